@@ -1,0 +1,56 @@
+"""Gymnasium environments and evolved agents for neuroevolution.
+
+Importing this package registers the ``phenogym/...`` ids. Everything heavy loads on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from phenogym.envs import register_environments
+from phenogym.errors import EvaluationError, EvaluationTimeout, InputError, PhenogymError
+from phenogym.policy import Policy
+from phenogym.version import __version__
+
+if TYPE_CHECKING:
+    from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population
+    from phenogym.runs.loading import load_policy
+    from phenogym.runs.training import Run, resume, train
+
+_LAZY = {
+    "EvaluationResult": "evaluation.api",
+    "evaluate": "evaluation.api",
+    "evaluate_population": "evaluation.api",
+    "load_policy": "runs.loading",
+    "Run": "runs.training",
+    "resume": "runs.training",
+    "train": "runs.training",
+}
+
+__all__ = [
+    "EvaluationError",
+    "EvaluationResult",
+    "EvaluationTimeout",
+    "InputError",
+    "PhenogymError",
+    "Policy",
+    "Run",
+    "__version__",
+    "evaluate",
+    "evaluate_population",
+    "load_policy",
+    "resume",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'phenogym' has no attribute {name!r}")
+    return getattr(import_module(f"phenogym.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+register_environments()

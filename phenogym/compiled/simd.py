@@ -1,0 +1,164 @@
+"""A vector of 16 float32 values for Numba kernels.
+
+LLVM's loop vectoriser does badly on the short loops of small networks, so those kernels spell their vectors
+out. LLVM splits a vector to suit the CPU. Arithmetic takes any mix of vectors and scalars and works in float32;
+with scalars alone it gives a scalar, rounded exactly as each element of a vector would be.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 16
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_INT = ir.IntType(32)
+
+
+class _VectorType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="float32x16")
+
+
+_VECTOR = _VectorType()
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _FLOATS)
+
+
+def padded(count: Any) -> Any:
+    """`count` rounded up to whole vectors."""
+    return -(-count // WIDTH) * WIDTH
+
+
+def _broadcast(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_FLOATS, None), scalar, _INT(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, WIDTH), None))
+
+
+def _elementwise(emit: Callable[..., Any], *operands: Any) -> Any:
+    """The signature and code of an intrinsic that applies `emit` to operands of one common type."""
+    result = _VECTOR if _VECTOR in operands else types.float32
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def convert(value: Any, kind: Any) -> Any:
+            if kind == _VECTOR:
+                return value
+            scalar = context.cast(builder, value, kind, types.float32)
+            return _broadcast(builder, scalar) if result == _VECTOR else scalar
+
+        return emit(builder, *map(convert, values, signature.args))
+
+    return result(*operands), generate
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *values: Any) -> Any:
+        kind = values[0].type
+        suffix = f"v{WIDTH}f32" if kind == _FLOATS else "f32"
+        signature = ir.FunctionType(kind, [kind] * len(values))
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
+
+    return emit
+
+
+def _overload_operator(function: Any, instruction: str) -> None:
+    @intrinsic
+    def apply(_: Any, a: Any, b: Any) -> Any:
+        return _elementwise(lambda builder, a, b: getattr(builder, instruction)(a, b), a, b)
+
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if _VECTOR in (a, b) else None)
+
+
+_overload_operator(operator.add, "fadd")
+_overload_operator(operator.sub, "fsub")
+_overload_operator(operator.mul, "fmul")
+_overload_operator(operator.truediv, "fdiv")
+
+
+@intrinsic
+def muladd(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """``a * b + c``, fused where the CPU can."""
+    return _elementwise(_llvm("fmuladd"), a, b, c)
+
+
+@intrinsic
+def absolute(_: Any, a: Any) -> Any:
+    return _elementwise(_llvm("fabs"), a)
+
+
+@intrinsic
+def nearest_integer(_: Any, a: Any) -> Any:
+    return _elementwise(_llvm("rint"), a)
+
+
+@intrinsic
+def square_root(_: Any, a: Any) -> Any:
+    return _elementwise(_llvm("sqrt"), a)
+
+
+@intrinsic
+def if_greater(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """``then if a > b else otherwise``."""
+
+    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
+
+    return _elementwise(emit, a, b, then, otherwise)
+
+
+@intrinsic
+def power_of_two(_: Any, exponent: Any) -> Any:
+    """``2 ** exponent`` for whole numbers from -126 to 127, written straight into the exponent bits."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        integers = ir.VectorType(_INT, WIDTH) if value.type == _FLOATS else _INT
+        biased = builder.add(builder.fptosi(value, integers), ir.Constant(integers, 127))
+        return builder.bitcast(builder.shl(biased, ir.Constant(integers, 23)), value.type)
+
+    return _elementwise(emit, exponent)
+
+
+@intrinsic
+def splat(_: Any, scalar: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _broadcast(builder, context.cast(builder, values[0], scalar, types.float32))
+
+    return _VECTOR(scalar), generate
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    offset = context.cast(builder, values[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [offset]), _FLOATS.as_pointer())
+
+
+def _is_float_buffer(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    """The 16 values from a flat offset into a contiguous float32 array. Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return (_VECTOR(array, offset), generate) if _is_float_buffer(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """The reverse of `load`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return (types.void(array, offset, _VECTOR), generate) if _is_float_buffer(array) else None

@@ -1,0 +1,25 @@
+"""The environments. Each has a folder here and a line in `register_environments`."""
+
+from typing import Any
+
+import gymnasium as gym
+
+NAMESPACE = "phenogym"
+
+
+def register_environments() -> None:
+    _register("HardMaze-v0", "maze", "HardMaze", max_episode_steps=455, reward_threshold=10.0)
+    _register("DeceptiveMaze-v0", "maze", "DeceptiveMaze", max_episode_steps=400, reward_threshold=295.0)
+
+
+def _register(name: str, folder: str, stem: str, **spec: Any) -> None:
+    gym.register(
+        f"{NAMESPACE}/{name}",
+        entry_point=f"phenogym.envs.{folder}.env:{stem}Env",
+        vector_entry_point=f"phenogym.envs.{folder}.env:{stem}VectorEnv",
+        **spec,
+    )
+
+
+def environment_ids() -> list[str]:
+    return [spec.id for spec in gym.registry.values() if spec.namespace == NAMESPACE]

@@ -1,0 +1,26 @@
+"""The mazes as Gymnasium environments. Their manual page is ``docs/environments/maze.md``."""
+
+from phenogym.envs.maze.lehman import DeceptiveMazeSimulation
+from phenogym.envs.maze.risi import HardMazeSimulation
+from phenogym.envs.single import SimulationEnv
+from phenogym.envs.vector import SimulationVectorEnv
+
+
+class HardMazeEnv(SimulationEnv):
+    """Risi's maze, scored along waypoints that the robot cannot see."""
+
+    simulation_type = HardMazeSimulation
+
+
+class HardMazeVectorEnv(SimulationVectorEnv):
+    env_type = HardMazeEnv
+
+
+class DeceptiveMazeEnv(SimulationEnv):
+    """Lehman's mazes, in which heading for the goal leads into a dead end."""
+
+    simulation_type = DeceptiveMazeSimulation
+
+
+class DeceptiveMazeVectorEnv(SimulationVectorEnv):
+    env_type = DeceptiveMazeEnv

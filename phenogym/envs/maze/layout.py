@@ -1,0 +1,64 @@
+"""A maze's walls, start, goal and waypoints, and the TOML file that holds them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from phenogym.errors import InputError, unknown
+from phenogym.settings import ASSETS, Settings, read_toml
+
+BUILT_IN = ("risi", "hard", "medium")
+MAX_WALLS = 2_000
+MAX_WAYPOINTS = 60  # they are marked in the bits of one integer
+
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Point = Annotated[tuple[Coordinate, ...], Field(min_length=2, max_length=2)]
+Wall = Annotated[tuple[Coordinate, ...], Field(min_length=4, max_length=4)]
+
+
+class Layout(Settings):
+    """x points right and y down. A heading of 0° is along x, and 90° along y."""
+
+    start: Point
+    heading: Coordinate = 0.0
+    goal: Point
+    walls: Annotated[tuple[Wall, ...], Field(max_length=MAX_WALLS)]
+    waypoints: Annotated[tuple[Point, ...], Field(max_length=MAX_WAYPOINTS)] = ()
+    distance_scale: Annotated[float, Field(ge=1)] | None = None
+    """The distance to the next waypoint that costs a whole point. By default, the maze's diagonal."""
+
+    def wall_array(self) -> np.ndarray:
+        """(walls, 4): x1, y1, x2, y2."""
+        return np.array(self.walls, np.float64).reshape(-1, 4)
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The top-left and bottom-right corners of all that is in the maze."""
+        points = np.vstack([self.wall_array().reshape(-1, 2), self.start, self.goal, *self.waypoints])
+        return points.min(axis=0), points.max(axis=0)
+
+    def start_clearance(self) -> float:
+        """The distance from the start to the nearest wall."""
+        walls = self.wall_array()
+        offset, along = self.start - walls[:, :2], walls[:, 2:] - walls[:, :2]
+        share = np.clip((offset * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-12), 0, 1)
+        return float(np.linalg.norm(offset - share[:, None] * along, axis=1).min(initial=np.inf))
+
+
+def load_layout(source: Any) -> Layout:
+    """A layout from a built-in name, the path of a TOML file, or the table that such a file holds."""
+    if isinstance(source, Layout):
+        return source
+    if isinstance(source, dict):
+        return Layout.parse(source, "maze key")
+    if not isinstance(source, str | Path):
+        raise InputError(f"give one of {', '.join(BUILT_IN)} or the path of a TOML file, not {source!r}.")
+    path = ASSETS / "mazes" / f"{source}.toml" if source in BUILT_IN else Path(source)
+    if not path.suffix and not path.exists():
+        raise unknown("maze", str(source), BUILT_IN)
+    table = read_toml(path)
+    try:
+        return Layout.parse(table, "maze key")
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None

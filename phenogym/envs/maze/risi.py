@@ -1,0 +1,100 @@
+"""The robot and waypoint fitness of Risi and Stanley's hard maze (2012)."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from phenogym.compiled import inline, kernel
+from phenogym.envs.maze import physics
+from phenogym.envs.maze.layout import Layout, load_layout
+from phenogym.envs.maze.physics import COS, HEADING, NEAREST, NEW_X, NEW_Y, SIN, X, Y
+from phenogym.envs.maze.simulation import MazeOptions, MazeSimulation
+
+RADIUS = 10.5
+GOAL_RADIUS = 35.0
+WAYPOINT_RADIUS = 20.0
+TIME_STEP = 0.099  # seconds
+TOP_SPEED = 20.0  # units a second
+TOP_TURN_RATE = 4.28  # radians a second
+RAY_ANGLES = tuple(np.linspace(-1.3398, 1.3398, 5).tolist())  # radians, left first
+RAY_RANGE = 40.0  # beyond the robot's rim
+BLIND_READING = 0.25  # readings up to this become 0
+GOAL_FITNESS = 10.0
+
+
+class HardMazeOptions(MazeOptions):
+    layout: Annotated[Layout, BeforeValidator(load_layout)] = load_layout("risi")
+
+
+class HardMazeSimulation(MazeSimulation):
+    Options = HardMazeOptions
+    radius, goal_radius, ray_angles, ray_reach, motors = RADIUS, GOAL_RADIUS, RAY_ANGLES, RADIUS + RAY_RANGE, 3
+
+    def __init__(self, options: MazeOptions, lanes: int, watched: bool = False) -> None:
+        super().__init__(options, lanes, watched)
+        top_left, bottom_right = self.layout.bounds()
+        self._scale = self.layout.distance_scale or max(math.dist(top_left, bottom_right), 1.0)
+        # With no waypoints at all there would be nothing to climb, so the goal stands in for one.
+        self._waypoints = np.array(self.layout.waypoints or [self.layout.goal])
+        self._marks = np.zeros(lanes, np.int64)
+
+    def _advance(self, lanes: np.ndarray, actions: np.ndarray, moving: bool) -> None:
+        _advance(
+            lanes, actions, moving, self.state, self.scratch, self.walls, self.goal, self._waypoints, self._scale,
+            self._marks, self.observations, self.rewards, self.ended, self.solved,
+        )  # fmt: skip
+
+    def _marked_waypoints(self, lane: int) -> list[bool]:
+        return [bool(self._marks[lane] >> index & 1) for index in range(len(self.layout.waypoints))]
+
+
+@kernel
+def _advance(
+    lanes: np.ndarray, actions: np.ndarray, moving: bool, state: np.ndarray, scratch: np.ndarray,
+    walls: np.ndarray, goal: np.ndarray, waypoints: np.ndarray, scale: float, marks: np.ndarray,
+    observations: np.ndarray, rewards: np.ndarray, ended: np.ndarray, solved: np.ndarray,
+) -> None:  # fmt: skip
+    """Turn, drive, sense and score. An action is (left, forward, right)."""
+    for i, lane in enumerate(lanes):
+        advance = 0.0
+        if moving:
+            turn = physics.unit_interval(actions[lane, 2]) - physics.unit_interval(actions[lane, 0])
+            state[lane, HEADING] += TOP_TURN_RATE * turn * TIME_STEP
+            advance = TOP_SPEED * physics.unit_interval(actions[lane, 1]) * TIME_STEP
+        scratch[COS, i], scratch[SIN, i] = math.cos(state[lane, HEADING]), math.sin(state[lane, HEADING])
+        scratch[NEW_X, i] = state[lane, X] + advance * scratch[COS, i]
+        scratch[NEW_Y, i] = state[lane, Y] + advance * scratch[SIN, i]
+    physics.move(lanes, state, scratch, walls, RADIUS)
+
+    for ray, angle in enumerate(RAY_ANGLES):
+        physics.cast_ray(len(lanes), scratch, walls, angle)
+        for i, lane in enumerate(lanes):
+            reading = min((scratch[NEAREST, i] - RADIUS) / RAY_RANGE, 1.0)
+            observations[lane, ray] = reading if reading > BLIND_READING else 0.0
+    physics.sense_goal(lanes, scratch, goal, observations)
+
+    for lane in lanes:
+        if not moving:
+            marks[lane] = 0
+            continue
+        fitness = _waypoint_fitness(state, lane, waypoints, scale, marks)
+        solved[lane] = ended[lane] = physics.distance_to(state, lane, goal[0], goal[1]) < GOAL_RADIUS
+        if solved[lane]:
+            fitness = max(GOAL_FITNESS, len(waypoints) + 3.0)
+        rewards[lane] = physics.pay(state, lane, fitness)
+        if math.isnan(actions[lane, 0] + actions[lane, 1] + actions[lane, 2]):
+            rewards[lane], ended[lane] = np.nan, True
+
+
+@inline
+def _waypoint_fitness(state: np.ndarray, lane: int, waypoints: np.ndarray, scale: float, marks: np.ndarray) -> float:
+    """n + 1 − d / scale, after an unbroken run of n marked waypoints and at distance d from the next."""
+    for index in range(len(waypoints)):
+        gap_x, gap_y = state[lane, X] - waypoints[index, 0], state[lane, Y] - waypoints[index, 1]
+        marks[lane] |= int(gap_x * gap_x + gap_y * gap_y < WAYPOINT_RADIUS**2) << index
+    for index in range(len(waypoints)):
+        if not marks[lane] >> index & 1:
+            return index + 1 - physics.distance_to(state, lane, waypoints[index, 0], waypoints[index, 1]) / scale
+    return float(len(waypoints))

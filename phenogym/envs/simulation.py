@@ -1,0 +1,104 @@
+"""The one batched simulation behind an environment's `Env`, its `VectorEnv` and the evaluator."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium import Space, spaces
+from gymnasium.utils import seeding
+
+from phenogym.errors import InputError
+from phenogym.geometry import Geometry
+from phenogym.settings import Settings
+
+
+class Generators(dict[int, np.random.Generator]):
+    """Each lane's generator, seeded as `gymnasium.Env.reset` would. Made on first use, since that is slow."""
+
+    def __init__(self, seeds: Sequence[int | None]) -> None:
+        self.seeds = list(seeds)
+
+    def __missing__(self, lane: int) -> np.random.Generator:
+        self[lane], _ = seeding.np_random(self.seeds[lane])
+        return self[lane]
+
+    def reseed(self, lane: int, seed: int) -> None:
+        self.seeds[lane] = seed
+        self.pop(lane, None)
+
+
+class Backdrop(NamedTuple):
+    """A picture of the space that two-dimensional behaviour descriptors lie in."""
+
+    image: np.ndarray
+    extent: tuple[float, float, float, float]  # left, right, bottom, top
+
+
+class Simulation(ABC):
+    """Independent episodes, one to a lane. A lane's course depends only on its own seed and actions.
+
+    `reset` and `step` write into arrays with a row for every lane, and touch only the lanes that they are
+    given. Time limits are not a simulation's concern.
+    """
+
+    Options: ClassVar[type[Settings]]
+    max_lanes: ClassVar[int] = 256
+    """How many lanes the evaluator should run at once."""
+
+    observation_space: Space
+    action_space: Space
+    observations: Any
+    deterministic = False
+    """Whether all seeds give the same episode."""
+    geometry: Geometry | None = None
+
+    def __init__(self, options: Any, lanes: int, watched: bool = False) -> None:
+        """`watched` says that `draw` will be called, so that what only pictures need is worth keeping."""
+        self.options = options
+        self.watched = watched
+        self.rewards = np.zeros(lanes)
+        self.ended = np.zeros(lanes, np.bool_)
+
+    @abstractmethod
+    def reset(self, lanes: np.ndarray, generators: Generators) -> None:
+        """Start episodes, and set their `observations`."""
+
+    @abstractmethod
+    def step(self, lanes: np.ndarray, actions: Any) -> None:
+        """Apply ``actions[lane]`` to each lane, and set its `observations`, `rewards` and `ended`."""
+
+    @abstractmethod
+    def info(self) -> dict[str, np.ndarray]:
+        """Gymnasium's ``info``, by lane. The evaluator reads ``is_success`` and ``behaviour``."""
+
+    @abstractmethod
+    def draw(self, lane: int) -> np.ndarray:
+        """A lane's RGB picture."""
+
+    def backdrop(self) -> Backdrop | None:
+        return None
+
+    def close(self) -> None:  # noqa: B027 (most simulations hold nothing to release)
+        """Release whatever lives outside Python."""
+
+    def as_actions(self, actions: Any) -> Any:
+        """Actions by lane in the array form that `step` takes. Kernels check no bounds, so this must."""
+        space = self.action_space
+        array = np.asarray(actions)
+        if array.shape[1:] != space.shape or array.dtype.kind not in "biuf":
+            raise InputError(f"An action must be numbers of shape {space.shape}, as in {space}; got {actions!r:.80}.")
+        if isinstance(space, spaces.Discrete) and not (
+            array.dtype.kind in "iu" and array.min() >= 0 and array.max() < space.n
+        ):
+            raise InputError(f"An action must be a whole number from 0 to {space.n - 1}; got {actions!r:.80}.")
+        return np.ascontiguousarray(array, space.dtype)
+
+    def as_checked_actions(self, actions: Any) -> np.ndarray:
+        """`as_actions` for callers of `Env.step`, who are better served by an error than by a NaN reward."""
+        array = self.as_actions(actions)
+        if len(array) != len(self.rewards):
+            raise InputError(f"Got {len(array)} actions for {len(self.rewards)} environments. Give one each.")
+        if np.isnan(array).any():
+            raise InputError("An action holds NaN. Check the policy's weights and inputs.")
+        return array

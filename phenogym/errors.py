@@ -1,0 +1,29 @@
+"""The errors that phenogym raises on purpose. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class PhenogymError(Exception):
+    """Base of all errors whose message is meant to be read without a traceback."""
+
+
+class InputError(PhenogymError, ValueError):
+    """A name, setting or file that cannot be used."""
+
+
+class EvaluationError(PhenogymError):
+    """An episode could not be played to its end."""
+
+
+class EvaluationTimeout(EvaluationError, TimeoutError):
+    """An episode ran past its wall-clock limit."""
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among `choices`, with the nearest one that is."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    message = f"Unknown {what} {name!r}."
+    if nearest := get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.55):
+        return InputError(f"{message} Did you mean {by_lower_case[nearest[0]]!r}?")
+    return InputError(f"{message} Choose from: {', '.join(by_lower_case.values()) or 'none'}.")

@@ -1,0 +1,73 @@
+"""Where an environment's sensors and motors lie in space. HyperNEAT makes its substrate from this."""
+
+import math
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from phenogym.settings import Settings
+
+Point = Annotated[tuple[Annotated[float, Field(ge=-1e6, le=1e6)], ...], Field(min_length=2, max_length=3)]
+
+
+class Layer(Settings):
+    """Neurons with positions: either a regular sheet or free points."""
+
+    sheet: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=2, max_length=3)] | None = None
+    """Rows, columns and optionally channels, spread evenly over [-1, 1] along y, x and z."""
+    points: Annotated[tuple[Point, ...], Field(min_length=1)] | None = None
+    """One (x, y) or (x, y, z) for each neuron."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.sheet is None) == (self.points is None):
+            raise ValueError("give a layer either sheet = [rows, columns] or points = [[x, y], ...].")
+        if self.points and len({len(point) for point in self.points}) > 1:
+            raise ValueError("some points have two coordinates and some three. Give all the same number.")
+        return self
+
+    @classmethod
+    def row(cls, count: int, y: float) -> Self:
+        """`count` points spread evenly over x in [-1, 1]."""
+        return cls(points=tuple((x, y) for x in _spread(count).tolist()))
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.sheet) if self.sheet else len(self.points or ())
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.points[0] if self.points else self.sheet or ())
+
+    def coordinates(self, dimensions: int) -> np.ndarray:
+        """Float32 (dimensions, size), in the order of the flattened observation or action. A missing z is 0."""
+        result = np.zeros((dimensions, self.size), np.float32)
+        if self.sheet:
+            y, x, *z = (axis.ravel() for axis in np.meshgrid(*map(_spread, self.sheet), indexing="ij"))
+            result[: self.dimensions] = (x, y, *z)
+        else:
+            result[: self.dimensions] = np.array(self.points).T
+        return result
+
+
+class Geometry(Settings):
+    """The layers of a substrate. Each feeds the next: inputs, then the hidden layers, then outputs."""
+
+    inputs: Layer
+    hidden: Annotated[tuple[Layer, ...], Field(max_length=16)] = ()
+    outputs: Layer
+    recurrent: bool = False
+    """Whether each hidden layer also feeds itself."""
+
+    @property
+    def layers(self) -> tuple[Layer, ...]:
+        return (self.inputs, *self.hidden, self.outputs)
+
+    @property
+    def dimensions(self) -> int:
+        return max(layer.dimensions for layer in self.layers)
+
+
+def _spread(count: int) -> np.ndarray:
+    return np.linspace(-1, 1, count) if count > 1 else np.zeros(1)

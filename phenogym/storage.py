@@ -1,0 +1,89 @@
+"""Versioned files of arrays and JSON, written atomically and read without running code."""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from phenogym.errors import InputError
+
+FORMAT_VERSION = 1
+MAX_UNPACKED_BYTES = 2**31
+PARTIAL_SUFFIX = ".partial"
+
+Arrays = dict[str, np.ndarray]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that takes the place of `path` only once it is whole and on disk."""
+    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def save_archive(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
+    """Write an ``.npz`` whose array ``header`` holds UTF-8 JSON."""
+    text = json.dumps({"kind": kind, "format_version": FORMAT_VERSION, **header})
+    with replacing(path) as file:
+        np.savez(file, header=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+@contextmanager
+def reading_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """Yield a file's header and arrays. Failing to make sense of them is reported as damage to the file."""
+    if not path.is_file():
+        raise InputError(f"There is no {kind} file at {path}. Check the path.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB.")
+            arrays = {
+                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name), allow_pickle=False)
+                for name in archive.namelist()
+            }
+        header = json.loads(arrays.pop("header").tobytes())
+        if header["kind"] != kind:
+            raise InputError(f"it holds a {header['kind']}, not a {kind}.")
+        check_version(header["format_version"])
+        yield header, arrays
+    except InputError as error:
+        raise InputError(f"Cannot load {path}: {error}") from None
+    except Exception as error:
+        raise InputError(
+            f"{path} is damaged or is not a phenogym {kind} ({type(error).__name__}: {str(error)[:80]}). "
+            "Restore it from a copy."
+        ) from error
+
+
+def check_version(version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"its format version is {version!r}, and this release reads {FORMAT_VERSION}. Upgrade phenogym."
+        )
+
+
+def nest(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
+    """Put arrays under a name, so that several owners can share one file."""
+    return {f"{prefix}.{name}": np.asarray(array) for name, array in arrays.items()}
+
+
+def unnest(prefix: str, arrays: Arrays) -> Arrays:
+    start = prefix + "."
+    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
