@@ -49,10 +49,7 @@ def _describe(space: Space) -> dict[str, Any]:
             return {"type": "Tuple", "parts": [_describe(part) for part in space.spaces]}
         case spaces.Dict():
             return {"type": "Dict", "parts": [[key, _describe(part)] for key, part in space.spaces.items()]}
-    raise InputError(
-        f"Evolved agents cannot use the space {space}. Wrap the environment so that its spaces are "
-        "Box, Discrete, MultiDiscrete or MultiBinary, or a Dict or Tuple of those."
-    )
+    raise TypeError(f"no agent accepts the space {space}")
 
 
 def _bound(values: np.ndarray) -> Any:

@@ -1,6 +1,6 @@
 """Random numbers inside kernels: SplitMix64 (Steele, Lea and Flood 2014), whose whole state is one uint64.
 
-An array of such states gives each lane a stream of its own. Seed them from a NumPy generator.
+An array of such states gives each lane a stream of its own.
 """
 
 import math
@@ -8,6 +8,10 @@ import math
 import numpy as np
 
 from phenogym.compiled import inline
+
+
+def new_streams(rng: np.random.Generator, count: int) -> np.ndarray:
+    return rng.integers(2**64, size=count, dtype=np.uint64)
 
 
 @inline
@@ -23,6 +27,11 @@ def next_bits(streams: np.ndarray, index: int) -> np.uint64:
 def next_uniform(streams: np.ndarray, index: int) -> float:
     """In [0, 1)."""
     return float(next_bits(streams, index) >> np.uint64(11)) * 2.0**-53
+
+
+@inline
+def next_below(streams: np.ndarray, index: int, limit: int) -> int:
+    return int(next_uniform(streams, index) * limit)
 
 
 @inline

@@ -1,0 +1,21 @@
+"""The agents. Each has a folder here and a line in `AGENTS`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from phenogym.errors import unknown
+
+if TYPE_CHECKING:
+    from phenogym.agents.base import Agent
+
+AGENTS = {
+    "neat": "neat.agent:Neat",
+    "neat-recurrent": "neat.agent:RecurrentNeat",
+}
+
+
+def agent_type(name: str) -> "type[Agent]":
+    if not isinstance(name, str) or name not in AGENTS:
+        raise unknown("agent", name, AGENTS)
+    module, attribute = AGENTS[name].split(":")
+    return getattr(import_module(f"phenogym.agents.{module}"), attribute)

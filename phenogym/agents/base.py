@@ -1,0 +1,69 @@
+"""An agent: an encoding, which turns genomes into policies, and a search over those genomes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from phenogym.agents.codec import ActionCodec, ObservationCodec
+from phenogym.agents.diagrams import Diagram
+from phenogym.interface import Interface
+from phenogym.policy import PolicyBatch
+from phenogym.search.base import Genomes, Search
+from phenogym.settings import Settings
+from phenogym.storage import Arrays
+
+
+class Networks(Protocol):
+    """Decoded genomes, which map float32 inputs to float32 outputs from 0 to 1, a row to a lane."""
+
+    def reset(self, members: np.ndarray) -> None:
+        """Clear all memory, and give lane ``i`` to network ``members[i]``."""
+
+    def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray: ...
+
+
+class Agent(ABC):
+    """Holds no search state, so it is small enough to travel to a worker with every job."""
+
+    Settings: ClassVar[type[Settings]]
+
+    def __init__(self, settings: Any, interface: Interface) -> None:
+        self.settings = settings
+        self.interface = interface
+        self.observations = ObservationCodec(interface.observation_space)
+        self.actions = ActionCodec(interface.action_space)
+
+    @abstractmethod
+    def search(self, seed: int) -> Search: ...
+
+    @abstractmethod
+    def load(self, arrays: Arrays) -> Genomes:
+        """Genomes from a file's arrays. Raises an error for any that `networks` could not safely decode."""
+
+    @abstractmethod
+    def networks(self, genomes: Any) -> Networks: ...
+
+    @abstractmethod
+    def diagrams(self, genome: Any) -> list[Diagram]:
+        """What a report should show of one genome."""
+
+    @property
+    def batch_limit(self) -> int:
+        """How many genomes may be decoded at once."""
+        return 256
+
+    def policies(self, genomes: Genomes) -> PolicyBatch:
+        return _NetworkPolicies(self, self.networks(genomes))
+
+
+class _NetworkPolicies:
+    def __init__(self, agent: Agent, networks: Networks) -> None:
+        self._encode, self._networks, self._decode = agent.observations.encode, networks, agent.actions.decode
+
+    def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
+        self._networks.reset(members)
+
+    def act(self, lanes: np.ndarray, observations: Any) -> Any:
+        return self._decode(self._networks.activate(lanes, self._encode(observations)))

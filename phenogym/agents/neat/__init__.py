@@ -1,0 +1,1 @@
+"""NEAT genomes used directly as networks."""

@@ -1,0 +1,41 @@
+"""Lays a NEAT genome out for drawing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from phenogym.agents.diagrams import HIDDEN, INPUT, OUTPUT, NetworkDiagram
+from phenogym.agents.neat.programs import compile_graphs
+from phenogym.search.neat.graphs import Graphs, GraphShape
+
+MOST_IDLE_INPUTS = 32
+
+
+def graph_diagram(
+    title: str, genome: Graphs, shape: GraphShape, inputs: Sequence[str], outputs: Sequence[str], functions: Sequence[str]
+) -> NetworkDiagram:
+    """The nodes that reach an output, each hidden one in the row above the highest that feeds it in the same step."""
+    starts, operations, terms, _ = compile_graphs(genome, shape)
+    operations = operations[: starts[1]]
+    terms = terms[: operations["end"][-1]]
+    sources = terms["slot"].astype(np.int64)
+    targets = np.repeat(operations["slot"], operations["end"] - operations["start"]).astype(np.int64)
+    shown_inputs = np.arange(shape.first_output if shape.inputs <= MOST_IDLE_INPUTS else 0)
+    slots = np.unique(np.concatenate([shown_inputs, sources, operations["slot"]]))
+    links = np.searchsorted(slots, np.stack([sources, targets], axis=1))
+    roles = np.select([slots < shape.first_output, slots < shape.first_hidden], [INPUT, OUTPUT], HIDDEN)
+
+    rows = np.zeros(len(slots), np.int64)
+    for slot, _, start, end in operations.tolist():
+        if slot >= shape.first_hidden:
+            rows[np.searchsorted(slots, slot)] = 1 + rows[links[start:end, 0]].max(initial=0)
+    rows[roles == OUTPUT] = rows.max() + 1
+    positions = np.stack([np.zeros(len(slots)), rows / rows.max()], axis=1)
+    for row in np.unique(rows):
+        count = (rows == row).sum()
+        # Hidden rows lean to alternate sides, so that a link that skips a row does not pass through its node.
+        lean = 0.2 * (-1) ** row if 0 < row < rows.max() else 0
+        positions[rows == row, 0] = (np.arange(count) + 0.5 + lean) / count
+
+    names = [*inputs, "bias", *outputs, *(functions[kind] for kind in genome.nodes["function"][shape.outputs :])]
+    return NetworkDiagram(title, positions, roles, links, terms["weight"], [names[slot] for slot in slots])

@@ -1,0 +1,1 @@
+"""Plays policies on environments, in lock-step batches spread over worker processes."""

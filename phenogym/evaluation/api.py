@@ -1,0 +1,157 @@
+"""`evaluate` and `evaluate_population`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.errors import InputError
+from phenogym.evaluation.adapters import PolicyLike, as_policy
+from phenogym.evaluation.candidates import Candidates, GenomeCandidates, PolicyCandidates
+from phenogym.evaluation.evaluator import MAX_EPISODES, Evaluator, check_count
+from phenogym.evaluation.rollout import Episodes
+from phenogym.evaluation.task import Task
+from phenogym.policy import Policy
+
+MAX_SEED = 2**63 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class EvaluationResult:
+    """One policy's episodes, in the order of their seeds."""
+
+    returns: np.ndarray
+    lengths: np.ndarray
+    successes: np.ndarray | None = None
+    """Each episode's last ``info["is_success"]``, if the environment reports it."""
+    behaviours: np.ndarray | None = None
+    """Each episode's last ``info["behaviour"]``, if the environment reports it."""
+
+    @property
+    def failures(self) -> int:
+        """Episodes whose return is NaN or infinite."""
+        return int((~np.isfinite(self.returns)).sum())
+
+    @property
+    def mean(self) -> float:
+        """The mean return; NaN if any episode failed."""
+        return np.nan if self.failures else float(self.returns.mean())
+
+    @property
+    def std(self) -> float:
+        return np.nan if self.failures else float(self.returns.std())
+
+    @property
+    def fitness(self) -> float:
+        """The mean for sorting by: minus infinity if any episode failed."""
+        return -np.inf if self.failures else self.mean
+
+    def summary(self) -> dict[str, Any]:
+        """Values fit for strict JSON, with None in place of NaN."""
+        return {
+            "episodes": len(self.returns),
+            "mean": finite_or_none(self.mean),
+            "std": finite_or_none(self.std),
+            "success_rate": None if self.successes is None else float(self.successes.mean()),
+            "failures": self.failures,
+            "returns": [finite_or_none(value) for value in self.returns],
+            "lengths": self.lengths.tolist(),
+        }
+
+
+def finite_or_none(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+def evaluate(
+    policy: PolicyLike,
+    env_id: str,
+    episodes: int = 100,
+    seed: int = 0,
+    workers: int = 1,
+    env_kwargs: Mapping[str, Any] | None = None,
+    *,
+    executor: Executor | None = None,
+    timeout: float | None = None,
+) -> EvaluationResult:
+    """Play a policy for some episodes, with the same results as a plain reset and step loop.
+
+    Args:
+        policy: An object with ``reset`` and ``act``, or a function from observation to action.
+        env_id: Any registered Gymnasium id.
+        episodes: How many to play. Episode ``i`` resets both environment and policy with ``seed + i``.
+        seed: The first episode's seed.
+        workers: Processes to play in; 1 stays in this one. With `executor`, how many workers that has.
+        env_kwargs: Arguments for `gymnasium.make`.
+        executor: Runs the jobs in place of the local pool.
+        timeout: Seconds that an episode may take; 600 if not given. Giving it moves even ``workers=1`` to a
+            separate process, where a call that never returns can be stopped.
+
+    Raises:
+        EvaluationError: An episode raised an exception or timed out. The message names its seed.
+    """
+    return evaluate_population([policy], env_id, episodes, seed, workers, env_kwargs, executor=executor, timeout=timeout)[0]
+
+
+def evaluate_population(
+    policies: Iterable[PolicyLike],
+    env_id: str,
+    episodes: int = 1,
+    seed: int = 0,
+    workers: int = 1,
+    env_kwargs: Mapping[str, Any] | None = None,
+    *,
+    executor: Executor | None = None,
+    timeout: float | None = None,
+) -> list[EvaluationResult]:
+    """`evaluate` for each of several policies, all on the same seeds."""
+    check_count("episodes", episodes, 1, MAX_EPISODES)
+    check_count("seed", seed, 0, MAX_SEED)
+    task = Task.resolve(env_id, env_kwargs)
+    evaluator = Evaluator(task, workers, executor, timeout)
+    checked = [fitted(as_policy(policy), task) for policy in policies]
+    results = {}
+    for numbers in _batchable(checked):
+        played = evaluator.run(_candidates([checked[n] for n in numbers]), range(seed, seed + episodes), numbers)
+        results |= {number: result_of(played, row) for row, number in enumerate(numbers)}
+    return [results[number] for number in range(len(checked))]
+
+
+def result_of(played: Episodes, candidate: int) -> EvaluationResult:
+    columns: Any = (rows if rows is None else rows[candidate] for rows in vars(played).values())
+    return EvaluationResult(*columns)
+
+
+def fitted(policy: Policy, task: Task) -> Policy:
+    """Refuse an evolved policy whose network does not fit the task's spaces."""
+    if not isinstance(policy, EvolvedPolicy):
+        return policy
+    own, other = policy.agent.interface, task.interface
+    if own.observation_space.shape != other.observation_space.shape or own.action_space != other.action_space:
+        raise InputError(
+            f"This policy was evolved on {policy.env_id} to map {own.observation_space} to {own.action_space}, but "
+            f"{task.spec.id} needs {other.observation_space} to {other.action_space}. Use an environment that matches."
+        )
+    return policy
+
+
+def _batchable(policies: list[Policy]) -> Iterable[list[int]]:
+    """The places of the policies, grouped so that each group can be decoded as one batch."""
+    groups = defaultdict(list)
+    for number, policy in enumerate(policies):
+        key = None
+        if type(policy) is EvolvedPolicy:
+            key = (policy.name, type(policy.genome), policy.agent.settings, json.dumps(policy.agent.interface.to_json()))
+        groups[key].append(number)
+    return groups.values()
+
+
+def _candidates(group: list[Any]) -> Candidates:
+    if type(group[0]) is EvolvedPolicy:
+        return GenomeCandidates(group[0].agent, type(group[0].genome).join([policy.genome for policy in group]))
+    return PolicyCandidates(group)

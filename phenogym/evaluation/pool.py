@@ -1,0 +1,115 @@
+"""The local worker processes, which stay alive from one evaluation to the next."""
+
+import atexit
+import os
+import pickle
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+from loky import ProcessPoolExecutor
+
+from phenogym.errors import EvaluationError, InputError
+from phenogym.evaluation import watchdog
+
+ATTEMPTS = 4
+_THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
+
+
+class _Pool:
+    def __init__(self, workers: int) -> None:
+        self.key = _key(workers)
+        self.folder = Path(tempfile.mkdtemp(prefix="phenogym-"))
+        threads = {f"{name}_NUM_THREADS": "1" for name in _THREAD_LIMITS} | {"VECLIB_MAXIMUM_THREADS": "1"}
+        self.executor = ProcessPoolExecutor(
+            workers, initializer=watchdog.start_worker, initargs=(self.folder, os.getpid()), env=threads
+        )
+
+
+def _key(workers: int) -> tuple[Any, ...]:
+    """Workers inherit these once, so a change needs new workers."""
+    return workers, os.getpid(), Path.cwd(), tuple(sys.path)
+
+
+_pool: _Pool | None = None
+_lock = threading.RLock()
+
+
+@atexit.register
+def shut_down() -> None:
+    global _pool
+    pool, _pool = _pool, None
+    if pool and pool.key[1] == os.getpid():
+        pool.executor.shutdown(kill_workers=True)
+        shutil.rmtree(pool.folder, ignore_errors=True)
+
+
+def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: int) -> Iterator[tuple[int, Any]]:
+    """Yield each job's place and result as it finishes. A job whose worker dies is run again."""
+    global _pool
+    waiting = _pack(function, jobs)
+    failures = 0
+    with _lock:
+        while waiting:
+            if _pool is None or _pool.key != _key(workers):
+                shut_down()
+                _pool = _Pool(workers)
+            try:
+                for finished in _run(_pool.executor, waiting):
+                    failures = 0
+                    yield finished
+            except BrokenExecutor as error:
+                hang = watchdog.find_hang(_pool.folder)
+                shut_down()
+                failures += 1
+                if hang:
+                    raise hang from None
+                if failures == ATTEMPTS:
+                    raise EvaluationError(
+                        f"Workers died {ATTEMPTS} times running while evaluating {jobs[min(waiting)]}. The policy or "
+                        "environment may crash its process or exhaust memory; use workers=1 to see how."
+                    ) from error
+            except BaseException:
+                shut_down()
+                raise
+
+
+def run_on_executor(function: Callable[[Any], Any], jobs: Sequence[Any], executor: Executor) -> Iterator[tuple[int, Any]]:
+    return _run(executor, _pack(function, jobs))
+
+
+def _run(executor: Executor, waiting: dict[int, bytes]) -> Iterator[tuple[int, Any]]:
+    """Jobs are removed from `waiting` as they finish."""
+    futures = {executor.submit(_unpack_and_call, payload): index for index, payload in waiting.items()}
+    for future in as_completed(futures):
+        result = future.result()
+        del waiting[futures[future]]
+        yield futures[future], result
+
+
+def _pack(function: Callable[[Any], Any], jobs: Sequence[Any]) -> dict[int, bytes]:
+    """Pickled here and not by the executor, so that a failure is an error with a cause and not a broken pool."""
+    try:
+        return {index: cloudpickle.dumps((function, job)) for index, job in enumerate(jobs)}
+    except Exception as error:
+        raise InputError(
+            f"The policy or environment cannot be sent to a worker: {error}. Create that resource in reset(), "
+            "or stay in this process with workers=1 and no timeout."
+        ) from error
+
+
+def _unpack_and_call(payload: bytes) -> Any:
+    try:
+        function, job = pickle.loads(payload)
+    except Exception as error:
+        raise EvaluationError(
+            f"A worker cannot load the policy or environment: {error!r}. Put its module on the import path, "
+            "or stay in this process with workers=1 and no timeout."
+        ) from error
+    return function(job)

@@ -1,0 +1,125 @@
+"""The lock-step loop, which plays one job's episodes in one process."""
+
+import time
+import traceback
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from phenogym.compiled import kernel
+from phenogym.envs.simulation import Generators, Simulation
+from phenogym.errors import EvaluationError, EvaluationTimeout, PhenogymError
+from phenogym.evaluation import watchdog
+from phenogym.evaluation.candidates import Candidates
+from phenogym.evaluation.task import Task
+from phenogym.policy import PolicyBatch
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """What happened, with episodes along the leading axes. An entry is None unless every episode reported it."""
+
+    returns: np.ndarray
+    lengths: np.ndarray
+    successes: np.ndarray | None
+    behaviours: np.ndarray | None
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        columns: Any = zip(*(vars(part).values() for part in parts), strict=True)
+        joined: Any = (None if any(rows is None for rows in column) else np.concatenate(column) for column in columns)
+        return cls(*joined)
+
+    def by_candidate(self, count: int) -> Self:
+        """With the leading axes (candidates, episodes)."""
+        columns: Any = (rows if rows is None else rows.reshape(count, -1, *rows.shape[1:]) for rows in vars(self).values())
+        return type(self)(*columns)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Episode ``i`` is played by ``candidates[members[i]]`` from ``seeds[i]``. Members are in rising order."""
+
+    task: Task
+    candidates: Candidates
+    members: np.ndarray
+    seeds: list[int]
+    numbers: Sequence[int]
+    """What the caller knows each candidate by."""
+    timeout: float
+
+    @property
+    def width(self) -> int:
+        return min(self.task.max_lanes, self.candidates.max_lanes, len(self.members))
+
+    def part(self, start: int, stop: int) -> "Job":
+        members = self.members[start:stop]
+        needed = range(members[0], members[-1] + 1)
+        numbers = self.numbers[needed.start : needed.stop]
+        return Job(self.task, self.candidates.take(needed), members - members[0], self.seeds[start:stop], numbers, self.timeout)
+
+    def __str__(self) -> str:
+        def span(noun: str, values: Sequence[int]) -> str:
+            low, high = min(values), max(values)
+            return f"{noun} {low}" if low == high else f"{noun}s {low} to {high}"
+
+        return f"{span('candidate', self.numbers)} on {self.task.spec.id} with {span('seed', self.seeds)}"
+
+
+def run_job(job: Job) -> Episodes:
+    results, decoded, policies = [], None, None
+    with watchdog.watching(job, job.timeout):
+        simulation = job.task.open(job.width)
+    with closing(simulation):
+        for start in range(0, len(job.members), job.width):
+            wave = job.part(start, start + job.width)
+            try:
+                with watchdog.watching(wave, job.timeout):
+                    if policies is None or wave.numbers != decoded:
+                        policies, decoded = wave.candidates.batch(job.task), wave.numbers
+                    results.append(_play(wave, simulation, policies))
+            except EvaluationTimeout:
+                raise
+            except Exception as error:
+                # The traceback goes in as text, since not every exception survives the trip from a worker.
+                cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
+                raise EvaluationError(f"Evaluation failed for {wave}:\n{cause}".rstrip()) from error
+    return Episodes.join(results)
+
+
+def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
+    count = len(wave.members)
+    lanes = np.arange(count)
+    returns, lengths = np.zeros(count), np.zeros(count, np.int64)
+    limit = wave.task.max_steps or -1
+    simulation.reset(lanes, Generators(wave.seeds))
+    policies.reset(wave.members, wave.seeds)
+    deadline = time.monotonic() + wave.timeout
+    while len(lanes):
+        actions = policies.act(lanes, simulation.observations)
+        simulation.step(lanes, simulation.as_actions(actions))
+        lanes = lanes[: _tally(lanes, simulation.rewards, simulation.ended, limit, returns, lengths)]
+        if len(lanes) and time.monotonic() > deadline:
+            raise watchdog.timed_out(wave, wave.timeout)
+    info = simulation.info()
+    successes = info["is_success"][:count].astype(bool) if "is_success" in info else None
+    behaviours = info["behaviour"][:count].astype(float).reshape(count, -1) if "behaviour" in info else None
+    return Episodes(returns, lengths, successes, behaviours)
+
+
+@kernel
+def _tally(
+    lanes: np.ndarray, rewards: np.ndarray, ended: np.ndarray, limit: int, returns: np.ndarray, lengths: np.ndarray
+) -> int:
+    """Count a step. Moves the lanes that go on to the front of `lanes`, and returns their number."""
+    playing = 0
+    for lane in lanes:
+        returns[lane] += rewards[lane]
+        lengths[lane] += 1
+        if not ended[lane] and lengths[lane] != limit:
+            lanes[playing] = lane
+            playing += 1
+    return playing

@@ -1,0 +1,174 @@
+"""Crossover and mutation of NEAT genomes, a generation in one kernel call."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from phenogym.compiled import inline, kernel
+from phenogym.compiled.streams import next_below, next_normal, next_uniform
+from phenogym.search.neat.graphs import find_node
+from phenogym.search.neat.innovations import Innovations, mark
+
+MOST_NEW_LINKS = 3  # one added, and two from a split
+LINK_ATTEMPTS = 20
+
+
+class Rates(NamedTuple):
+    """The `NeatSettings` of the same names."""
+
+    weight_mutation: float
+    weight_share: float
+    weight_power: float
+    weight_redraw: float
+    weight_spread: float
+    weight_limit: float
+    add_link: float
+    add_node: float
+    toggle_link: float
+    stay_disabled: float
+
+
+@kernel
+def breed(
+    nodes: np.ndarray, node_starts: np.ndarray, links: np.ndarray, link_starts: np.ndarray,
+    first: np.ndarray, second: np.ndarray, elite: np.ndarray,
+    new_nodes: np.ndarray, new_node_starts: np.ndarray, new_links: np.ndarray, new_link_starts: np.ndarray,
+    first_output: int, functions: int, recurrent: bool, rates: Rates, innovations: Innovations, streams: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill the ``new_`` arrays with a child of each pair of parents. An elite is a copy of its first parent.
+
+    A child has the structure of its first parent, the fitter, so crossover cannot close a cycle.
+    """
+    for child in range(len(first)):
+        stream = streams[child:]
+        own_nodes, own_links = new_nodes[new_node_starts[child] :], new_links[new_link_starts[child] :]
+        node_count = _copy(nodes[node_starts[first[child]] : node_starts[first[child] + 1]], own_nodes)
+        link_count = _copy(links[link_starts[first[child]] : link_starts[first[child] + 1]], own_links)
+        if not elite[child]:
+            if second[child] != first[child]:
+                mate = links[link_starts[second[child]] : link_starts[second[child] + 1]]
+                _cross(own_links[:link_count], mate, rates.stay_disabled, stream)
+            if _chance(stream, rates.weight_mutation):
+                for link in range(link_count):
+                    own_links[link]["weight"] = mutated_weight(own_links[link]["weight"], rates, stream)
+            if link_count and _chance(stream, rates.toggle_link):
+                own_links[next_below(stream, 0, link_count)]["enabled"] ^= 1
+            if _chance(stream, rates.add_node):
+                added = _add_node(own_nodes, node_count, own_links, link_count, functions, innovations, stream)
+                node_count += added
+                link_count += 2 * added
+            if _chance(stream, rates.add_link):
+                link_count += _add_link(
+                    own_nodes[:node_count], own_links, link_count, first_output, recurrent, rates, innovations, stream
+                )
+        new_node_starts[child + 1] = new_node_starts[child] + node_count
+        new_link_starts[child + 1] = new_link_starts[child] + link_count
+
+
+@inline
+def _chance(stream: np.ndarray, probability: float) -> bool:
+    return next_uniform(stream, 0) < probability
+
+
+@inline
+def _copy(genes: np.ndarray, into: np.ndarray) -> int:
+    for index in range(len(genes)):
+        into[index] = genes[index]
+    return len(genes)
+
+
+@inline
+def _cross(links: np.ndarray, mate: np.ndarray, stay_disabled: float, stream: np.ndarray) -> None:
+    """Take each matching gene's weight from either parent."""
+    other = 0
+    for link in links:
+        while other < len(mate) and mate[other]["innovation"] < link["innovation"]:
+            other += 1
+        if other < len(mate) and mate[other]["innovation"] == link["innovation"]:
+            if _chance(stream, 0.5):
+                link["weight"] = mate[other]["weight"]
+            if not (link["enabled"] and mate[other]["enabled"]):
+                link["enabled"] = not _chance(stream, stay_disabled)
+
+
+@inline
+def mutated_weight(weight: float, rates: Rates, stream: np.ndarray) -> float:
+    if not _chance(stream, rates.weight_share):
+        return weight
+    if _chance(stream, rates.weight_redraw):
+        return _limited(rates.weight_spread * next_normal(stream, 0), rates)
+    return _limited(weight + rates.weight_power * next_normal(stream, 0), rates)
+
+
+@inline
+def _limited(weight: float, rates: Rates) -> float:
+    return min(max(weight, -rates.weight_limit), rates.weight_limit)
+
+
+@inline
+def _insert_link(links: np.ndarray, count: int, innovation: int, source: int, target: int, weight: float) -> None:
+    while count > 0 and links[count - 1]["innovation"] > innovation:
+        links[count] = links[count - 1]
+        count -= 1
+    link = links[count]
+    link["innovation"], link["source"], link["target"] = innovation, source, target
+    link["enabled"], link["weight"] = 1, weight
+
+
+@inline
+def _add_node(
+    nodes: np.ndarray, node_count: int, links: np.ndarray, link_count: int, functions: int,
+    innovations: Innovations, stream: np.ndarray,
+) -> int:  # fmt: skip
+    """Split an enabled link: weight 1 leads into the new node, and the old weight out. Returns the nodes added."""
+    for _ in range(LINK_ATTEMPTS if link_count else 0):
+        old = links[next_below(stream, 0, link_count)]
+        if old["enabled"]:
+            old["enabled"] = 0
+            source, target, weight = np.int64(old["source"]), np.int64(old["target"]), np.float64(old["weight"])
+            innovation, node_id = mark(innovations, source, target, np.int64(1))
+            # It goes last: a genome gains one node a generation, and ids from this generation are the highest.
+            nodes[node_count]["id"], nodes[node_count]["function"] = node_id, next_below(stream, 0, functions)
+            _insert_link(links, link_count, innovation, source, node_id, np.float64(1))
+            _insert_link(links, link_count + 1, innovation + 1, node_id, target, weight)
+            return 1
+    return 0
+
+
+@inline
+def _add_link(
+    nodes: np.ndarray, links: np.ndarray, link_count: int, first_output: int, recurrent: bool, rates: Rates,
+    innovations: Innovations, stream: np.ndarray,
+) -> int:  # fmt: skip
+    """Join two nodes that have no link. Returns the links added."""
+    for _ in range(LINK_ATTEMPTS):
+        target = np.int64(nodes[next_below(stream, 0, len(nodes))]["id"])
+        source = next_below(stream, 0, first_output + len(nodes))
+        if source >= first_output:
+            source = np.int64(nodes[source - first_output]["id"])
+        exists = False
+        for link in links[:link_count]:
+            exists |= link["source"] == source and link["target"] == target
+        if exists or (not recurrent and source >= first_output and _reaches(nodes, links[:link_count], target, source)):
+            continue
+        innovation, _ = mark(innovations, source, target, np.int64(0))
+        weight = _limited(rates.weight_spread * next_normal(stream, 0), rates)
+        _insert_link(links, link_count, innovation, source, target, weight)
+        return 1
+    return 0
+
+
+@inline
+def _reaches(nodes: np.ndarray, links: np.ndarray, start: int, end: int) -> bool:
+    """Whether a path leads from `start` to `end`. Disabled links count, since they may be enabled again."""
+    reached = np.zeros(len(nodes), np.bool_)
+    reached[find_node(nodes, start)] = True
+    growing = True
+    while growing:
+        growing = False
+        for link in links:
+            if link["source"] >= nodes[0]["id"] and reached[find_node(nodes, np.int64(link["source"]))]:
+                place = find_node(nodes, np.int64(link["target"]))
+                growing |= not reached[place]
+                reached[place] = True
+    return reached[find_node(nodes, end)]
