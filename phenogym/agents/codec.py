@@ -13,12 +13,12 @@ _EDGE = 1e-6  # outputs are kept this far from 0 and 1 where those would mean an
 
 
 class ObservationCodec:
-    """Flattens as Gymnasium does, so discrete values are one-hot. A uint8 Box, such as an image, is scaled to [0, 1]."""
+    """Flattens as Gymnasium does, so discrete values are one-hot. A uint8 Box (an image) is scaled to [0, 1]."""
 
     def __init__(self, space: Space) -> None:
         self.space = space
         self._parts = [ObservationCodec(part) for part in _parts(space)]
-        self.size = sum(part.size for part in self._parts) if self._parts else spaces.flatdim(space)
+        self.size: int = sum(part.size for part in self._parts) if self._parts else spaces.flatdim(space)
         self._is_array = isinstance(space, spaces.Box | spaces.MultiBinary)
         self._is_bytes = isinstance(space, spaces.Box) and space.dtype == np.uint8
 
@@ -42,7 +42,7 @@ class ActionCodec:
     def __init__(self, space: Space) -> None:
         self.space = space
         self._parts = [ActionCodec(part) for part in _parts(space)]
-        self.size = sum(part.size for part in self._parts) if self._parts else spaces.flatdim(space)
+        self.size: int = sum(part.size for part in self._parts) if self._parts else spaces.flatdim(space)
         self.decode: Callable[[np.ndarray], Any] = self._decoder()
         """Actions by lane, from outputs (lanes, size)."""
 
@@ -97,7 +97,10 @@ class _BoxDecoder:
         self._whole = space.dtype is not None and space.dtype.kind != "f"
         # Many environments write "unbounded" as the largest value of their dtype.
         self._has_low, self._has_high = space.low.astype(float) > -1e15, space.high.astype(float) < 1e15
-        self._low, self._high = np.where(self._has_low, space.low, 0.0), np.where(self._has_high, space.high, 0.0)
+        self._low, self._high = (
+            np.where(self._has_low, space.low, 0.0),
+            np.where(self._has_high, space.high, 0.0),
+        )
         self._bounded = bool((self._has_low & self._has_high).all())
         self._identity = space.dtype == np.float32 and bool((space.low == 0).all() and (space.high == 1).all())
 

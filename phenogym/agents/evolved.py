@@ -20,7 +20,13 @@ class EvolvedPolicy:
     """A frozen genome, with the agent that decodes it and the environment that it was evolved on."""
 
     def __init__(self, name: str, agent: Agent, genome: Genomes, env_id: str, env_kwargs: dict[str, Any]) -> None:
-        self.name, self.agent, self.genome, self.env_id, self.env_kwargs = name, agent, genome, env_id, env_kwargs
+        self.name, self.agent, self.genome, self.env_id, self.env_kwargs = (
+            name,
+            agent,
+            genome,
+            env_id,
+            env_kwargs,
+        )
 
     @cached_property
     def _batch(self) -> PolicyBatch:

@@ -7,8 +7,11 @@ a lane's result depend on its place in the batch, and so a run on its number of 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
 from numba import njit
 
+# Kernels cast arguments to int64, since Numba compiles a helper again for each type or constant that it is given.
+Int = int | np.integer
 F = TypeVar("F", bound=Callable[..., Any])
 
 

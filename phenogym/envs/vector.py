@@ -36,7 +36,10 @@ class SimulationVectorEnv(VectorEnv):
         self.num_envs = num_envs
         self.render_mode = render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = self.env_type.metadata | {"render_modes": ["rgb_array"], "autoreset_mode": self.autoreset_mode}
+        self.metadata = self.env_type.metadata | {
+            "render_modes": ["rgb_array"],
+            "autoreset_mode": self.autoreset_mode,
+        }
         self.single_observation_space = self.simulation.observation_space
         self.single_action_space = self.simulation.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -101,7 +104,12 @@ class SimulationVectorEnv(VectorEnv):
         observations = np.full(self.num_envs, None)
         for lane in self._lanes[mask]:
             observations[lane] = self.simulation.observations[lane].copy()
-        final = {"final_obs": observations, "_final_obs": mask, "final_info": self._info(mask), "_final_info": mask}
+        final = {
+            "final_obs": observations,
+            "_final_obs": mask,
+            "final_info": self._info(mask),
+            "_final_info": mask,
+        }
         self._restart(mask)
         return final
 

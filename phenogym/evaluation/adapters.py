@@ -72,7 +72,7 @@ def as_policy(candidate: PolicyLike) -> Policy:
     if isinstance(candidate, Policy):
         return candidate
     if callable(candidate):
-        return _Function(candidate)  # type: ignore[return-value]
+        return _Function(candidate)
     raise InputError(
         f"{candidate!r:.60} is not a policy. Pass a function from observation to action, "
         "or an object with the methods reset(seed) and act(observation)."

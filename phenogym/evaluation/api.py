@@ -64,6 +64,15 @@ class EvaluationResult:
         }
 
 
+def describe_score(summary: dict[str, Any]) -> str:
+    """An `EvaluationResult.summary` in words."""
+    episodes = summary["episodes"]
+    if summary["failures"]:
+        return f"undefined: {summary['failures']} of {episodes} episodes returned NaN or infinity"
+    text = f"{summary['mean']:.5g}" + (f" ± {summary['std']:.3g} over {episodes} episodes" if episodes > 1 else "")
+    return text if summary["success_rate"] is None else f"{text} ({summary['success_rate']:.0%} successful)"
+
+
 def finite_or_none(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
 
@@ -95,7 +104,9 @@ def evaluate(
     Raises:
         EvaluationError: An episode raised an exception or timed out. The message names its seed.
     """
-    return evaluate_population([policy], env_id, episodes, seed, workers, env_kwargs, executor=executor, timeout=timeout)[0]
+    return evaluate_population(
+        [policy], env_id, episodes, seed, workers, env_kwargs, executor=executor, timeout=timeout
+    )[0]
 
 
 def evaluate_population(
@@ -115,7 +126,7 @@ def evaluate_population(
     task = Task.resolve(env_id, env_kwargs)
     evaluator = Evaluator(task, workers, executor, timeout)
     checked = [fitted(as_policy(policy), task) for policy in policies]
-    results = {}
+    results: dict[int, EvaluationResult] = {}
     for numbers in _batchable(checked):
         played = evaluator.run(_candidates([checked[n] for n in numbers]), range(seed, seed + episodes), numbers)
         results |= {number: result_of(played, row) for row, number in enumerate(numbers)}
@@ -146,7 +157,12 @@ def _batchable(policies: list[Policy]) -> Iterable[list[int]]:
     for number, policy in enumerate(policies):
         key = None
         if type(policy) is EvolvedPolicy:
-            key = (policy.name, type(policy.genome), policy.agent.settings, json.dumps(policy.agent.interface.to_json()))
+            key = (
+                policy.name,
+                type(policy.genome),
+                policy.agent.settings,
+                json.dumps(policy.agent.interface.to_json()),
+            )
         groups[key].append(number)
     return groups.values()
 

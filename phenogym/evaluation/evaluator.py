@@ -38,7 +38,12 @@ class Evaluator:
         check_count("candidates × episodes", count * len(seeds), 1, MAX_EPISODES)
         members = np.repeat(np.arange(count), len(seeds))
         whole = Job(
-            self.task, candidates, members, list(seeds) * count, numbers or range(count), self.timeout or DEFAULT_TIMEOUT
+            self.task,
+            candidates,
+            members,
+            list(seeds) * count,
+            numbers or range(count),
+            self.timeout or DEFAULT_TIMEOUT,
         )
         # Only a separate process can be stopped when it hangs, so a timeout asks for one.
         if self.workers == 1 and self.executor is None and self.timeout is None:

@@ -80,7 +80,9 @@ def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: in
                 raise
 
 
-def run_on_executor(function: Callable[[Any], Any], jobs: Sequence[Any], executor: Executor) -> Iterator[tuple[int, Any]]:
+def run_on_executor(
+    function: Callable[[Any], Any], jobs: Sequence[Any], executor: Executor
+) -> Iterator[tuple[int, Any]]:
     return _run(executor, _pack(function, jobs))
 
 

@@ -35,7 +35,9 @@ class Episodes:
 
     def by_candidate(self, count: int) -> Self:
         """With the leading axes (candidates, episodes)."""
-        columns: Any = (rows if rows is None else rows.reshape(count, -1, *rows.shape[1:]) for rows in vars(self).values())
+        columns: Any = (
+            rows if rows is None else rows.reshape(count, -1, *rows.shape[1:]) for rows in vars(self).values()
+        )
         return type(self)(*columns)
 
 
@@ -59,7 +61,14 @@ class Job:
         members = self.members[start:stop]
         needed = range(members[0], members[-1] + 1)
         numbers = self.numbers[needed.start : needed.stop]
-        return Job(self.task, self.candidates.take(needed), members - members[0], self.seeds[start:stop], numbers, self.timeout)
+        return Job(
+            self.task,
+            self.candidates.take(needed),
+            members - members[0],
+            self.seeds[start:stop],
+            numbers,
+            self.timeout,
+        )
 
     def __str__(self) -> str:
         def span(noun: str, values: Sequence[int]) -> str:
@@ -112,7 +121,12 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
 
 @kernel
 def _tally(
-    lanes: np.ndarray, rewards: np.ndarray, ended: np.ndarray, limit: int, returns: np.ndarray, lengths: np.ndarray
+    lanes: np.ndarray,
+    rewards: np.ndarray,
+    ended: np.ndarray,
+    limit: int,
+    returns: np.ndarray,
+    lengths: np.ndarray,
 ) -> int:
     """Count a step. Moves the lanes that go on to the front of `lanes`, and returns their number."""
     playing = 0

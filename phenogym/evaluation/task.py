@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ from phenogym.settings import Settings
 class Task:
     spec: EnvSpec
     kwargs: dict[str, Any]
-    """Arguments for `gymnasium.make`. For our environments they are complete: a maze file is replaced by its contents."""
+    """Arguments for `gymnasium.make`. For our environments, the path of a file is replaced by its contents."""
     interface: Interface
     max_steps: int | None
     deterministic: bool
@@ -32,18 +33,23 @@ class Task:
         limit = kwargs.get("max_episode_steps", 1)
         if type(limit) is not int or limit < 1:
             raise InputError(f"Bad environment option max_episode_steps = {limit!r}: use a whole number from 1 up.")
-        with _make_by_id(env_id, kwargs) as env:
+        with closing(_make_by_id(env_id, kwargs)) as env:
             inner, made = env.unwrapped, env.spec
             assert made is not None
             spec = gym.spec(made.id)
             if isinstance(spec.entry_point, str):
                 # As an object, a class from a script or notebook is pickled by value, so workers need not import it.
-                spec = dataclasses.replace(spec, entry_point=load_env_creator(spec.entry_point))
+                creator: Any = load_env_creator(spec.entry_point)
+                spec = dataclasses.replace(spec, entry_point=creator)
             interface = Interface(env.observation_space, env.action_space, getattr(inner, "geometry", None))
             # A subclass or a wrapper of one of our environments may change its behaviour, so it takes the slow path.
-            if "simulation_type" not in vars(type(inner)) or made.additional_wrappers or type(inner) is not spec.entry_point:
+            if (
+                "simulation_type" not in vars(type(inner))
+                or made.additional_wrappers
+                or type(inner) is not spec.entry_point
+            ):
                 return cls(spec, kwargs, interface, None, False, None)
-            simulation: Simulation = inner.simulation  # type: ignore[attr-defined]
+            simulation: Simulation = inner.simulation
             options = simulation.options.model_dump(mode="json", exclude_none=True)
             kwargs = {name: options.get(name, value) for name, value in kwargs.items()}
             native = (type(simulation), simulation.options)
@@ -54,7 +60,8 @@ class Task:
         return self.native[0].max_lanes if self.native else 1
 
     def make(self, render_mode: str | None = None) -> gym.Env:
-        return gym.make(self.spec, **self.kwargs | ({"render_mode": render_mode} if render_mode else {}))
+        kwargs: dict[str, Any] = self.kwargs | ({"render_mode": render_mode} if render_mode else {})
+        return gym.make(self.spec, **kwargs)
 
     def open(self, lanes: int) -> Simulation:
         return self.native[0](self.native[1], lanes) if self.native else GymSimulation(self.make())

@@ -12,7 +12,12 @@ MOST_IDLE_INPUTS = 32
 
 
 def graph_diagram(
-    title: str, genome: Graphs, shape: GraphShape, inputs: Sequence[str], outputs: Sequence[str], functions: Sequence[str]
+    title: str,
+    genome: Graphs,
+    shape: GraphShape,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    functions: Sequence[str],
 ) -> NetworkDiagram:
     """The nodes that reach an output, each hidden one in the row above the highest that feeds it in the same step."""
     starts, operations, terms, _ = compile_graphs(genome, shape)
@@ -37,5 +42,10 @@ def graph_diagram(
         lean = 0.2 * (-1) ** row if 0 < row < rows.max() else 0
         positions[rows == row, 0] = (np.arange(count) + 0.5 + lean) / count
 
-    names = [*inputs, "bias", *outputs, *(functions[kind] for kind in genome.nodes["function"][shape.outputs :])]
+    names = [
+        *inputs,
+        "bias",
+        *outputs,
+        *(functions[kind] for kind in genome.nodes["function"][shape.outputs :]),
+    ]
     return NetworkDiagram(title, positions, roles, links, terms["weight"], [names[slot] for slot in slots])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenogym.compiled import kernel
+from phenogym.compiled import Int, kernel
 from phenogym.search.neat.graphs import Graphs, GraphShape, find_node
 
 # A slot is a place in a network's values: the inputs, the bias, then the genome's nodes in their own order.
@@ -19,7 +19,7 @@ TERM = np.dtype([("slot", "<u4"), ("weight", "<f4")])
 
 
 class Programs(NamedTuple):
-    """Operation ``o`` sets ``values[o.slot] = function(Σ t.weight · values[t.slot] for t in terms[o.start:o.end])``."""
+    """Operation ``o`` sets its slot to ``function(Σ t.weight · values[t.slot] for t in terms[o.start:o.end])``."""
 
     starts: np.ndarray  # network n runs operations[starts[n]:starts[n + 1]]
     operations: np.ndarray
@@ -48,6 +48,7 @@ def _compile(
     unvisited, none = -2, -1
     first_link, next_link, stack = work[0], work[1], work[2]
     done = term = 0
+    source: Int
     for genome in range(len(starts) - 1):
         nodes = all_nodes[node_starts[genome] : node_starts[genome + 1]]
         for node in range(len(nodes)):

@@ -30,7 +30,13 @@ class HardMazeOptions(MazeOptions):
 
 class HardMazeSimulation(MazeSimulation):
     Options = HardMazeOptions
-    radius, goal_radius, ray_angles, ray_reach, motors = RADIUS, GOAL_RADIUS, RAY_ANGLES, RADIUS + RAY_RANGE, 3
+    radius, goal_radius, ray_angles, ray_reach, motors = (
+        RADIUS,
+        GOAL_RADIUS,
+        RAY_ANGLES,
+        RADIUS + RAY_RANGE,
+        3,
+    )
 
     def __init__(self, options: MazeOptions, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phenogym.compiled import inline, kernel
+from phenogym.compiled import Int, inline, kernel
 from phenogym.compiled.streams import next_below, next_normal, next_uniform
 from phenogym.search.neat.graphs import find_node
 from phenogym.search.neat.innovations import Innovations, mark
@@ -59,7 +59,14 @@ def breed(
                 link_count += 2 * added
             if _chance(stream, rates.add_link):
                 link_count += _add_link(
-                    own_nodes[:node_count], own_links, link_count, first_output, recurrent, rates, innovations, stream
+                    own_nodes[:node_count],
+                    own_links,
+                    link_count,
+                    first_output,
+                    recurrent,
+                    rates,
+                    innovations,
+                    stream,
                 )
         new_node_starts[child + 1] = new_node_starts[child] + node_count
         new_link_starts[child + 1] = new_link_starts[child] + link_count
@@ -106,7 +113,7 @@ def _limited(weight: float, rates: Rates) -> float:
 
 
 @inline
-def _insert_link(links: np.ndarray, count: int, innovation: int, source: int, target: int, weight: float) -> None:
+def _insert_link(links: np.ndarray, count: int, innovation: int, source: Int, target: Int, weight: float) -> None:
     while count > 0 and links[count - 1]["innovation"] > innovation:
         links[count] = links[count - 1]
         count -= 1
@@ -125,7 +132,11 @@ def _add_node(
         old = links[next_below(stream, 0, link_count)]
         if old["enabled"]:
             old["enabled"] = 0
-            source, target, weight = np.int64(old["source"]), np.int64(old["target"]), np.float64(old["weight"])
+            source, target, weight = (
+                np.int64(old["source"]),
+                np.int64(old["target"]),
+                np.float64(old["weight"]),
+            )
             innovation, node_id = mark(innovations, source, target, np.int64(1))
             # It goes last: a genome gains one node a generation, and ids from this generation are the highest.
             nodes[node_count]["id"], nodes[node_count]["function"] = node_id, next_below(stream, 0, functions)
@@ -143,7 +154,7 @@ def _add_link(
     """Join two nodes that have no link. Returns the links added."""
     for _ in range(LINK_ATTEMPTS):
         target = np.int64(nodes[next_below(stream, 0, len(nodes))]["id"])
-        source = next_below(stream, 0, first_output + len(nodes))
+        source: Int = next_below(stream, 0, first_output + len(nodes))
         if source >= first_output:
             source = np.int64(nodes[source - first_output]["id"])
         exists = False
@@ -159,7 +170,7 @@ def _add_link(
 
 
 @inline
-def _reaches(nodes: np.ndarray, links: np.ndarray, start: int, end: int) -> bool:
+def _reaches(nodes: np.ndarray, links: np.ndarray, start: Int, end: Int) -> bool:
     """Whether a path leads from `start` to `end`. Disabled links count, since they may be enabled again."""
     reached = np.zeros(len(nodes), np.bool_)
     reached[find_node(nodes, start)] = True

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from phenogym.compiled import inline
+from phenogym.compiled import Int, inline
 from phenogym.storage import Arrays
 
 NODE = np.dtype([("id", "<i4"), ("function", "<i4")])
@@ -75,7 +75,10 @@ class Graphs:
     def from_arrays(cls, arrays: Arrays, shape: GraphShape) -> Self:
         """Genomes from a file, checked for all that the kernels take on trust."""
         graphs = cls(**arrays)
-        for genes, starts, dtype in ((graphs.nodes, graphs.node_starts, NODE), (graphs.links, graphs.link_starts, LINK)):
+        for genes, starts, dtype in (
+            (graphs.nodes, graphs.node_starts, NODE),
+            (graphs.links, graphs.link_starts, LINK),
+        ):
             typed = genes.dtype == dtype and genes.ndim == 1 and starts.dtype == np.int64
             if not (typed and starts.shape == (len(graphs) + 1,)):
                 raise ValueError("genes have the wrong type")
@@ -112,7 +115,7 @@ def _take(genes: np.ndarray, starts: np.ndarray, indices: np.ndarray) -> tuple[n
 
 
 @inline
-def find_node(nodes: np.ndarray, node_id: int) -> int:
+def find_node(nodes: np.ndarray, node_id: Int) -> int:
     """The place of a node among one genome's nodes, or the place where it would go."""
     low, high = 0, len(nodes)
     while low < high:

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from phenogym.compiled import inline
+from phenogym.compiled import Int, inline
 
 NEXT_NODE, NEXT_INNOVATION, SEEN = range(3)
 
@@ -19,11 +19,15 @@ class Innovations(NamedTuple):
 
 
 @inline
-def mark(innovations: Innovations, source: int, target: int, split: int) -> tuple[int, int]:
+def mark(innovations: Innovations, source: Int, target: Int, split: Int) -> tuple[int, int]:
     """The innovation number of a new link. For a split: that of the first of its two links, and the new node's id."""
     counters, changes = innovations
     row = 0
-    while row < counters[SEEN] and (changes[row, 0], changes[row, 1], changes[row, 2]) != (source, target, split):
+    while row < counters[SEEN] and (changes[row, 0], changes[row, 1], changes[row, 2]) != (
+        source,
+        target,
+        split,
+    ):
         row += 1
     if row == counters[SEEN]:
         changes[row, 0], changes[row, 1], changes[row, 2] = source, target, split

@@ -28,7 +28,11 @@ def offspring_quotas(fitness: np.ndarray, species: np.ndarray, fertile: np.ndarr
 
 
 def choose_parents(
-    fitness: np.ndarray, species: np.ndarray, quotas: np.ndarray, settings: PopulationSettings, rng: np.random.Generator
+    fitness: np.ndarray,
+    species: np.ndarray,
+    quotas: np.ndarray,
+    settings: PopulationSettings,
+    rng: np.random.Generator,
 ) -> Parents:
     count = len(fitness)
     # Shuffling the ties lets a species drift over a plateau, where the elite would otherwise always rank first.

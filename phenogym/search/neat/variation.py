@@ -45,7 +45,7 @@ class GraphVariation:
     settings: NeatSettings
     shape: GraphShape
     template: Graphs | None = None
-    """A genome whose hidden nodes and links every first genome has, in place of random links to the outputs it feeds."""
+    """Hidden nodes and links that every first genome has, in place of random links to the outputs that they feed."""
 
     def __post_init__(self) -> None:
         self._rates = breeding.Rates(*(float(getattr(self.settings, name)) for name in breeding.Rates._fields))
@@ -64,12 +64,19 @@ class GraphVariation:
         links["source"] = links["innovation"] // shape.outputs
         links["target"] = links["innovation"] % shape.outputs + shape.first_output
         links["enabled"] = 1
-        links["weight"] = rng.normal(0, settings.weight_spread, links.shape).clip(-settings.weight_limit, settings.weight_limit)
+        links["weight"] = rng.normal(0, settings.weight_spread, links.shape).clip(
+            -settings.weight_limit, settings.weight_limit
+        )
         nodes = np.zeros((count, shape.outputs), NODE)
         nodes["id"] = np.arange(shape.first_output, shape.first_hidden)
         if self.template is not None:
             nodes, links = self._apply_template(self.template, nodes, links)
-        return Graphs(nodes.ravel(), starts_of([nodes.shape[1]] * count), links.ravel(), starts_of([links.shape[1]] * count))
+        return Graphs(
+            nodes.ravel(),
+            starts_of([nodes.shape[1]] * count),
+            links.ravel(),
+            starts_of([links.shape[1]] * count),
+        )
 
     def _apply_template(self, template: Graphs, nodes: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         seeded = template.links.copy()
@@ -85,7 +92,11 @@ class GraphVariation:
     def distances(self, genomes: Graphs, members: np.ndarray, others: Graphs, other: int) -> np.ndarray:
         settings, result = self.settings, np.empty(len(members))
         links = others.links[others.link_starts[other] : others.link_starts[other + 1]]
-        coefficients = (settings.excess_coefficient, settings.disjoint_coefficient, settings.weight_coefficient)
+        coefficients = (
+            settings.excess_coefficient,
+            settings.disjoint_coefficient,
+            settings.weight_coefficient,
+        )
         _distances(genomes.links, genomes.link_starts, members, links, *coefficients, result)
         return result
 

@@ -1,0 +1,34 @@
+"""The ``phenogym`` command. Commands import what they need when they run, so that ``--help`` is quick."""
+
+import os
+import sys
+
+import typer
+
+from phenogym.cli import catalogue, policies, runs
+from phenogym.errors import EvaluationError, PhenogymError
+
+app = typer.Typer(
+    help="Evolve agents on Gymnasium environments.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(runs.demo)
+app.command("list")(catalogue.list_names)
+app.command()(runs.train)
+app.command()(runs.resume)
+app.command()(policies.evaluate)
+app.command()(policies.watch)
+app.command()(runs.report)
+
+
+def main() -> None:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    sys.path.append(os.getcwd())  # noqa: PTH109 (for MODULE:attribute and MODULE:Env-v0)
+    try:
+        app(prog_name="phenogym")
+    except (PhenogymError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, EvaluationError) else 2)

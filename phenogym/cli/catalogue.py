@@ -1,0 +1,60 @@
+"""The command that lists environments, agents and their settings."""
+
+import inspect
+from typing import TYPE_CHECKING, Annotated, Any
+
+import gymnasium as gym
+import typer
+from gymnasium.envs.registration import load_env_creator
+
+from phenogym.agents import AGENTS, agent_type
+from phenogym.envs import environment_ids
+from phenogym.errors import unknown
+
+if TYPE_CHECKING:
+    from phenogym.settings import Settings
+
+
+def list_names(
+    name: Annotated[str | None, typer.Argument(help="An agent or environment, to list its settings.")] = None,
+) -> None:
+    """List the environments and agents, or the settings of one."""
+    if name is None:
+        _print_table("Environments", {env_id: _summary(_env_type(env_id)) for env_id in environment_ids()})
+        _print_table("Agents", {agent: _summary(agent_type(agent)) for agent in AGENTS})
+    elif name in AGENTS:
+        from phenogym.runs.config import TrainingSettings
+
+        _print_table(
+            "Training settings (--set; an environment's preset may change these defaults)",
+            _rows(TrainingSettings),
+        )
+        _print_table(f"Settings of {name} (--set)", _rows(agent_type(name).Settings))
+    elif name in environment_ids():
+        _print_table(f"Options of {name} (--env-set)", _rows(_env_type(name).simulation_type.Options))
+    else:
+        raise unknown("agent or environment", name, [*AGENTS, *environment_ids()])
+
+
+def _env_type(env_id: str) -> Any:
+    return load_env_creator(str(gym.spec(env_id).entry_point))
+
+
+def _summary(kind: type) -> str:
+    return (inspect.getdoc(kind) or "").partition("\n")[0]
+
+
+def _rows(settings: "type[Settings]") -> dict[str, str]:
+    rows = {}
+    for name, field in settings.model_fields.items():
+        # A subclass that only changes a default leaves the description to its base.
+        described = (getattr(base, "model_fields", {}).get(name) for base in settings.__mro__)
+        text = next((other.description for other in described if other and other.description), "")
+        shown = isinstance(field.default, bool | int | float | str)
+        rows[f"{name} = {str(field.default).lower()}" if shown else name] = " ".join(text.split())
+    return rows
+
+
+def _print_table(title: str, rows: dict[str, str]) -> None:
+    width = max(map(len, rows), default=0)
+    print(title, *(f"  {name:{width}}  {text}" for name, text in rows.items()), "", sep="\n")

@@ -1,0 +1,94 @@
+"""The commands that play a policy."""
+
+import json
+from collections import deque
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import phenogym
+from phenogym.cli import options
+from phenogym.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from phenogym.policy import Policy
+
+Source = Annotated[str, typer.Argument(metavar="POLICY", help="A policy file, a run folder, or MODULE:attribute.")]
+Env = Annotated[str | None, typer.Option(metavar="ID", help="Default: the one that the policy was evolved on.")]
+
+
+def evaluate(
+    source: Source,
+    env: Env = None,
+    episodes: Annotated[int, typer.Option(metavar="N")] = 100,
+    seed: Annotated[int, typer.Option(metavar="N", help="The first episode's seed.")] = 0,
+    workers: options.Workers = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For an episode. Default: 600.")] = None,
+    env_assignments: options.EnvAssignments = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every episode.")] = False,
+) -> None:
+    """Score a policy."""
+    from phenogym.evaluation.api import describe_score
+
+    policy, env_id, env_kwargs = _resolve(source, env, env_assignments)
+    result = phenogym.evaluate(
+        policy, env_id, episodes, seed, options.worker_count(workers), env_kwargs, timeout=timeout
+    )
+    if as_json:
+        print(json.dumps({"env": env_id, "seed": seed, **result.summary()}))
+    else:
+        print(f"{env_id}: return {describe_score(result.summary())}, mean length {result.lengths.mean():.5g}")
+
+
+def watch(
+    source: Source,
+    env: Env = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .gif or .mp4. Default: a new replay*.gif.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0)] = 0,
+    env_assignments: options.EnvAssignments = None,
+    window: Annotated[bool, typer.Option("--window", help="Play in a window, and write no file.")] = False,
+) -> None:
+    """Record an episode of a policy."""
+    from phenogym.evaluation.api import fitted
+    from phenogym.evaluation.task import Task
+    from phenogym.storage import unused_path
+    from phenogym.viz import video
+
+    policy, env_id, env_kwargs = _resolve(source, env, env_assignments)
+    task = Task.resolve(env_id, env_kwargs)
+    policy = fitted(policy, task)
+    if window:
+        with task.make("human") as shown:
+            steps, total = deque(video.play(policy, shown, seed), maxlen=1)[0]
+        print(f"Return {total:.5g} in {steps} steps.")
+    else:
+        out = out or unused_path(Path(), "replay", ".gif")
+        replay = video.save_replay(policy, task, seed, out)
+        print(f"Return {replay.total:.5g} in {replay.steps} steps: {out}")
+
+
+def _resolve(source: str, env: str | None, env_assignments: list[str] | None) -> "tuple[Policy, str, dict[str, Any]]":
+    """The policy, and the environment to play it on. A stored policy brings its environment's options along."""
+    from phenogym.evaluation.adapters import as_policy
+    from phenogym.evaluation.task import stored_env_id
+
+    env_kwargs = options.parse_assignments(env_assignments)
+    module_name, _, attribute = source.rpartition(":")
+    if Path(source).exists() or not (module_name and attribute.isidentifier()):
+        policy = phenogym.load_policy(source)
+        env = env or stored_env_id(policy.env_id)
+        return (
+            policy,
+            env,
+            (policy.env_kwargs if env.rpartition(":")[2] == policy.env_id else {}) | env_kwargs,
+        )
+    if env is None:
+        raise InputError(f"Say which environment {source} should play, such as --env phenogym/HardMaze-v0.")
+    module = options.import_named(module_name)
+    if not hasattr(module, attribute):
+        raise unknown(f"name in {module_name}:", attribute, (name for name in vars(module) if not name.startswith("_")))
+    found = getattr(module, attribute)
+    return as_policy(found() if isinstance(found, type) else found), env, env_kwargs

@@ -1,0 +1,118 @@
+"""The commands that make and describe runs."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import phenogym
+from phenogym.cli import options
+
+if TYPE_CHECKING:
+    from phenogym.runs.training import Progress, Run
+
+INTERRUPTED = 130
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="A new or empty folder. Default: a new one under runs/.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Fixes the whole run. Default: 0.")]
+
+
+def demo(seed: Seed = None, workers: options.Workers = None, out: Out = None) -> None:
+    """Evolve a solver for the hard maze, and save its replay and report."""
+    from phenogym.evaluation.task import Task
+    from phenogym.viz.video import save_replay
+
+    env = "phenogym/HardMaze-v0"
+    print(f"Evolving neat-recurrent on {env}. The first run also compiles the kernels.", flush=True)
+    run = _follow(
+        partial(phenogym.train, env, "neat-recurrent", seed=seed, workers=options.worker_count(workers), out=out)
+    )
+    save_replay(run.champion, Task.resolve(env), 0, run.folder / "replay.gif")
+    print(f"Replay:   {run.folder / 'replay.gif'}")
+
+
+def train(
+    env: Annotated[str, typer.Argument(help="A Gymnasium id; MODULE:ID imports the module that registers it.")],
+    agent: Annotated[str, typer.Argument(help="A name from `phenogym list`.")],
+    seed: Seed = None,
+    generations: Annotated[int | None, typer.Option(metavar="N", help="The most generations to run.")] = None,
+    population: Annotated[int | None, typer.Option(metavar="N", help="Genomes in a generation.")] = None,
+    workers: options.Workers = None,
+    out: Out = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
+    assignments: options.Assignments = None,
+    env_assignments: options.EnvAssignments = None,
+    no_early_stop: options.NoEarlyStop = False,
+) -> None:
+    """Evolve an agent on an environment."""
+    _follow(
+        partial(
+            phenogym.train, env, agent, seed=seed, generations=generations, population=population,
+            workers=options.worker_count(workers), out=out, config=config, early_stop=False if no_early_stop else None,
+            settings=options.parse_assignments(assignments), env_kwargs=options.parse_assignments(env_assignments),
+        )
+    )  # fmt: skip
+
+
+def resume(
+    folder: Folder,
+    generations: Annotated[int | None, typer.Option(metavar="N", help="The new total.")] = None,
+    workers: options.Workers = None,
+    assignments: options.Assignments = None,
+    no_early_stop: options.NoEarlyStop = False,
+    env: options.RegisteringEnv = None,
+) -> None:
+    """Go on with a stopped run, or extend a finished one."""
+    options.register_from(env)
+    run = _follow(
+        partial(
+            phenogym.resume, folder, generations=generations, workers=options.worker_count(workers),
+            settings=options.parse_assignments(assignments), early_stop=False if no_early_stop else None,
+        )
+    )  # fmt: skip
+    if generations and len(run.history) < generations:
+        print("To go on past the solution, add --no-early-stop.")
+
+
+def report(folder: Folder, env: options.RegisteringEnv = None) -> None:
+    """Write a run's report.html, also while it is training."""
+    from phenogym.runs.report import write_report
+
+    options.register_from(env)
+    print(write_report(folder))
+
+
+def _follow(start: "Callable[..., Run]") -> "Run":
+    """Run training with progress shown, then say how it ended and where its files are."""
+    from phenogym.cli.progress import showing_progress
+    from phenogym.evaluation.api import describe_score
+    from phenogym.runs.folder import RunFolder
+
+    folder = None
+
+    def update(progress: "Progress") -> None:
+        nonlocal folder
+        folder, record = progress.folder, progress.record
+        scores = "  ".join(
+            f"{key} {record[key]:.5g}" for key in ("best", "mean", "champion") if record[key] is not None
+        )
+        failed = f"  failed {record['failures']}" if record["failures"] else ""
+        show(record["generation"], progress.generations, scores + failed)
+
+    try:
+        with showing_progress("generation") as show:
+            run = start(callback=update)
+    except KeyboardInterrupt:
+        hint = f" Go on with: phenogym resume {shlex.quote(str(folder))}" if folder else ""
+        print(f"Interrupted.{hint}", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    files = RunFolder(run.folder)
+    outcome = "Solved" if run.solved else "Finished"
+    print(f"{outcome} after {len(run.history)} generations. Test return {describe_score(run.test.summary())}.")
+    print(f"Champion: {files.champion}\nReport:   {files.report}")
+    return run

@@ -1,0 +1,128 @@
+"""A run's settings, from defaults, the environment's preset, the user's file and arguments."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import tomli_w
+from pydantic import Field
+
+from phenogym.agents import agent_type
+from phenogym.envs import NAMESPACE
+from phenogym.errors import InputError, unknown
+from phenogym.evaluation.api import MAX_SEED
+from phenogym.evaluation.task import Task
+from phenogym.settings import ASSETS, Settings, read_toml
+from phenogym.storage import FORMAT_VERSION, check_version
+
+EpisodeCount = Annotated[int, Field(ge=1, le=100_000)]
+
+
+class TrainingSettings(Settings):
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
+    """Fixes the search and the training episodes."""
+    generations: Annotated[int, Field(ge=1, le=10_000_000)] = 200
+    """The most generations to run."""
+    episodes: EpisodeCount = 3
+    """Episodes for each genome, on seeds that a generation shares. A deterministic environment plays one."""
+    validation_episodes: EpisodeCount = 100
+    """Episodes on which the champion is chosen."""
+    screening_episodes: EpisodeCount = 10
+    """A challenger that trails the champion after this many validation episodes plays no more."""
+    test_episodes: EpisodeCount = 100
+    """Episodes on which the last champion is scored."""
+    early_stop: bool = True
+    """Stop once the champion solves the task."""
+    target: float | None = None
+    """The mean validation return that counts as solved, in place of the environment's own criterion."""
+    timeout: Annotated[float, Field(gt=0, le=1e6)] | None = None
+    """Seconds that an episode may take; see `evaluate`."""
+
+
+CHANGEABLE = ("generations", "early_stop", "target", "test_episodes", "timeout")
+"""The settings that a resumed run may change, since no saved state depends on them."""
+
+
+@dataclass(frozen=True)
+class RunConfig:
+    env: str
+    agent: str
+    env_kwargs: dict[str, Any]
+    training: TrainingSettings
+    settings: Settings
+
+    @classmethod
+    def for_task(cls, task: Task, agent: str, values: Mapping[str, Any]) -> Self:
+        """`values` over the task's preset."""
+        env_kwargs = {name: value for name, value in task.kwargs.items() if name != "render_mode"}
+        try:
+            tomli_w.dumps(env_kwargs)
+        except TypeError as error:
+            raise InputError(
+                f"The environment's options cannot be saved with the run: {error}. Use numbers, text, lists and "
+                "tables, or register an id that has those options built in."
+            ) from None
+        return cls._parse(task.spec.id, agent, env_kwargs, _preset(task, agent) | dict(values))
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> Self:
+        values = dict(table)
+        for key in ("format_version", "env", "agent"):
+            if key not in values:
+                raise InputError(f"The key {key!r} is missing. Put it back.")
+        check_version(values.pop("format_version"))
+        return cls._parse(str(values.pop("env")), values.pop("agent"), pop_env_kwargs(values), values)
+
+    @classmethod
+    def _parse(cls, env: str, agent: str, env_kwargs: dict[str, Any], values: dict[str, Any]) -> Self:
+        own, general = agent_type(agent).Settings, TrainingSettings.model_fields
+        for name in values:
+            if name not in general and name not in own.model_fields:
+                raise unknown(f"setting for {agent}:", name, [*general, *own.model_fields])
+        training = TrainingSettings.parse({name: value for name, value in values.items() if name in general})
+        settings = own.parse({name: value for name, value in values.items() if name not in general})
+        return cls(env, agent, env_kwargs, training, settings)
+
+    def table(self) -> dict[str, Any]:
+        """Every setting, so that a later change of a default cannot alter the run."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "env": self.env,
+            "agent": self.agent,
+            **self.training.model_dump(mode="json", exclude_none=True),
+            **self.settings.model_dump(mode="json", exclude_none=True),
+            "env_kwargs": self.env_kwargs,
+        }
+
+    def check_continues(self, earlier: "RunConfig") -> None:
+        now, then = self.table(), earlier.table()
+        for name in now | then:
+            if name not in CHANGEABLE and _listed(now.get(name)) != _listed(then.get(name)):
+                raise InputError(
+                    f"A run cannot go on with another {name}: it was {then.get(name)!r:.60} and is now "
+                    f"{now.get(name)!r:.60}. Change it back, or start a new run. "
+                    f"Only {', '.join(CHANGEABLE)} may change."
+                )
+
+
+def pop_env_kwargs(table: dict[str, Any]) -> dict[str, Any]:
+    env_kwargs = table.pop("env_kwargs", {})
+    if not isinstance(env_kwargs, dict):
+        raise InputError("env_kwargs must be a table. Write [env_kwargs], with the options on the lines below it.")
+    return env_kwargs
+
+
+def _listed(value: Any) -> Any:
+    """Tuples come back from a file as lists."""
+    if isinstance(value, dict):
+        return {key: _listed(item) for key, item in value.items()}
+    return [_listed(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _preset(task: Task, agent: str) -> dict[str, Any]:
+    """A preset file's plain keys hold for every agent, and a table named for an agent holds for that one."""
+    path = ASSETS / "presets" / f"{task.spec.name}-v{task.spec.version}.toml"
+    if task.spec.namespace != NAMESPACE or not path.exists():
+        return {}
+    table = read_toml(path)
+    return {name: value for name, value in table.items() if not isinstance(value, dict)} | table.get(agent, {})

@@ -1,0 +1,127 @@
+"""The generations of a run, in memory: ask, evaluate, tell, and keep a champion."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from phenogym.agents import agent_type
+from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.evaluation.api import EvaluationResult, finite_or_none, result_of
+from phenogym.evaluation.candidates import GenomeCandidates
+from phenogym.evaluation.evaluator import Evaluator
+from phenogym.evaluation.rollout import Episodes
+from phenogym.runs.config import RunConfig
+from phenogym.search.base import Genomes, rankable
+from phenogym.storage import Arrays, nest, unnest
+
+# Three ranges of episode seeds that never meet. Tests start at 0, as `evaluate` does by default.
+FIRST_VALIDATION_SEED = 1_000_000
+TRAINING_SEEDS = (2_000_000, 2**31 - 1_000_000)
+SOLVED_SHARE = 0.95
+SOLVED_MARGIN = 3  # standard errors; the champion was picked for its validation score, which flatters it
+
+
+class Evolution:
+    def __init__(self, config: RunConfig, evaluator: Evaluator) -> None:
+        self.config, self.evaluator, self.task = config, evaluator, evaluator.task
+        self.agent = agent_type(config.agent)(config.settings, self.task.interface)
+        self.search = self.agent.search(config.training.seed)
+        self.generation = self.steps = self.evaluations = 0
+        self.champion: EvolvedPolicy | None = None
+        self.validation: EvaluationResult | None = None
+        """The champion's episodes on the validation seeds."""
+
+    @property
+    def solved(self) -> bool:
+        """By `target` if set; else by ``info["is_success"]`` if reported; else by the spec's ``reward_threshold``."""
+        if self.validation is None:
+            return False
+        target = self.config.training.target
+        if target is None and self.validation.successes is not None:
+            return bool(self.validation.successes.mean() >= SOLVED_SHARE)
+        target = self.task.spec.reward_threshold if target is None else target
+        error = self.validation.std / np.sqrt(len(self.validation.returns))
+        return target is not None and bool(self.validation.mean - SOLVED_MARGIN * error >= target)
+
+    @property
+    def finished(self) -> bool:
+        training = self.config.training
+        return self.generation >= training.generations or (training.early_stop and self.solved)
+
+    def advance(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Run a generation. Returns its line of history, which depends on the seed alone, and its timings."""
+        started = time.perf_counter()
+        self.generation += 1
+        genomes = self.search.ask()
+        played = self._play(genomes, self._training_seeds())
+        with np.errstate(invalid="ignore", over="ignore"):
+            fitness = rankable(played.returns.mean(axis=1))
+        best = int(fitness.argmax())
+        self._challenge(genomes.take([best]), result_of(played, best))
+        evaluated = time.perf_counter()
+        summary = self.search.tell(fitness, None if played.behaviours is None else played.behaviours.mean(axis=1))
+        self.evaluations += len(genomes)
+        finite = fitness[np.isfinite(fitness)]
+        assert self.validation is not None
+        record = {
+            "generation": self.generation,
+            "best": finite_or_none(fitness[best]),
+            "mean": finite_or_none(finite.mean()) if len(finite) else None,
+            "champion": finite_or_none(self.validation.fitness),
+            "steps": self.steps,
+            "evaluations": self.evaluations,
+            "failures": len(fitness) - len(finite),
+            **summary,
+        }
+        timing = {"evaluation": evaluated - started, "breeding": time.perf_counter() - evaluated}
+        return record, {"generation": self.generation} | {name: round(value, 6) for name, value in timing.items()}
+
+    def test(self) -> EvaluationResult:
+        """The champion's score on seeds that took no part in making or choosing it."""
+        assert self.champion is not None
+        seeds = range(1 if self.task.deterministic else self.config.training.test_episodes)
+        return result_of(self.evaluator.run(GenomeCandidates(self.agent, self.champion.genome), seeds), 0)
+
+    def _training_seeds(self) -> range:
+        training = self.config.training
+        rng = np.random.default_rng(np.random.SeedSequence(training.seed, spawn_key=(1, self.generation)))
+        first = int(rng.integers(*TRAINING_SEEDS))
+        return range(first, first + (1 if self.task.deterministic else training.episodes))
+
+    def _play(self, genomes: Genomes, seeds: range) -> Episodes:
+        played = self.evaluator.run(GenomeCandidates(self.agent, genomes), seeds)
+        self.steps += int(played.lengths.sum())
+        return played
+
+    def _challenge(self, genome: Genomes, result: EvaluationResult) -> None:
+        """Make a generation's best the champion, if it does better on the validation seeds."""
+        training, reigning = self.config.training, self.validation
+        if not self.task.deterministic:
+            seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + training.validation_episodes)
+            screened = training.screening_episodes
+            if reigning is not None and not reigning.failures and screened < len(seeds):
+                early = result_of(self._play(genome, seeds[:screened]), 0)
+                if early.fitness < reigning.returns[:screened].mean():
+                    return
+            result = result_of(self._play(genome, seeds), 0)
+        if reigning is None or result.fitness > reigning.fitness:
+            self._crown(genome, result)
+
+    def _crown(self, genome: Genomes, validation: EvaluationResult) -> None:
+        self.champion = EvolvedPolicy(self.config.agent, self.agent, genome, self.config.env, self.config.env_kwargs)
+        self.validation = validation
+
+    def state(self) -> Arrays:
+        assert self.champion is not None and self.validation is not None
+        return {
+            "counters": np.array([self.generation, self.steps, self.evaluations]),
+            **nest("search", self.search.state()),
+            **nest("champion", self.champion.genome.arrays()),
+            **nest("validation", {name: rows for name, rows in vars(self.validation).items() if rows is not None}),
+        }
+
+    def restore(self, state: Arrays) -> None:
+        self.generation, self.steps, self.evaluations = state["counters"].tolist()
+        self.search.restore(unnest("search", state))
+        self._crown(self.agent.load(unnest("champion", state)), EvaluationResult(**unnest("validation", state)))

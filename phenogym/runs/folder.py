@@ -1,0 +1,107 @@
+"""The files of a run.
+
+The checkpoint is the only record of how far a run has come. Each generation appends to the logs and saves any new
+champion first, and replaces the checkpoint last; whatever a kill leaves ahead of the checkpoint is dropped on resume.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import tomli_w
+
+from phenogym.errors import InputError
+from phenogym.runs.config import RunConfig
+from phenogym.runs.evolution import Evolution
+from phenogym.settings import read_toml
+from phenogym.storage import PARTIAL_SUFFIX, reading_archive, save_archive, write_text
+
+Record = dict[str, Any]
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.config = self.path / "config.toml"
+        self.history = self.path / "history.jsonl"
+        self.timings = self.path / "timings.jsonl"
+        self.checkpoint = self.path / "checkpoint.npz"
+        self.champion = self.path / "champion.npz"
+        self.result = self.path / "result.json"
+        self.report = self.path / "report.html"
+        self._lock = self.path / ".lock"
+
+    def check_vacant(self) -> None:
+        if self.config.exists():
+            raise InputError(f"{self.path} already holds a run. Go on with it using resume, or choose another folder.")
+        leftovers = {self._lock.name, self.config.name + PARTIAL_SUFFIX}  # of a run killed as it began
+        if self.path.is_file() or (self.path.is_dir() and {entry.name for entry in self.path.iterdir()} - leftovers):
+            raise InputError(f"{self.path} is not an empty folder. Choose another, so that nothing is overwritten.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(self._lock).acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"Another process is training in {self.path}. Wait for it, or stop it first.") from None
+        with held:
+            yield
+
+    def read_config(self) -> RunConfig:
+        if not self.config.is_file():
+            raise InputError(f"{self.path} is not a run folder: it has no config.toml. Check the path, or train first.")
+        table = read_toml(self.config)
+        try:
+            return RunConfig.from_table(table)
+        except InputError as error:
+            raise InputError(f"Cannot load {self.config}: {error}") from None
+
+    def write_config(self, config: RunConfig) -> None:
+        write_text(self.config, tomli_w.dumps(config.table()))
+
+    def save_generation(self, evolution: Evolution, record: Record, timing: Record, new_champion: bool) -> None:
+        for path, line in ((self.timings, timing), (self.history, record)):
+            with path.open("a", encoding="utf-8", newline="\n") as file:
+                file.write(json.dumps(line) + "\n")
+                file.flush()
+                os.fsync(file.fileno())
+        if new_champion and evolution.champion:
+            evolution.champion.save(self.champion)
+        save_archive(self.checkpoint, "checkpoint", {"config": evolution.config.table()}, evolution.state())
+
+    def restore(self, evolution: Evolution) -> None:
+        """Load the checkpoint, and bring the other files in line with it. Changes nothing unless all is readable."""
+        if self.checkpoint.exists():
+            with reading_archive(self.checkpoint, "checkpoint") as (header, arrays):
+                evolution.config.check_continues(RunConfig.from_table(header["config"]))
+                evolution.restore(arrays)
+        elif len(read_log(self.history)) > 1:
+            raise InputError(f"{self.checkpoint} is missing, so the run cannot go on. Restore it from a copy.")
+        done = evolution.generation
+        if evolution.config.training.generations < done:
+            raise InputError(f"The run has done {done} generations. Give generations as the new total, at least that.")
+        logs = {path: read_log(path, done) for path in (self.history, self.timings)}
+        if len(logs[self.history]) < done:
+            raise InputError(f"{self.history} has fewer lines than the {done} generations run. Restore it from a copy.")
+        for path, records in logs.items():
+            write_text(path, "".join(json.dumps(record) + "\n" for record in records))
+        if evolution.champion:
+            evolution.champion.save(self.champion)
+
+
+def read_log(path: Path, limit: int | None = None) -> list[Record]:
+    """The first `limit` records. A last line with no end, from a kill or a write in progress, is passed over."""
+    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    records = []
+    for number, line in enumerate(lines[:limit], 1):
+        try:
+            records.append(json.loads(line))
+            int(records[-1]["generation"])
+        except (ValueError, TypeError, KeyError):
+            raise InputError(f"{path} is damaged at line {number}. Restore it from a copy.") from None
+    return records

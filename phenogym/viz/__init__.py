@@ -1,0 +1,1 @@
+"""Plots, videos and pages. None needs a display."""
