@@ -12,7 +12,8 @@ from phenogym.policy import Policy
 from phenogym.version import __version__
 
 if TYPE_CHECKING:
-    from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population
+    from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population, requery
+    from phenogym.geometry import Geometry, Layer
     from phenogym.runs.loading import load_policy
     from phenogym.runs.training import Run, resume, train
 
@@ -20,6 +21,9 @@ _LAZY = {
     "EvaluationResult": "evaluation.api",
     "evaluate": "evaluation.api",
     "evaluate_population": "evaluation.api",
+    "requery": "evaluation.api",
+    "Geometry": "geometry",
+    "Layer": "geometry",
     "load_policy": "runs.loading",
     "Run": "runs.training",
     "resume": "runs.training",
@@ -30,7 +34,9 @@ __all__ = [
     "EvaluationError",
     "EvaluationResult",
     "EvaluationTimeout",
+    "Geometry",
     "InputError",
+    "Layer",
     "PhenogymError",
     "Policy",
     "Run",
@@ -38,6 +44,7 @@ __all__ = [
     "evaluate",
     "evaluate_population",
     "load_policy",
+    "requery",
     "resume",
     "train",
 ]

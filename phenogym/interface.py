@@ -44,7 +44,7 @@ def _describe(space: Space) -> dict[str, Any]:
             n, start = space.nvec.tolist(), space.start.tolist()
             return {"type": "MultiDiscrete", "n": n, "start": start, "dtype": dtype}
         case spaces.MultiBinary():
-            return {"type": "MultiBinary", "shape": list(space.shape)}
+            return {"type": "MultiBinary", "shape": list(space.shape), "n": space.n}
         case spaces.Tuple():
             return {"type": "Tuple", "parts": [_describe(part) for part in space.spaces]}
         case spaces.Dict():
@@ -68,7 +68,7 @@ def _rebuild(data: dict[str, Any]) -> Space:
         case "MultiDiscrete":
             return spaces.MultiDiscrete(data["n"], start=data["start"], dtype=data["dtype"])
         case "MultiBinary":
-            return spaces.MultiBinary(data["shape"])
+            return spaces.MultiBinary(data["n"])
         case "Tuple":
             return spaces.Tuple([_rebuild(part) for part in data["parts"]])
         case "Dict":

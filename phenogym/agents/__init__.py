@@ -11,6 +11,11 @@ if TYPE_CHECKING:
 AGENTS = {
     "neat": "neat.agent:Neat",
     "neat-recurrent": "neat.agent:RecurrentNeat",
+    "hyperneat": "hyperneat.fixed:HyperNeat",
+    "hyperneat-leo": "hyperneat.fixed:HyperNeatLeo",
+    "es-hyperneat": "hyperneat.evolvable:EsHyperNeat",
+    "ft-neat": "hyperneat.direct:FtNeat",
+    "hybrid": "hyperneat.direct:Hybrid",
 }
 
 

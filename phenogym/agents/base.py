@@ -8,6 +8,7 @@ import numpy as np
 
 from phenogym.agents.codec import ActionCodec, ObservationCodec
 from phenogym.agents.diagrams import Diagram
+from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.policy import PolicyBatch
 from phenogym.search.base import Genomes, Search
@@ -28,6 +29,8 @@ class Agent(ABC):
     """Holds no search state, so it is small enough to travel to a worker with every job."""
 
     Settings: ClassVar[type[Settings]]
+    keeps_lineage: ClassVar[bool] = False
+    """Whether runs track the champion's ancestors for the report. The search must be a `BreedingSearch`."""
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         self.settings = settings
@@ -53,6 +56,10 @@ class Agent(ABC):
     def batch_limit(self) -> int:
         """How many genomes may be decoded at once."""
         return 256
+
+    def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> "Agent":
+        """An agent that decodes the same genome for other spaces, such as another resolution."""
+        raise InputError("Only a CPPN can be queried at another resolution. This policy has a gene for each weight.")
 
     def policies(self, genomes: Genomes) -> PolicyBatch:
         return _NetworkPolicies(self, self.networks(genomes))

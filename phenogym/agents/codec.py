@@ -43,6 +43,8 @@ class ActionCodec:
         self.space = space
         self._parts = [ActionCodec(part) for part in _parts(space)]
         self.size: int = sum(part.size for part in self._parts) if self._parts else spaces.flatdim(space)
+        self.only_ranks = isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
+        """Whether only the order of the outputs matters, so that they may have any range."""
         self.decode: Callable[[np.ndarray], Any] = self._decoder()
         """Actions by lane, from outputs (lanes, size)."""
 
@@ -51,7 +53,7 @@ class ActionCodec:
         if self._parts:
             return self._decode_parts
         if isinstance(space, spaces.Box):
-            return _BoxDecoder(space)
+            return _BoxDecoder(space) if space.shape else partial(_as_arrays, _BoxDecoder(space))
         if isinstance(space, spaces.MultiBinary):
             return partial(_decode_bits, space)
         return partial(_decode_choice if isinstance(space, spaces.Discrete) else _decode_choices, space)
@@ -73,6 +75,11 @@ def _parts(space: Space) -> list[Space]:
         f"Evolved agents cannot use the space {space}. Wrap the environment so that its spaces are "
         "Box, Discrete, MultiDiscrete or MultiBinary, or a Dict or Tuple of those."
     )
+
+
+def _as_arrays(decode: Callable[[np.ndarray], np.ndarray], outputs: np.ndarray) -> list[np.ndarray]:
+    """A Box with no axes holds arrays, but indexing a batch of them would give scalars."""
+    return [np.array(action) for action in decode(outputs)]
 
 
 def _decode_choice(space: Any, outputs: np.ndarray) -> np.ndarray:

@@ -17,4 +17,23 @@ class NetworkDiagram:
     labels: list[str] | None = None
 
 
-Diagram = NetworkDiagram
+@dataclass(frozen=True)
+class FieldsDiagram:
+    """The weights into some neurons, each as an image of the input sheet."""
+
+    title: str
+    fields: np.ndarray  # (rows, columns, image rows, image columns)
+    positions: np.ndarray  # (rows, columns, 2): where each of those neurons lies
+
+
+@dataclass(frozen=True)
+class PlacementDiagram:
+    """Hidden neurons, over the CPPN's pattern of weights from one input."""
+
+    title: str
+    hidden: np.ndarray  # (neurons, 2)
+    pattern: np.ndarray  # (y, x) over [-1, 1]²
+    source: np.ndarray
+
+
+Diagram = NetworkDiagram | FieldsDiagram | PlacementDiagram

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from phenogym.cli import catalogue, policies, runs
+from phenogym.cli import catalogue, policies, runs, studies
 from phenogym.errors import EvaluationError, PhenogymError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(runs.resume)
 app.command()(policies.evaluate)
 app.command()(policies.watch)
 app.command()(runs.report)
+app.command()(studies.study)
 
 
 def main() -> None:

@@ -18,10 +18,13 @@ if TYPE_CHECKING:
 def list_names(
     name: Annotated[str | None, typer.Argument(help="An agent or environment, to list its settings.")] = None,
 ) -> None:
-    """List the environments and agents, or the settings of one."""
+    """List the environments, agents and studies, or the settings of one."""
     if name is None:
+        from phenogym.studies.declaration import load_study, study_names
+
         _print_table("Environments", {env_id: _summary(_env_type(env_id)) for env_id in environment_ids()})
         _print_table("Agents", {agent: _summary(agent_type(agent)) for agent in AGENTS})
+        _print_table("Studies", {study: load_study(study).title for study in study_names()})
     elif name in AGENTS:
         from phenogym.runs.config import TrainingSettings
 

@@ -78,6 +78,7 @@ def _overload_operator(function: Any, instruction: str) -> None:
 
 
 _overload_operator(operator.add, "fadd")
+_overload_operator(operator.iadd, "fadd")
 _overload_operator(operator.sub, "fsub")
 _overload_operator(operator.mul, "fmul")
 _overload_operator(operator.truediv, "fdiv")

@@ -10,6 +10,7 @@ NAMESPACE = "phenogym"
 def register_environments() -> None:
     _register("HardMaze-v0", "maze", "HardMaze", max_episode_steps=455, reward_threshold=10.0)
     _register("DeceptiveMaze-v0", "maze", "DeceptiveMaze", max_episode_steps=400, reward_threshold=295.0)
+    _register("Boxes-v0", "boxes", "Boxes", reward_threshold=2137.5)
 
 
 def _register(name: str, folder: str, stem: str, **spec: Any) -> None:

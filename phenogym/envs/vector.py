@@ -104,10 +104,13 @@ class SimulationVectorEnv(VectorEnv):
         observations = np.full(self.num_envs, None)
         for lane in self._lanes[mask]:
             observations[lane] = self.simulation.observations[lane].copy()
+        info = self._info(mask)
+        for rows in info.values():
+            rows[~mask] = 0
         final = {
             "final_obs": observations,
             "_final_obs": mask,
-            "final_info": self._info(mask),
+            "final_info": info,
             "_final_info": mask,
         }
         self._restart(mask)

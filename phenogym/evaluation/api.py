@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.candidates import Candidates, GenomeCandidates, PolicyCandidates
 from phenogym.evaluation.evaluator import MAX_EPISODES, Evaluator, check_count
 from phenogym.evaluation.rollout import Episodes
-from phenogym.evaluation.task import Task
+from phenogym.evaluation.task import Task, stored_env_id
+from phenogym.geometry import Geometry
 from phenogym.policy import Policy
 
 MAX_SEED = 2**63 - 1
@@ -139,16 +141,37 @@ def result_of(played: Episodes, candidate: int) -> EvaluationResult:
 
 
 def fitted(policy: Policy, task: Task) -> Policy:
-    """Refuse an evolved policy whose network does not fit the task's spaces."""
+    """An evolved policy for the task's spaces: as it is, queried at another resolution, or refused."""
     if not isinstance(policy, EvolvedPolicy):
         return policy
     own, other = policy.agent.interface, task.interface
-    if own.observation_space.shape != other.observation_space.shape or own.action_space != other.action_space:
-        raise InputError(
-            f"This policy was evolved on {policy.env_id} to map {own.observation_space} to {own.action_space}, but "
-            f"{task.spec.id} needs {other.observation_space} to {other.action_space}. Use an environment that matches."
-        )
-    return policy
+    if own.observation_space.shape == other.observation_space.shape and own.action_space == other.action_space:
+        return policy
+    if task.spec.id == policy.env_id:
+        return _requeried(policy, task)
+    raise InputError(
+        f"This policy was evolved on {policy.env_id} to map {own.observation_space} to {own.action_space}, but "
+        f"{task.spec.id} needs {other.observation_space} to {other.action_space}. Use an environment that matches."
+    )
+
+
+def requery(
+    policy: EvolvedPolicy,
+    env_kwargs: Mapping[str, Any] | None = None,
+    *,
+    substrate: Geometry | str | Path | None = None,
+) -> EvolvedPolicy:
+    """Query a trained CPPN again, for its environment with other options or for another substrate.
+
+    `evaluate` does this by itself when `env_kwargs` change the resolution.
+    """
+    task = Task.resolve(stored_env_id(policy.env_id), policy.env_kwargs | dict(env_kwargs or {}))
+    return _requeried(policy, task, substrate)
+
+
+def _requeried(policy: EvolvedPolicy, task: Task, substrate: Any = None) -> EvolvedPolicy:
+    agent = policy.agent.requeried(policy.genome, task.interface, substrate)
+    return EvolvedPolicy(policy.name, agent, policy.genome, policy.env_id, task.kwargs)
 
 
 def _batchable(policies: list[Policy]) -> Iterable[list[int]]:

@@ -12,6 +12,7 @@ from phenogym.evaluation.candidates import GenomeCandidates
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.rollout import Episodes
 from phenogym.runs.config import RunConfig
+from phenogym.runs.lineage import Lineage
 from phenogym.search.base import Genomes, rankable
 from phenogym.storage import Arrays, nest, unnest
 
@@ -26,7 +27,8 @@ class Evolution:
     def __init__(self, config: RunConfig, evaluator: Evaluator) -> None:
         self.config, self.evaluator, self.task = config, evaluator, evaluator.task
         self.agent = agent_type(config.agent)(config.settings, self.task.interface)
-        self.search = self.agent.search(config.training.seed)
+        self.search: Any = self.agent.search(config.training.seed)
+        self.lineage = Lineage(self.search.ask()) if self.agent.keeps_lineage else None
         self.generation = self.steps = self.evaluations = 0
         self.champion: EvolvedPolicy | None = None
         self.validation: EvaluationResult | None = None
@@ -58,9 +60,11 @@ class Evolution:
         with np.errstate(invalid="ignore", over="ignore"):
             fitness = rankable(played.returns.mean(axis=1))
         best = int(fitness.argmax())
-        self._challenge(genomes.take([best]), result_of(played, best))
+        crowned = self._challenge(genomes.take([best]), result_of(played, best))
         evaluated = time.perf_counter()
         summary = self.search.tell(fitness, None if played.behaviours is None else played.behaviours.mean(axis=1))
+        if self.lineage:
+            self.lineage.record(self.generation, genomes, fitness, best if crowned else None, self.search.parents)
         self.evaluations += len(genomes)
         finite = fitness[np.isfinite(fitness)]
         assert self.validation is not None
@@ -94,8 +98,8 @@ class Evolution:
         self.steps += int(played.lengths.sum())
         return played
 
-    def _challenge(self, genome: Genomes, result: EvaluationResult) -> None:
-        """Make a generation's best the champion, if it does better on the validation seeds."""
+    def _challenge(self, genome: Genomes, result: EvaluationResult) -> bool:
+        """Make a generation's best the champion, if it does better on the validation seeds. Says whether it did."""
         training, reigning = self.config.training, self.validation
         if not self.task.deterministic:
             seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + training.validation_episodes)
@@ -103,20 +107,25 @@ class Evolution:
             if reigning is not None and not reigning.failures and screened < len(seeds):
                 early = result_of(self._play(genome, seeds[:screened]), 0)
                 if early.fitness < reigning.returns[:screened].mean():
-                    return
+                    return False
             result = result_of(self._play(genome, seeds), 0)
-        if reigning is None or result.fitness > reigning.fitness:
-            self._crown(genome, result)
+        if reigning is not None and result.fitness <= reigning.fitness:
+            return False
+        self._crown(genome, result)
+        return True
 
     def _crown(self, genome: Genomes, validation: EvaluationResult) -> None:
-        self.champion = EvolvedPolicy(self.config.agent, self.agent, genome, self.config.env, self.config.env_kwargs)
-        self.validation = validation
+        self.champion, self.validation = self.policy(genome), validation
+
+    def policy(self, genome: Genomes) -> EvolvedPolicy:
+        return EvolvedPolicy(self.config.agent, self.agent, genome, self.config.env, self.config.env_kwargs)
 
     def state(self) -> Arrays:
         assert self.champion is not None and self.validation is not None
         return {
             "counters": np.array([self.generation, self.steps, self.evaluations]),
             **nest("search", self.search.state()),
+            **nest("lineage", self.lineage.state() if self.lineage else {}),
             **nest("champion", self.champion.genome.arrays()),
             **nest("validation", {name: rows for name, rows in vars(self.validation).items() if rows is not None}),
         }
@@ -124,4 +133,6 @@ class Evolution:
     def restore(self, state: Arrays) -> None:
         self.generation, self.steps, self.evaluations = state["counters"].tolist()
         self.search.restore(unnest("search", state))
+        if self.lineage:
+            self.lineage.restore(unnest("lineage", state), self.agent.load)
         self._crown(self.agent.load(unnest("champion", state)), EvaluationResult(**unnest("validation", state)))

@@ -74,12 +74,15 @@ class RunFolder:
             evolution.champion.save(self.champion)
         save_archive(self.checkpoint, "checkpoint", {"config": evolution.config.table()}, evolution.state())
 
+    def read_checkpoint(self, evolution: Evolution) -> None:
+        with reading_archive(self.checkpoint, "checkpoint") as (header, arrays):
+            evolution.config.check_continues(RunConfig.from_table(header["config"]))
+            evolution.restore(arrays)
+
     def restore(self, evolution: Evolution) -> None:
         """Load the checkpoint, and bring the other files in line with it. Changes nothing unless all is readable."""
         if self.checkpoint.exists():
-            with reading_archive(self.checkpoint, "checkpoint") as (header, arrays):
-                evolution.config.check_continues(RunConfig.from_table(header["config"]))
-                evolution.restore(arrays)
+            self.read_checkpoint(evolution)
         elif len(read_log(self.history)) > 1:
             raise InputError(f"{self.checkpoint} is missing, so the run cannot go on. Restore it from a copy.")
         done = evolution.generation

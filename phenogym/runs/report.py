@@ -1,20 +1,26 @@
 """Gathers what a run's ``report.html`` shows."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import tomli_w
 
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import describe_score
+from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.task import Task, stored_env_id
+from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder, read_log
+from phenogym.search.novelty import NoveltySearch
 from phenogym.storage import write_text
-from phenogym.viz import curves, networks, video
+from phenogym.viz import curves, networks, progress, video
 from phenogym.viz.page import Picture, render_page
 
 REPLAY_FRAMES = 120
+MILESTONES = 4
 
 
 def write_report(path: str | Path) -> Path:
@@ -27,14 +33,22 @@ def write_report(path: str | Path) -> Path:
     pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history))]
     if "species" in history[-1]:
         pictures.append(Picture.of_figure("Species", curves.species_sizes(history)))
-    notes = []
+    notes, replays, searched = [], [], []
     try:
-        pictures += _episode(champion, Task.resolve(stored_env_id(config.env), config.env_kwargs))
+        task = Task.resolve(stored_env_id(config.env), config.env_kwargs)
     except PhenogymError as error:
-        notes.append(f"There is no replay. {error}")
-    pictures += [
-        Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in champion.agent.diagrams(champion.genome)
-    ]
+        notes.append(f"Only what needs no environment is shown. {error}")
+    else:
+        try:
+            replays = _episode(champion, task)
+        except PhenogymError as error:
+            notes.append(f"There is no replay. {error}")
+        if folder.checkpoint.exists():
+            evolution = Evolution(config, Evaluator(task))
+            folder.read_checkpoint(evolution)
+            searched = _novelty(evolution) + _lineage(evolution, drawable=bool(replays))
+    diagrams = champion.agent.diagrams(champion.genome)
+    pictures += replays + [Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in diagrams] + searched
     facts = _facts(folder, history) | {"Seed": str(config.training.seed)}
     page = render_page(f"{config.agent} on {config.env}", facts, pictures, notes, tomli_w.dumps(config.table()))
     write_text(folder.report, page)
@@ -45,8 +59,34 @@ def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
     replay = video.record(champion, task, seed=0, most_frames=REPLAY_FRAMES)
     return [
         Picture(f"Replay: return {replay.total:.4g} in {replay.steps:,} steps", "image/gif", replay.gif()),
-        Picture.of_frame("The end of that episode, with the path if there is one", replay.frames[-1]),
+        Picture.of_frame("The end of that episode", replay.frames[-1]),
     ]
+
+
+def _novelty(evolution: Evolution) -> list[Picture]:
+    search = evolution.search
+    if not isinstance(search, NoveltySearch):
+        return []
+    with closing(evolution.task.open(1)) as simulation:
+        figure = progress.novelty_map(search.visits, search.archive, simulation.backdrop())
+    return [Picture.of_figure("Where novelty search has been", figure)]
+
+
+def _lineage(evolution: Evolution, drawable: bool) -> list[Picture]:
+    """The champion's first and last milestones, and those between that differ most from them in fitness."""
+    line = evolution.lineage.line() if evolution.lineage else []
+    if not line:
+        return []
+    scores = np.array([fitness for _, fitness, _ in line])
+    chosen = {0, len(line) - 1}
+    while len(chosen) < min(MILESTONES, len(line)):
+        chosen.add(int(np.abs(scores[:, None] - scores[list(chosen)]).min(axis=1).argmax()))
+    columns = []
+    for generation, fitness, genome in (line[place] for place in sorted(chosen)):
+        frame = video.record(evolution.policy(genome), evolution.task, 0, 1).frames[-1] if drawable else None
+        title = f"generation {generation}, return {fitness:.4g}"
+        columns.append(progress.Milestone(title, evolution.agent.diagrams(genome)[:2], frame))
+    return [Picture.of_figure("Milestones among the champion's ancestors", progress.lineage(columns))]
 
 
 def _facts(folder: RunFolder, history: list[Record]) -> dict[str, str]:

@@ -38,6 +38,12 @@ class Search(Protocol):
     def restore(self, state: Arrays) -> None: ...
 
 
+class BreedingSearch(Search, Protocol):
+    @property
+    def parents(self) -> np.ndarray:
+        """The place of each genome's fitter parent in the generation before."""
+
+
 def rankable(fitness: np.ndarray) -> np.ndarray:
     """Fitness with every failure, be it NaN or infinite, at minus infinity."""
     return np.where(np.isfinite(fitness), fitness, -np.inf)

@@ -3,11 +3,10 @@
 from functools import cached_property
 from typing import ClassVar
 
-from phenogym.agents.base import Agent
 from phenogym.agents.diagrams import Diagram
 from phenogym.agents.neat.diagram import graph_diagram
+from phenogym.agents.neat.family import NeatFamily
 from phenogym.agents.neat.networks import GraphNetworks
-from phenogym.search.base import Search
 from phenogym.search.neat.graphs import Graphs, GraphShape
 from phenogym.search.neat.population import SpeciatedSearch
 from phenogym.search.neat.settings import NeatSettings
@@ -15,7 +14,7 @@ from phenogym.search.neat.variation import GraphVariation
 from phenogym.storage import Arrays
 
 
-class Neat(Agent):
+class Neat(NeatFamily):
     """NEAT with feed-forward networks."""
 
     Settings = NeatSettings
@@ -25,7 +24,7 @@ class Neat(Agent):
     def shape(self) -> GraphShape:
         return GraphShape(self.observations.size, self.actions.size, self.recurrent)
 
-    def search(self, seed: int) -> Search:
+    def population(self, seed: int) -> SpeciatedSearch:
         return SpeciatedSearch(self.settings, GraphVariation(self.settings, self.shape), seed)
 
     def load(self, arrays: Arrays) -> Graphs:

@@ -17,7 +17,7 @@ THRESHOLD_RANGE = (1e-3, 1e6)
 
 
 class SpeciatedSearch:
-    """A `Search` over the genomes of any `Variation`."""
+    """A `BreedingSearch` over the genomes of any `Variation`."""
 
     def __init__(self, settings: PopulationSettings, variation: Variation, seed: int) -> None:
         self.settings, self.variation, self.seed = settings, variation, seed
@@ -25,7 +25,6 @@ class SpeciatedSearch:
         self.threshold = settings.species_threshold
         self.genomes = variation.initial(settings.population, generator_for(seed, 0))
         self.parents = np.arange(settings.population)
-        """The place of each genome's fitter parent in the generation before."""
         self._species = np.zeros(0, SPECIES)
         self._representatives = self.genomes.take([])
         self._next_species = 0
@@ -56,6 +55,11 @@ class SpeciatedSearch:
         self.genomes, self.parents = self.variation.breed(self.genomes, parents, rng), parents.first
         return summary
 
+    def take_over(self, other: "SpeciatedSearch", genomes: Any) -> None:
+        """Go on from another search, with its population in another encoding. Species form anew."""
+        self.generation, self.parents, self._next_species = other.generation, other.parents, other._next_species
+        self.genomes = genomes
+
     def _speciate(self) -> np.ndarray:
         """Put each genome in the oldest species that is near enough. Returns its row of the species table."""
         membership = np.empty(len(self.genomes), np.int64)
@@ -79,7 +83,9 @@ class SpeciatedSearch:
         np.maximum.at(best, membership, fitness)
         self._species["improved"][best > self._species["best"]] = self.generation
         self._species["best"] = np.maximum(best, self._species["best"])
-        fertile = self.generation - self._species["improved"] < (self.settings.stagnation or np.inf)
+        # Novelty is relative to its own generation, so it cannot show whether a species still improves.
+        patience = np.inf if self.settings.novelty else self.settings.stagnation or np.inf
+        fertile = self.generation - self._species["improved"] < patience
         fertile[membership[fitness.argmax()]] = True
         return fertile
 

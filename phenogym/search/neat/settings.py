@@ -43,6 +43,12 @@ class PopulationSettings(Settings):
     """The standard deviation of a fresh weight."""
     weight_limit: Positive = 8.0
     """The largest magnitude of a weight."""
+    novelty: bool = False
+    """Select for novel behaviour, not fitness. The champion is still chosen by return."""
+    novelty_neighbours: Annotated[int, Field(ge=1, le=1_000)] = 15
+    """Novelty is the mean distance to this many nearest behaviours."""
+    novelty_threshold: Positive = 6.0
+    """The novelty that earns a place in the archive, at the start."""
 
 
 class NeatSettings(PopulationSettings):

@@ -10,7 +10,7 @@ from phenogym.compiled.streams import new_streams
 from phenogym.search.neat import breeding
 from phenogym.search.neat.graphs import LINK, NODE, Graphs, GraphShape, starts_of
 from phenogym.search.neat.innovations import NEXT_INNOVATION, NEXT_NODE, Innovations
-from phenogym.search.neat.settings import NeatSettings
+from phenogym.search.neat.settings import NeatSettings, PopulationSettings
 from phenogym.storage import Arrays
 
 
@@ -40,6 +40,17 @@ class Variation(Protocol):
     def restore(self, state: Arrays) -> None: ...
 
 
+def rates_of(settings: PopulationSettings) -> breeding.Rates:
+    """Structural rates are 0 for settings that have none."""
+    return breeding.Rates(*(float(getattr(settings, name, 0)) for name in breeding.Rates._fields))
+
+
+def fresh_weights(settings: PopulationSettings, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    weights = rng.standard_normal(shape, np.float32)
+    weights *= settings.weight_spread
+    return weights.clip(-settings.weight_limit, settings.weight_limit, out=weights)
+
+
 @dataclass
 class GraphVariation:
     settings: NeatSettings
@@ -48,7 +59,7 @@ class GraphVariation:
     """Hidden nodes and links that every first genome has, in place of random links to the outputs that they feed."""
 
     def __post_init__(self) -> None:
-        self._rates = breeding.Rates(*(float(getattr(self.settings, name)) for name in breeding.Rates._fields))
+        self._rates = rates_of(self.settings)
         self._next_node = self.shape.first_hidden
         self._next_innovation = self.shape.first_output * self.shape.outputs
 
@@ -64,9 +75,7 @@ class GraphVariation:
         links["source"] = links["innovation"] // shape.outputs
         links["target"] = links["innovation"] % shape.outputs + shape.first_output
         links["enabled"] = 1
-        links["weight"] = rng.normal(0, settings.weight_spread, links.shape).clip(
-            -settings.weight_limit, settings.weight_limit
-        )
+        links["weight"] = fresh_weights(settings, links.shape, rng)
         nodes = np.zeros((count, shape.outputs), NODE)
         nodes["id"] = np.arange(shape.first_output, shape.first_hidden)
         if self.template is not None:

@@ -1,0 +1,1 @@
+"""Compositional pattern-producing networks: NEAT genomes with a function for each node (Stanley 2007)."""

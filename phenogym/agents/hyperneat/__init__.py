@@ -1,0 +1,1 @@
+"""The HyperNEAT family: a CPPN paints the weights of a substrate of neurons that have positions."""

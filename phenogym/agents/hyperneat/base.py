@@ -1,0 +1,99 @@
+"""What the agents with a substrate share, and what those with a CPPN share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from phenogym.agents.cppn.cppn import Cppns
+from phenogym.agents.diagrams import Diagram
+from phenogym.agents.hyperneat.networks import LayeredNetworks, weight_buffer
+from phenogym.agents.hyperneat.painting import input_names
+from phenogym.agents.hyperneat.substrate import Wiring, check_fits, check_size, default_geometry
+from phenogym.agents.neat.diagram import graph_diagram
+from phenogym.agents.neat.family import NeatFamily
+from phenogym.errors import InputError
+from phenogym.interface import Interface
+from phenogym.search.neat.graphs import Graphs, GraphShape, starts_of
+from phenogym.search.neat.population import SpeciatedSearch
+from phenogym.search.neat.variation import GraphVariation
+from phenogym.storage import Arrays
+
+WEIGHTS_IN_A_BATCH = 500_000  # every step reads them all, so they should stay in the CPU's cache
+_SHORT_NAMES = {"sigmoid": "sig", "gaussian": "gau", "sine": "sin", "linear": "lin"}
+
+
+class SubstrateAgent(NeatFamily):
+    def __init__(self, settings: Any, interface: Interface) -> None:
+        super().__init__(settings, interface)
+        sizes = (self.observations.size, self.actions.size)
+        self.geometry = (
+            settings.substrate or interface.geometry or default_geometry(interface.observation_space, *sizes)
+        )
+        check_fits(self.geometry, *sizes)
+        check_size(self.wiring.size, "The substrate can have", "Use fewer neurons or a lower resolution.")
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        """The largest network that a genome can decode to."""
+        return Wiring(tuple(layer.size for layer in self.geometry.layers), self.geometry.recurrent, self.settings.bias)
+
+    @property
+    def batch_limit(self) -> int:
+        return min(max(WEIGHTS_IN_A_BATCH // self.wiring.size, 1), super().batch_limit)
+
+    def coordinates(self) -> list[np.ndarray]:
+        return [layer.coordinates(self.geometry.dimensions) for layer in self.geometry.layers]
+
+    def assemble(self, weights: Sequence[np.ndarray], sizes: Sequence[Sequence[int]]) -> LayeredNetworks:
+        """Networks from each one's weights and layer sizes."""
+        starts = starts_of([len(own) for own in weights])
+        buffer = weight_buffer(starts[-1])
+        np.concatenate(weights, out=buffer[: starts[-1]])
+        return LayeredNetworks(
+            buffer, starts, np.array(sizes), recurrent=self.wiring.recurrent, bias=self.wiring.bias,
+            updates=self.settings.updates, activation=self.settings.activation, raw_outputs=self.actions.only_ranks,
+        )  # fmt: skip
+
+
+class CppnAgent(SubstrateAgent):
+    keeps_lineage = True
+
+    @abstractmethod
+    def output_names(self) -> list[str]: ...
+
+    def template(self) -> Graphs | None:
+        """Genes that every first CPPN has."""
+        return None
+
+    def input_names(self) -> list[str]:
+        return input_names(self.geometry.dimensions, self.settings.length_input)
+
+    @cached_property
+    def shape(self) -> GraphShape:
+        return GraphShape(len(self.input_names()), len(self.output_names()), functions=len(self.settings.functions))
+
+    def population(self, seed: int) -> Any:
+        return SpeciatedSearch(self.settings, GraphVariation(self.settings, self.shape, self.template()), seed)
+
+    def load(self, arrays: Arrays) -> Any:
+        return Graphs.from_arrays(arrays, self.shape)
+
+    def cppns(self, genomes: Graphs) -> Cppns:
+        return Cppns(genomes, self.shape, self.settings.functions)
+
+    def cppn_diagram(self, genome: Graphs) -> Diagram:
+        functions = [_SHORT_NAMES.get(name, name) for name in self.settings.functions]
+        return graph_diagram("CPPN", genome, self.shape, self.input_names(), self.output_names(), functions)
+
+    def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> "CppnAgent":
+        settings = self.Settings.parse(self.settings.model_dump() | ({"substrate": substrate} if substrate else {}))
+        other = type(self)(settings, interface)
+        if (other.input_names(), other.output_names()) != (self.input_names(), self.output_names()):
+            raise InputError(
+                f"This CPPN maps {self.input_names()} to {self.output_names()}, which does not fit the new substrate. "
+                "Keep the layers, dimensions and recurrence that it was evolved with."
+            )
+        return other

@@ -1,0 +1,74 @@
+"""The agents ``ft-neat`` and ``hybrid``, which evolve a substrate's weights one by one."""
+
+from typing import Any
+
+from phenogym.agents.base import Agent
+from phenogym.agents.diagrams import Diagram
+from phenogym.agents.hyperneat.base import SubstrateAgent
+from phenogym.agents.hyperneat.diagram import substrate_diagram
+from phenogym.agents.hyperneat.fixed import HyperNeat
+from phenogym.agents.hyperneat.networks import LayeredNetworks
+from phenogym.agents.hyperneat.settings import FtNeatSettings, HybridSettings
+from phenogym.agents.hyperneat.substrate import check_size
+from phenogym.interface import Interface
+from phenogym.search.neat.fixed import VectorVariation
+from phenogym.search.neat.hybrid import HybridSearch
+from phenogym.search.neat.population import SpeciatedSearch
+from phenogym.search.neat.settings import PopulationSettings
+from phenogym.search.vectors import Vectors
+from phenogym.storage import Arrays
+
+MAX_POPULATION_WEIGHTS = 100_000_000
+
+
+def _direct_search(settings: PopulationSettings, size: int, seed: int) -> SpeciatedSearch:
+    remedy = "Use a smaller population or substrate, or the agent hyperneat."
+    check_size(settings.population * size, "The population would hold", remedy, MAX_POPULATION_WEIGHTS)
+    return SpeciatedSearch(settings, VectorVariation(settings, size), seed)
+
+
+class FtNeat(SubstrateAgent):
+    """Fixed-topology NEAT: HyperNEAT's substrate, with a gene for each weight."""
+
+    Settings = FtNeatSettings
+
+    def population(self, seed: int) -> SpeciatedSearch:
+        return _direct_search(self.settings, self.wiring.size, seed)
+
+    def load(self, arrays: Arrays) -> Vectors:
+        return Vectors.from_arrays(arrays, self.wiring.size)
+
+    def networks(self, genomes: Vectors) -> LayeredNetworks:
+        return self.assemble(list(genomes.weights), [self.wiring.sizes] * len(genomes))
+
+    def diagrams(self, genome: Vectors) -> list[Diagram]:
+        return [substrate_diagram(self.geometry, self.wiring, genome.weights[0])]
+
+
+class Hybrid(HyperNeat):
+    """HybrID: HyperNEAT, then FT-NEAT on the weights that it found."""
+
+    Settings = HybridSettings
+
+    def population(self, seed: int) -> HybridSearch:
+        own = self.settings
+        shared = {name: getattr(own, name) for name in PopulationSettings.model_fields if not name.startswith("weight")}
+        del shared["species_threshold"]
+        direct = FtNeatSettings(
+            **shared,
+            weight_share=own.direct_weight_share,
+            weight_power=own.direct_weight_power,
+            weight_limit=own.max_weight,
+        )
+        return HybridSearch(
+            super().population(seed), _direct_search(direct, self.wiring.size, seed), own.switch, self.decode
+        )
+
+    def load(self, arrays: Arrays) -> Any:
+        return Vectors.from_arrays(arrays, self.wiring.size) if "weights" in arrays else super().load(arrays)
+
+    def decode(self, genomes: Any) -> Vectors:
+        return genomes if isinstance(genomes, Vectors) else super().decode(genomes)
+
+    def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> Any:
+        return (Agent if isinstance(genome, Vectors) else HyperNeat).requeried(self, genome, interface, substrate)

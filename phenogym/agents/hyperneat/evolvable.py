@@ -1,0 +1,59 @@
+"""The agent ``es-hyperneat``."""
+
+from functools import cached_property
+
+import numpy as np
+
+from phenogym.agents.diagrams import Diagram, PlacementDiagram
+from phenogym.agents.hyperneat.base import CppnAgent
+from phenogym.agents.hyperneat.diagram import layered_diagram
+from phenogym.agents.hyperneat.discovery import Discoverer
+from phenogym.agents.hyperneat.networks import LayeredNetworks
+from phenogym.agents.hyperneat.quadtree import Rules, cell_count
+from phenogym.agents.hyperneat.settings import EsHyperNeatSettings
+from phenogym.agents.hyperneat.substrate import Wiring
+from phenogym.search.neat.graphs import Graphs
+
+PATTERN_PIXELS = 64
+
+
+class EsHyperNeat(CppnAgent):
+    """ES-HyperNEAT: the CPPN also decides where hidden neurons lie, and how many."""
+
+    Settings = EsHyperNeatSettings
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return self._wiring(cell_count(self.settings.max_depth))
+
+    def _wiring(self, hidden: int) -> Wiring:
+        return Wiring((self.observations.size, hidden, self.actions.size), recurrent=True, bias=False)
+
+    def output_names(self) -> list[str]:
+        return ["w"]
+
+    def decode(self, genomes: Graphs) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each genome's hidden positions and weights."""
+        inputs, *_, outputs = self.coordinates()
+        rules = Rules(*(getattr(self.settings, name) for name in Rules._fields))
+        discoverer, cppns = Discoverer(inputs, outputs, rules, self.settings.normalise), self.cppns(genomes)
+        return [discoverer.discover(cppns.program(member)) for member in range(len(genomes))]
+
+    def networks(self, genomes: Graphs) -> LayeredNetworks:
+        hidden, weights = zip(*self.decode(genomes), strict=True)
+        return self.assemble(weights, [(self.observations.size, len(own), self.actions.size) for own in hidden])
+
+    def diagrams(self, genome: Graphs) -> list[Diagram]:
+        [(hidden, weights)] = self.decode(genome)
+        inputs, *_, outputs = self.coordinates()
+        network = layered_diagram([inputs[:2].T, hidden, outputs[:2].T], self._wiring(len(hidden)), weights)
+        return [self.cppn_diagram(genome), network, self._placement(genome, inputs[:, inputs.shape[1] // 2], hidden)]
+
+    def _placement(self, genome: Graphs, source: np.ndarray, hidden: np.ndarray) -> PlacementDiagram:
+        centres = (np.arange(PATTERN_PIXELS) + 0.5) * 2 / PATTERN_PIXELS - 1
+        targets = np.zeros((len(source), PATTERN_PIXELS**2))
+        targets[:2] = np.reshape(np.meshgrid(centres, centres), (2, -1))
+        sources = np.broadcast_to(source[:, None], targets.shape)
+        points = np.vstack([sources, targets, np.linalg.norm(targets - sources, axis=0)])[: self.shape.inputs]
+        pattern = self.cppns(genome).query(0, points).reshape(PATTERN_PIXELS, PATTERN_PIXELS)
+        return PlacementDiagram(f"The {len(hidden)} hidden neurons that the CPPN placed", hidden, pattern, source[:2])

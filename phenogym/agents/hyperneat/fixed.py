@@ -1,0 +1,91 @@
+"""The agents ``hyperneat`` and ``hyperneat-leo``, whose neurons stay where the substrate puts them."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from phenogym.agents.diagrams import Diagram
+from phenogym.agents.hyperneat.base import CppnAgent
+from phenogym.agents.hyperneat.diagram import substrate_diagram
+from phenogym.agents.hyperneat.networks import LayeredNetworks
+from phenogym.agents.hyperneat.painting import NO_OUTPUT, normalise, paint
+from phenogym.agents.hyperneat.settings import HyperNeatSettings, LeoSettings
+from phenogym.errors import InputError
+from phenogym.search.neat.graphs import Graphs
+from phenogym.search.vectors import Vectors
+
+# The locality seed, as in Huizinga, Mouret and Clune (2014): a Gaussian of the offset, against a negative bias.
+SEED_SLOPE, SEED_WEIGHT = 0.6, 2.0
+
+
+class HyperNeat(CppnAgent):
+    """HyperNEAT: a CPPN paints the weights of a fixed substrate."""
+
+    Settings: ClassVar[type[HyperNeatSettings]] = HyperNeatSettings
+
+    def output_names(self) -> list[str]:
+        """One for each block of the wiring: w01 paints the links from layer 0 to 1, and b1 the biases of layer 1."""
+        return [f"b{b.target}" if b.source is None else f"w{b.source}{b.target}" for b in self.wiring.blocks()]
+
+    def decode(self, genomes: Any) -> Vectors:
+        """The substrate's weights."""
+        settings, wiring = self.settings, self.wiring
+        cppns, coordinates = self.cppns(genomes), self.coordinates()
+        slots = {name: self.shape.first_output + place for place, name in enumerate(self.output_names())}
+        origin = np.zeros((self.geometry.dimensions, 1), np.float32)
+        weights = np.empty((len(genomes), wiring.size), np.float32)
+        links: dict[int, slice] = {}
+        for place, block in enumerate(wiring.blocks()):
+            if block.source is None:
+                sources, threshold = origin, 0.0
+            else:
+                sources, threshold = coordinates[block.source], settings.expression_threshold
+                start = links.get(block.target, block).start
+                links[block.target] = slice(start, block.start + block.shape[0] * block.shape[1])
+            outputs = (self.shape.first_output + place, slots.get(f"e{block.source}{block.target}", NO_OUTPUT))
+            rule = (sources, coordinates[block.target], settings.length_input, *outputs, threshold, settings.max_weight)
+            for member, own in enumerate(weights):
+                operations, terms, values = cppns.program(member)
+                paint(operations, terms, values, *rule, block.of(own))
+        if settings.normalise:
+            for target, span in links.items():
+                for own in weights:
+                    normalise(own[span].reshape(-1, wiring.sizes[target]), settings.max_weight)
+        return Vectors(weights)
+
+    def networks(self, genomes: Any) -> LayeredNetworks:
+        return self.assemble(list(self.decode(genomes).weights), [self.wiring.sizes] * len(genomes))
+
+    def diagrams(self, genome: Any) -> list[Diagram]:
+        substrate = substrate_diagram(self.geometry, self.wiring, self.decode(genome).weights[0])
+        return [self.cppn_diagram(genome), substrate] if isinstance(genome, Graphs) else [substrate]
+
+
+class HyperNeatLeo(HyperNeat):
+    """HyperNEAT with a link expression output, seeded to favour short links."""
+
+    Settings = LeoSettings
+
+    def output_names(self) -> list[str]:
+        """e01 says which of the links of w01 exist."""
+        painted = super().output_names()
+        return painted + [f"e{name[1:]}" for name in painted if name.startswith("w")]
+
+    def template(self) -> Graphs | None:
+        axes, shape = {"x": 1, "xy": 2, "none": 0}[self.settings.locality], self.shape
+        if not axes:
+            return None
+        if "gaussian" not in self.settings.functions:
+            raise InputError('The locality seed is a Gaussian. Add "gaussian" to functions, or set locality = "none".')
+        gaussians = range(shape.first_hidden, shape.first_hidden + axes)
+        links = []
+        for axis, node in enumerate(gaussians):
+            links += [(axis, node, -SEED_SLOPE), (self.geometry.dimensions + axis, node, SEED_SLOPE)]
+        for output, name in enumerate(self.output_names(), shape.first_output):
+            if name.startswith("e"):
+                links += [(node, output, SEED_WEIGHT) for node in gaussians]
+                links.append((shape.inputs, output, 1 - SEED_WEIGHT * axes))
+        return Graphs.single(
+            [(node, self.settings.functions.index("gaussian")) for node in gaussians],
+            [(number, source, target, 1, weight) for number, (source, target, weight) in enumerate(links)],
+        )

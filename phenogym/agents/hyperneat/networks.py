@@ -1,0 +1,93 @@
+"""Dense layered networks, a population in one kernel call. `substrate` gives the layout of their weights.
+
+Layers are computed in order, so inputs reach the outputs in the same step. A recurrent layer is updated a set number
+of times a step, each time from its own last values, which it keeps from step to step.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from phenogym.compiled import inline, kernel
+from phenogym.compiled.maths import sigmoid
+from phenogym.compiled.simd import WIDTH, load, muladd, padded, splat, store
+
+Activation = Literal["sigmoid", "signed"]
+
+
+def weight_buffer(size: int) -> np.ndarray:
+    """Rows are read in whole vectors, whose excess is ignored, so the last row needs room to overrun."""
+    return np.zeros(size + WIDTH, np.float32)
+
+
+class LayeredNetworks:
+    def __init__(
+        self, weights: np.ndarray, starts: np.ndarray, sizes: np.ndarray, *,
+        recurrent: bool, bias: bool, updates: int, activation: Activation, raw_outputs: bool,
+    ) -> None:  # fmt: skip
+        """Network ``n`` has layers of ``sizes[n]`` neurons, and its weights begin at ``weights[starts[n]]``.
+
+        `raw_outputs` skips the last sigmoid, whose saturation would turn a choice of the largest output into a tie.
+        """
+        self._form = (weights, starts, sizes, recurrent, bias, updates, activation == "signed", raw_outputs)
+        self._layers, self._output_count = sizes.shape[1] - 1, sizes[0, -1]
+        self._spare = np.zeros(padded(sizes[:, 1:].max()), np.float32)
+
+    def reset(self, members: np.ndarray) -> None:
+        self._members = members
+        self._values = np.zeros((len(members), self._layers, len(self._spare)), np.float32)
+        self._outputs = np.zeros((len(members), self._output_count), np.float32)
+
+    def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        _activate(lanes, self._members, *self._form, inputs, self._values, self._spare, self._outputs)
+        return self._outputs
+
+
+@kernel
+def _activate(
+    lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, starts: np.ndarray, sizes: np.ndarray,
+    recurrent: bool, bias: bool, updates: int, signed: bool, raw_outputs: bool,
+    inputs: np.ndarray, values: np.ndarray, spare: np.ndarray, outputs: np.ndarray,
+) -> None:  # fmt: skip
+    layers, stride = values.shape[1], values.shape[2]
+    flat_inputs, flat_values = inputs.reshape(-1), values.reshape(-1)
+    for lane in lanes:
+        start = starts[members[lane]]
+        for layer in range(layers):
+            rows, width = sizes[members[lane], layer], sizes[members[lane], layer + 1]
+            own = (lane * layers + layer) * stride
+            last = layer == layers - 1
+            loop_rows = width if recurrent and not last else 0
+            for _ in range(updates if loop_rows else 1):
+                for column in range(0, width, WIDTH):
+                    if layer == 0:
+                        total = _product(flat_inputs, lane * inputs.shape[1], rows, weights, start + column, width)
+                    else:
+                        total = _product(flat_values, own - stride, rows, weights, start + column, width)
+                    total += _product(flat_values, own, loop_rows, weights, start + rows * width + column, width)
+                    if bias:
+                        total += load(weights, start + (rows + loop_rows) * width + column)
+                    if not (last and raw_outputs):
+                        total = sigmoid(total)
+                    store(spare, column, muladd(total, 2.0, -1.0) if signed and not last else total)
+                for column in range(0, width, WIDTH):
+                    store(flat_values, own + column, load(spare, column))
+            start += (rows + loop_rows + bias) * width
+        for output in range(outputs.shape[1]):
+            outputs[lane, output] = values[lane, layers - 1, output]
+
+
+@inline
+def _product(sources: np.ndarray, first: int, rows: int, weights: np.ndarray, start: int, width: int) -> Any:
+    """Sixteen columns of a vector-matrix product. Four running sums hide the latency of each addition."""
+    a = b = c = d = splat(0.0)
+    whole = rows - rows % 4
+    for row in range(0, whole, 4):
+        at, offset = np.uint64(first + row), start + row * width
+        a = muladd(sources[at], load(weights, offset), a)
+        b = muladd(sources[at + np.uint64(1)], load(weights, offset + width), b)
+        c = muladd(sources[at + np.uint64(2)], load(weights, offset + 2 * width), c)
+        d = muladd(sources[at + np.uint64(3)], load(weights, offset + 3 * width), d)
+    for row in range(whole, rows):
+        a = muladd(sources[np.uint64(first + row)], load(weights, start + row * width), a)
+    return (a + b) + (c + d)

@@ -1,0 +1,92 @@
+"""Novelty search (Lehman and Stanley 2011): select for behaviour unlike any seen before, and ignore fitness."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from phenogym.errors import InputError
+from phenogym.search.base import BreedingSearch, Genomes
+from phenogym.storage import Arrays, nest, unnest
+
+# The archive's threshold follows Lehman's rule, with a generation as the period.
+CROWDED, RAISE = 4, 1.2
+PATIENCE, LOWER = 10, 0.95
+FLOOR = 0.25 / 6  # of the first threshold
+MOST_ARCHIVED = 10_000
+MOST_VISITS = 4_000
+
+
+class NoveltySearch:
+    """Tells another search each genome's novelty in place of its fitness."""
+
+    def __init__(self, inner: BreedingSearch, neighbours: int, threshold: float) -> None:
+        self._inner, self._neighbours, self._floor = inner, neighbours, threshold * FLOOR
+        self._threshold = threshold
+        self._generation = self._idle = 0
+        self._stride = 1
+        self.archive = np.zeros((0, 0))
+        self.visits = np.zeros((0, 3), np.float32)
+        """An even sample of all behaviours so far, for pictures: generation and the first two coordinates."""
+
+    @property
+    def parents(self) -> np.ndarray:
+        return self._inner.parents
+
+    def ask(self) -> Genomes:
+        return self._inner.ask()
+
+    def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
+        if behaviours is None:
+            raise InputError(
+                'Novelty search needs a behaviour descriptor, and this environment reports no info["behaviour"] '
+                "at the end of an episode. Add one, or set novelty=false."
+            )
+        self._generation += 1
+        sound = np.isfinite(fitness) & np.isfinite(behaviours).all(axis=1)
+        self.archive = self.archive.reshape(len(self.archive), behaviours.shape[1])
+        novelty = np.full(len(fitness), np.nan)
+        novelty[sound] = sparseness(behaviours[sound], self.archive, self._neighbours)
+        self._archive(behaviours[novelty > self._threshold])
+        self._sample(behaviours[sound])
+        return self._inner.tell(novelty) | {"archive": len(self.archive)}
+
+    def _archive(self, newcomers: np.ndarray) -> None:
+        self.archive = np.concatenate([self.archive, newcomers])[-MOST_ARCHIVED:]
+        self._idle = 0 if len(newcomers) else self._idle + 1
+        if len(newcomers) > CROWDED:
+            self._threshold *= RAISE
+        elif self._idle == PATIENCE:
+            self._threshold, self._idle = max(self._threshold * LOWER, self._floor), 0
+
+    def _sample(self, behaviours: np.ndarray) -> None:
+        kept = behaviours[self._generation % self._stride :: self._stride, :2]
+        rows = np.zeros((len(kept), 3), np.float32)
+        rows[:, 0], rows[:, 1 : 1 + kept.shape[1]] = self._generation, kept
+        self.visits = np.concatenate([self.visits, rows])
+        while len(self.visits) > MOST_VISITS:
+            self.visits, self._stride = self.visits[::2], 2 * self._stride
+
+    def state(self) -> Arrays:
+        return {
+            "counters": np.array([self._generation, self._idle, self._stride]),
+            "threshold": np.array(self._threshold),
+            "archive": self.archive,
+            "visits": self.visits,
+            **nest("inner", self._inner.state()),
+        }
+
+    def restore(self, state: Arrays) -> None:
+        self._generation, self._idle, self._stride = state["counters"].tolist()
+        self._threshold, self.archive, self.visits = float(state["threshold"]), state["archive"], state["visits"]
+        self._inner.restore(unnest("inner", state))
+
+
+def sparseness(behaviours: np.ndarray, archive: np.ndarray, neighbours: int) -> np.ndarray:
+    """Each behaviour's mean distance to its nearest others, in the generation and the archive."""
+    known = np.concatenate([behaviours, archive])
+    neighbours = min(neighbours, len(known) - 1)
+    if neighbours < 1:
+        return np.zeros(len(behaviours))
+    distances, _ = KDTree(known).query(behaviours, neighbours + 1)
+    return distances[:, 1:].mean(axis=1)  # the nearest is itself

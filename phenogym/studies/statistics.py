@@ -1,0 +1,86 @@
+"""Estimates with 95% intervals, and the verdict on a claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from phenogym.studies.declaration import SOLVED, Claim
+
+SIGNIFICANCE = 0.05
+RESAMPLES = 10_000
+REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    verdict: str
+    estimate: Estimate
+    """The arm's lead over the other, or its own median."""
+    p_value: float | None
+
+
+def values_of(rows: Sequence[dict[str, Any]], arm: str, metric: str) -> np.ndarray:
+    return np.array([row[metric] for row in rows if row["arm"] == arm and metric in row], float)
+
+
+def estimate(values: np.ndarray, metric: str) -> Estimate:
+    """The share solved with Wilson's interval, which stays wide at 0 or all; otherwise the median, bootstrapped."""
+    if metric == SOLVED:
+        interval = stats.binomtest(int(values.sum()), len(values)).proportion_ci(method="wilson")
+        return Estimate(float(values.mean()), interval.low, interval.high)
+    return _with_interval(np.median(values), _resampled_medians(values, np.random.default_rng(0)))
+
+
+def judge(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:
+    """A comparison is reproduced if the arm is significantly ahead. It is not if the arm is significantly behind,
+    or if the interval of its lead lies below the published gap. A level is judged by the interval of the median."""
+    ours = values_of(rows, claim.arm, claim.metric)
+    if claim.beats is None:
+        assert claim.at_least is not None
+        level = estimate(ours, claim.metric)
+        # With fewer than six runs, even their whole range is not a 95% interval of the median.
+        holds, fails = (len(ours) >= 6 and side for side in (level.low >= claim.at_least, level.high < claim.at_least))
+        return Finding(claim, _verdict(holds, fails), level, None)
+    lead, p_value, ahead = _compare(ours, values_of(rows, claim.beats, claim.metric), claim.metric)
+    significant = p_value < SIGNIFICANCE
+    too_small = claim.gap is not None and lead.high < claim.gap
+    return Finding(claim, _verdict(significant and ahead, significant or too_small), lead, p_value)
+
+
+def _verdict(holds: bool, fails: bool) -> str:
+    return REPRODUCED if holds else NOT_REPRODUCED if fails else INCONCLUSIVE
+
+
+def _compare(ours: np.ndarray, theirs: np.ndarray, metric: str) -> tuple[Estimate, float, bool]:
+    """Our lead, a two-sided p-value, and whether we are ahead. Fewer evaluations are better; more of all else."""
+    if metric == SOLVED:
+        a, b = estimate(ours, metric), estimate(theirs, metric)
+        lead = a.value - b.value  # with Newcombe's interval
+        low, high = np.hypot(a.value - a.low, b.high - b.value), np.hypot(a.high - a.value, b.value - b.low)
+        table = [[int(side.sum()), int((1 - side).sum())] for side in (ours, theirs)]
+        return Estimate(lead, lead - low, lead + high), stats.fisher_exact(table).pvalue, lead > 0
+    if metric == "evaluations":
+        ours, theirs = -ours, -theirs
+    rng = np.random.default_rng(0)
+    leads = _resampled_medians(ours, rng) - _resampled_medians(theirs, rng)
+    test = stats.mannwhitneyu(ours, theirs)
+    ahead = test.statistic > len(ours) * len(theirs) / 2
+    return _with_interval(np.median(ours) - np.median(theirs), leads), float(np.nan_to_num(test.pvalue, nan=1)), ahead
+
+
+def _resampled_medians(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return np.median(rng.choice(values, (RESAMPLES, len(values))), axis=1)
+
+
+def _with_interval(value: Any, resampled: np.ndarray) -> Estimate:
+    return Estimate(float(value), *np.quantile(resampled, (0.025, 0.975)).tolist())

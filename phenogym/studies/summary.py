@@ -1,0 +1,94 @@
+"""Writes a study's results: a Markdown page, a figure and the per-seed data."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from phenogym.storage import replacing, write_text
+from phenogym.studies.declaration import SOLVED, Study
+from phenogym.studies.runner import Row
+from phenogym.studies.statistics import Estimate, Finding, estimate, judge, values_of
+from phenogym.viz.comparison import comparison
+from phenogym.viz.page import DPI
+
+_HEADINGS = {"evaluations": "evaluations until solved or stopped", "return": "test return"}
+
+
+def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out: Path) -> Path:
+    """Returns the path of the page."""
+    table = io.StringIO()
+    columns = [key for key in dict.fromkeys(key for row in rows for key in row) if key != "curve"]
+    writer = csv.DictWriter(table, columns, extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(out / f"{name}.csv", table.getvalue())
+
+    curves = {arm: [row["curve"] for row in rows if row["arm"] == arm] for arm in study.arms}
+    panels = {
+        _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in study.arms}
+        for metric in study.metrics
+        if metric != SOLVED
+    }
+    with replacing(out / f"{name}.png") as file:
+        comparison(curves, panels).savefig(file, format="png", dpi=DPI)
+
+    page = out / f"{name}.md"
+    write_text(page, _page(name, study, budget, rows))
+    return page
+
+
+def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
+    plan = study.budgets[budget]
+    metrics = [*study.metrics, "seconds"]
+    arms = [[arm, *(_cell(rows, arm, metric) for metric in metrics)] for arm in study.arms]
+    findings = [judge(claim, rows) for claim in study.claims]
+    claims = [[finding.claim.text, _evidence(finding), f"**{finding.verdict}**"] for finding in findings]
+    settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
+    return f"""# {study.title}
+
+```sh
+phenogym study {name} --budget {budget}
+```
+
+{_table(["published claim", "measured", "verdict"], claims)}
+
+Seeds 0 to {plan.seeds - 1} of each arm on `{study.env}`, with {settings}.
+Figures are medians with 95% intervals; seconds are those of evaluation and breeding, on one core.
+[{name}.csv]({name}.csv) has every run.
+
+{_table(["arm", *(_HEADINGS.get(metric, metric) for metric in metrics)], arms)}
+
+![Learning curves, and each run's result]({name}.png)
+
+## Method
+
+{study.method.strip()}
+"""
+
+
+def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
+
+
+def _cell(rows: Sequence[Row], arm: str, metric: str) -> str:
+    values = values_of(rows, arm, metric)
+    if not len(values):
+        return "n/a"
+    text = _format(estimate(values, metric), metric)
+    return f"{values.sum():.0f} of {len(values)}: {text}" if metric == SOLVED else text
+
+
+def _format(result: Estimate, metric: str) -> str:
+    value, low, high = (
+        f"{x:.0%}" if metric == SOLVED else f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in result
+    )
+    return f"{value} ({low} to {high})"
+
+
+def _evidence(finding: Finding) -> str:
+    claim, text = finding.claim, _format(finding.estimate, finding.claim.metric)
+    if finding.p_value is None:
+        return f"{claim.metric}: {text}"
+    test = "Fisher" if claim.metric == SOLVED else "Mann-Whitney"
+    return f"{claim.arm}'s lead in {claim.metric}: {text}; {test} p = {finding.p_value:.2g}"

@@ -1,0 +1,118 @@
+"""What holds for every agent."""
+
+import random
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import phenogym
+from phenogym.agents import AGENTS
+from phenogym.agents.codec import ActionCodec, ObservationCodec
+from phenogym.envs import environment_ids
+from tests.helpers import MAZE, NOISY, Strict, plain_loop
+
+every_agent = pytest.mark.parametrize("agent", AGENTS)
+FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2}
+LARGEST = np.finfo(np.float32).max
+SPACES = [
+    spaces.Box(-2, 3, (2, 2)),
+    spaces.Box(np.array([-np.inf, 0.1, -np.inf, 1]), np.array([np.inf, np.inf, -0.3, 1]), dtype=np.float64),
+    spaces.Box(-LARGEST, LARGEST, (2,)),
+    spaces.Box(-0.3, 0.1, ()),
+    spaces.Box(-3, 3, (2,), np.int64),
+    spaces.Box(0, 255, (6, 5, 3), np.uint8),
+    spaces.Discrete(4, start=-2),
+    spaces.MultiDiscrete([[2, 3], [4, 1]], start=[[1, 0], [-1, 5]]),
+    spaces.MultiBinary([2, 3]),
+    spaces.Dict([("z", spaces.Discrete(3)), ("a", spaces.Tuple([spaces.Box(0, 1, (2,)), spaces.MultiBinary(2)]))]),
+]
+
+
+def small_run(agent, out, generations=4, env=MAZE, **arguments):
+    settings = FEW | ({"switch": 2} if agent == "hybrid" else {}) | arguments.pop("settings", {})
+    arguments = {"env_kwargs": NOISY if env == MAZE else {}, "report": False, "early_stop": False} | arguments
+    return phenogym.train(env, agent, generations=generations, population=12, settings=settings, out=out, **arguments)
+
+
+@every_agent
+@pytest.mark.parametrize("env_id", environment_ids())
+def test_trains_on_our_environments_and_round_trips(tmp_path, agent, env_id):
+    run = small_run(agent, tmp_path, env=env_id, generations=3, report=True)
+    loaded = phenogym.load_policy(tmp_path / "champion.npz")
+    seeds = range(len(run.test.returns))
+    assert plain_loop(loaded, env_id, seeds, **loaded.env_kwargs) == (list(run.test.returns), list(run.test.lengths))
+    assert (tmp_path / "report.html").read_text().count("<img") >= 5
+
+
+@every_agent
+@pytest.mark.parametrize("novelty", [False, True])
+def test_resumes_exactly_at_every_generation(tmp_path, agent, novelty):
+    whole = small_run(agent, tmp_path / "whole", generations=5, settings={"novelty": novelty})
+    small_run(agent, tmp_path / "parts", generations=1, settings={"novelty": novelty})
+    for generations in range(2, 6):
+        phenogym.resume(tmp_path / "parts", generations=generations, report=False)
+    for name in ("history.jsonl", "champion.npz", "checkpoint.npz"):
+        assert (tmp_path / "parts" / name).read_bytes() == (whole.folder / name).read_bytes()
+
+
+@every_agent
+def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, agent):
+    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+    histories = [small_run(agent, tmp_path / f"{s}{w}", seed=s, workers=w).history for s, w in ((0, 1), (0, 2), (1, 1))]
+    assert histories[0] == histories[1] != histories[2]
+    assert before == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
+
+
+@every_agent
+def test_higher_is_better(tmp_path, agent):
+    history = small_run(agent, tmp_path, env="Toy-v0", generations=15).history
+    assert history[-1]["mean"] > max(history[0]["mean"], 2.2)
+
+
+@every_agent
+def test_best_never_falls_on_a_deterministic_task(tmp_path, agent):
+    best = [record["best"] for record in small_run(agent, tmp_path, generations=25, env_kwargs={}).history]
+    assert best == sorted(best) and best[-1] > best[0]
+
+
+@pytest.mark.parametrize("agent", ["neat-recurrent", "hyperneat", "es-hyperneat"])
+@pytest.mark.parametrize("space", SPACES, ids=range(len(SPACES)))
+def test_trains_on_any_spaces(tmp_path, agent, space, monkeypatch):
+    spec = gym.envs.registration.EnvSpec(
+        "Any-v0", lambda: Strict(space, space), max_episode_steps=2, disable_env_checker=True
+    )
+    monkeypatch.setitem(gym.registry, spec.id, spec)
+    run = small_run(agent, tmp_path, env=spec.id, generations=2)
+    loaded = phenogym.load_policy(tmp_path)
+    assert loaded.agent.interface.action_space == space
+    assert plain_loop(loaded, spec.id, range(2))[0] == run.test.returns.tolist()
+
+
+@pytest.mark.parametrize("space", SPACES, ids=range(len(SPACES)))
+def test_extreme_outputs_give_valid_actions(space):
+    codec = ActionCodec(space)
+    outputs = np.random.default_rng(0).choice(np.array([0, 1e-30, 0.5, 1], np.float32), (50, codec.size))
+    for action in codec.decode(outputs):
+        assert space.contains(np.asarray(action) if isinstance(space, spaces.Box) else action)
+        assert np.isfinite(spaces.flatten(space, action)).all()
+
+
+def test_observations_are_flattened_as_gymnasium_does_and_images_scaled():
+    nested, image = SPACES[-1], SPACES[5]
+    sample = nested.sample()
+    np.testing.assert_allclose(ObservationCodec(nested).encode([sample])[0], spaces.flatten(nested, sample))
+    assert ObservationCodec(image).encode([image.high]).max() == 1
+
+
+@every_agent
+def test_wild_observations_give_finite_actions(tmp_path, agent):
+    policy = small_run(agent, tmp_path).champion
+    for value in (np.nan, np.inf, -np.inf, 3e38, 0):
+        assert policy.agent.interface.action_space.contains(policy.act(np.full(9, value, np.float32)))
+
+
+def test_unsupported_spaces_are_refused():
+    with pytest.raises(phenogym.InputError, match="Wrap the environment"):
+        ObservationCodec(spaces.Dict({"name": spaces.Text(5)}))

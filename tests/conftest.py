@@ -1,0 +1,24 @@
+import hashlib
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+
+# Numba's cache misses an edit to a callee in another file, so each state of the kernels gets a cache of its own.
+_sources = [path.read_bytes() for path in sorted((ROOT / "phenogym").rglob("*.py"))]
+_digest = hashlib.sha256(b"".join(text for text in _sources if b"phenogym.compiled" in text or b"numba" in text))
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / _digest.hexdigest()[:12])
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+os.environ["PYTHONPATH"] = str(ROOT)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def in_tmp(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

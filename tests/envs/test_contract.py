@@ -1,0 +1,138 @@
+"""What holds for every registered environment."""
+
+import copy
+import subprocess
+import sys
+from contextlib import closing
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
+
+from phenogym import InputError
+from phenogym.envs import environment_ids
+from tests.helpers import BOXES, DECEPTIVE, MAZE, NOISY
+
+RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, {"size": 14, "random_trials": True})]
+every_id = pytest.mark.parametrize("env_id", environment_ids())
+every_case = pytest.mark.parametrize(("env_id", "options"), [(i, {}) for i in environment_ids()] + RANDOMISED)
+
+
+def episode(env, seed, steps=500, render=False):
+    env.action_space.seed(seed)
+    trace = [env.reset(seed=seed)]
+    for step in range(steps):
+        trace.append(env.step(env.action_space.sample()))
+        assert env.observation_space.contains(trace[-1][0])
+        if render and step % 10 == 0:
+            env.render()
+        if trace[-1][2] or trace[-1][3]:
+            break
+    return tuple(trace)
+
+
+@every_case
+def test_gymnasium_checker_passes_without_warnings(env_id, options):
+    with gym.make(env_id, **options) as env:
+        check_env(env.unwrapped)
+
+
+@every_case
+def test_same_seed_gives_same_episode_after_any_history(env_id, options):
+    with gym.make(env_id, **options) as used, gym.make(env_id, **options) as fresh:
+        episode(used, 5)
+        episode(used, 6, steps=17)
+        assert data_equivalence(episode(used, 0), episode(fresh, 0), exact=True)
+
+
+@every_case
+def test_deterministic_is_claimed_exactly_when_seeds_do_not_matter(env_id, options):
+    with gym.make(env_id, **options) as env:
+        env.action_space.seed(0)
+        actions, traces = [env.action_space.sample() for _ in range(30)], []
+        for seed in (1, 2):
+            traces.append((env.reset(seed=seed), *map(env.step, actions)))
+        assert data_equivalence(*traces, exact=True) == env.unwrapped.simulation.deterministic
+
+
+@every_case
+def test_rendering_changes_nothing(env_id, options):
+    with gym.make(env_id, **options) as plain, gym.make(env_id, render_mode="rgb_array", **options) as drawn:
+        assert data_equivalence(episode(plain, 3), episode(drawn, 3, render=True), exact=True)
+        last = drawn.render()
+        drawn.reset(seed=3)
+        assert (last.dtype, last.shape[2]) == (np.uint8, 3)
+        assert (last != drawn.render()).any()
+
+
+@every_case
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_vector_lanes_equal_single_envs(env_id, options, mode):
+    lanes, options = 37, options | {"max_episode_steps": 80}  # enough lanes for a vector loop's body and tail
+    native = gym.make_vec(env_id, lanes, autoreset_mode=mode, **options)
+    singles = gym.make_vec(env_id, lanes, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
+    assert not isinstance(native, gym.vector.SyncVectorEnv)
+    with closing(native), closing(singles):
+        native.action_space.seed(0)
+        assert data_equivalence(native.reset(seed=11), singles.reset(seed=11), exact=True)
+        endings = 0
+        for step in range(170):
+            actions = native.action_space.sample()
+            ours = native.step(actions)
+            assert data_equivalence(ours, singles.step(actions), exact=True)
+            finished = ours[2] | ours[3]
+            endings += finished.sum()
+            mask = np.arange(lanes) % 3 == 0 if step == 20 else finished & (mode is AutoresetMode.DISABLED)
+            if mask.any():
+                restarted = [envs.reset(options={"reset_mask": mask})[0] for envs in (native, singles)]
+                np.testing.assert_array_equal(*restarted)
+        assert endings >= lanes
+
+
+@every_id
+def test_works_in_spawned_subprocesses(env_id):
+    with closing(gym.make_vec(env_id, 1, "async", vector_kwargs={"context": "spawn"})) as envs, gym.make(env_id) as env:
+        np.testing.assert_array_equal(envs.reset(seed=4)[0][0], env.reset(seed=4)[0])
+
+
+@every_case
+def test_a_copy_goes_on_alike(env_id, options):
+    with gym.make(env_id, **options) as env:
+        episode(env, 1, steps=5)
+        twin, action = copy.deepcopy(env), env.action_space.sample()
+        assert data_equivalence(env.step(action), twin.step(action), exact=True)
+
+
+@every_id
+def test_bad_use_is_refused(env_id):
+    with pytest.raises(InputError, match="Unknown environment option 'zzz'"):
+        gym.make(env_id, zzz=1)
+    with gym.make(env_id, disable_env_checker=True) as env:
+        env.reset()
+        for action in ([0.0] * 17, None, np.full(env.action_space.shape, np.nan), "up"):
+            with pytest.raises(InputError, match="action"):
+                env.step(action)
+    with closing(gym.make_vec(env_id, 3)) as envs:
+        with pytest.raises(gym.error.ResetNeeded):
+            envs.step(envs.action_space.sample())
+        envs.reset()
+        with pytest.raises(InputError, match="2 actions for 3"):
+            envs.step(envs.action_space.sample()[:2])
+
+
+@every_id
+def test_human_mode_shows_the_frame_in_a_window(env_id):
+    import pygame
+
+    with gym.make(env_id, render_mode="human") as env:
+        env.reset(seed=0)
+        shown = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
+        np.testing.assert_array_equal(shown, env.unwrapped.simulation.draw(0))
+    assert not pygame.display.get_init()
+
+
+def test_import_loads_no_heavy_library():
+    code = "import sys, phenogym.cli; print({'numba', 'matplotlib', 'scipy', 'pydantic', 'loky'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

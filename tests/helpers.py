@@ -1,0 +1,125 @@
+"""Small environments and shortcuts that several test files use."""
+
+import subprocess
+import sys
+import time
+
+import gymnasium as gym
+import numpy as np
+import psutil
+from gymnasium import spaces
+
+from phenogym.agents import agent_type
+from phenogym.interface import Interface
+
+MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "phenogym/Boxes-v0"
+NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
+COMMAND = [sys.executable, "-m", "phenogym"]
+
+
+class Toy(gym.Env):
+    """Three steps of random observations. `reward` is "action", "constant", "seed" or "nan-if-high"."""
+
+    observation_space = spaces.Box(-1, 1, (2,))
+    action_space = spaces.Box(0, 1, (1,))
+
+    def __init__(self, reward="action"):
+        self.reward = reward
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.seed, self.steps = seed, 0
+        return self.np_random.uniform(-1, 1, 2).astype(np.float32), {}
+
+    def step(self, action):
+        self.steps += 1
+        value = float(action[0])
+        rewards = {"action": value, "constant": 1.0, "seed": self.seed, "nan-if-high": value if value < 0.9 else np.nan}
+        return self.np_random.uniform(-1, 1, 2).astype(np.float32), rewards[self.reward], self.steps == 3, False, {}
+
+
+class Recall(gym.Env):
+    """Shows a sign once, and pays for repeating it three steps later."""
+
+    observation_space = spaces.Box(-1, 1, (1,))
+    action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cue, self.steps = (seed or 0) % 2, 0
+        return np.array([2 * self.cue - 1], np.float32), {}
+
+    def step(self, action):
+        self.steps += 1
+        return np.zeros(1, np.float32), float(self.steps == 4 and action == self.cue), self.steps == 4, False, {}
+
+
+class Strict(gym.Env):
+    """Has any spaces, and refuses actions outside them."""
+
+    def __init__(self, observation_space, action_space):
+        self.observation_space, self.action_space = observation_space, action_space
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.observation_space.seed(seed)
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(action), action
+        assert np.isfinite(spaces.flatten(self.action_space, action)).all()
+        return self.observation_space.sample(), self.np_random.random(), False, False, {}
+
+
+gym.register("Toy-v0", Toy, disable_env_checker=True)
+gym.register("Recall-v0", Recall, reward_threshold=1.0)
+
+
+def plain_loop(policy, env_id, seeds, **env_kwargs):
+    returns, lengths = [], []
+    with gym.make(env_id, **env_kwargs) as env:
+        for seed in seeds:
+            observation, _ = env.reset(seed=seed)
+            policy.reset(seed)
+            total, steps, done = 0.0, 0, False
+            while not done:
+                observation, reward, terminated, truncated, _ = env.step(policy.act(observation))
+                total, steps, done = total + float(reward), steps + 1, terminated or truncated
+            returns.append(total)
+            lengths.append(steps)
+    return returns, lengths
+
+
+def make_agent(name, env_id=MAZE, env_kwargs=None, **settings):
+    with gym.make(env_id, **env_kwargs or {}) as env:
+        interface = Interface(env.observation_space, env.action_space, getattr(env.unwrapped, "geometry", None))
+    kind = agent_type(name)
+    return kind(kind.Settings.parse(settings), interface)
+
+
+def drift(search, generations, seed=0):
+    """The genomes after some generations of random fitness."""
+    rng = np.random.default_rng(seed)
+    for _ in range(generations):
+        search.tell(rng.random(len(search.ask())))
+    return search.ask()
+
+
+def cli(*arguments, cwd, code=0):
+    done = subprocess.run([*COMMAND, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, timeout=200)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.005)
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,1 @@
+"""Plain, slow implementations that the compiled kernels are checked and timed against."""

@@ -1,0 +1,108 @@
+import json
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import phenogym
+from phenogym import InputError
+from phenogym.agents import AGENTS
+
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+RUN = FIXTURES / "format-1/neat-recurrent"
+
+
+def rewritten(path, change):
+    """A copy of the stored champion, after `change(header, arrays)`."""
+    with np.load(RUN / "champion.npz") as file:
+        arrays = dict(file)
+    header = json.loads(arrays.pop("header").tobytes())
+    change(header, arrays)
+    np.savez(path, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    return path
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(FIXTURES.glob("format-*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
+def test_stored_runs_open_whole(tmp_path, stored):
+    folder = shutil.copytree(stored, tmp_path / "run")
+    policy, expected = phenogym.load_policy(folder), json.loads((folder / "actions.json").read_text())
+    actions = [policy.act(np.array(observation, np.float32)) for observation in expected["observations"]]
+    np.testing.assert_allclose(actions, expected["actions"], atol=1e-4)
+    before = (folder / "history.jsonl").read_text()
+    assert len(phenogym.resume(folder, generations=5, report=False).history) == 5
+    assert (folder / "history.jsonl").read_text().startswith(before)
+
+
+def test_every_agent_has_a_stored_run():
+    assert {path.name for path in FIXTURES.glob("format-*/*")} >= set(AGENTS)
+
+
+@pytest.mark.parametrize("name", ["checkpoint.npz", "history.jsonl", "config.toml"])
+@pytest.mark.parametrize("damage", ["cut", "garbage", "missing"])
+def test_a_damaged_run_is_named_and_left_alone(tmp_path, name, damage):
+    folder = shutil.copytree(RUN, tmp_path / "run")
+    data = (folder / name).read_bytes()
+    (folder / name).write_bytes(data[: len(data) // 3] if damage == "cut" else b"\xff\x00oops\n" * 9)
+    if damage == "missing":
+        (folder / name).unlink()
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    with pytest.raises(InputError, match=name) as caught:
+        phenogym.resume(folder, generations=5)
+    assert "\n" not in str(caught.value)
+    assert before == {path: path.read_bytes() for path in before}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header, _: header.update(format_version=99), "Upgrade phenogym"),
+        (lambda header, _: header.update(kind="checkpoint"), "holds a checkpoint"),
+        (lambda header, _: header.update(agent="os:system"), "Unknown agent"),
+        (lambda header, _: header["interface"]["observation_space"].update(shape=[10**6] * 2), "over the limit"),
+        (lambda _, arrays: arrays["genome.links"]["source"].fill(10**6), "not there"),
+        (lambda _, arrays: arrays["genome.links"]["weight"].fill(np.nan), "out of range"),
+        (lambda _, arrays: arrays["genome.link_starts"].fill(7), "overlap"),
+        (lambda _, arrays: arrays.update(extra=np.array([print], object)), "allow_pickle"),
+    ],
+)
+def test_unsound_policy_files_are_refused(tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        phenogym.load_policy(rewritten(tmp_path / "policy.npz", change))
+
+
+def test_an_oversized_file_is_refused_unread(tmp_path, monkeypatch):
+    monkeypatch.setattr("phenogym.storage.MAX_UNPACKED_BYTES", 2**20)
+    with zipfile.ZipFile(tmp_path / "big.npz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("header.npy", bytes(2**21))
+    with pytest.raises(InputError, match="more than the limit"):
+        phenogym.load_policy(tmp_path / "big.npz")
+
+
+def test_a_stored_id_cannot_import_a_module(tmp_path):
+    folder = shutil.copytree(RUN, tmp_path / "run")
+    config = folder / "config.toml"
+    config.write_text(config.read_text().replace("phenogym/HardMaze-v0", "this:Zen-v0"))
+    with pytest.raises(InputError, match="--env MODULE:Zen-v0"):
+        phenogym.resume(folder)
+    assert "this" not in sys.modules
+
+
+@given(place=st.floats(0, 1, exclude_max=True), byte=st.integers(0, 255))
+def test_a_changed_byte_is_harmless_or_refused(tmp_path_factory, place, byte):
+    data = bytearray((RUN / "champion.npz").read_bytes())
+    data[int(place * len(data))] = byte
+    path = tmp_path_factory.getbasetemp() / "changed.npz"
+    path.write_bytes(data)
+    try:
+        loaded = phenogym.load_policy(path)
+    except InputError as error:
+        assert "changed.npz" in str(error)
+    else:
+        assert loaded.genome.links.tobytes() == phenogym.load_policy(RUN).genome.links.tobytes()

@@ -1,0 +1,68 @@
+import errno
+import os
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+import phenogym
+from tests.helpers import COMMAND, MAZE, is_gone, wait_until
+
+GENERATIONS = 120
+KEPT = ("history.jsonl", "champion.npz")
+
+
+def assert_same_run(a, b):
+    for name in KEPT:
+        assert (a / name).read_bytes() == (b / name).read_bytes()
+
+
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, sent):
+    flags = f"--generations {GENERATIONS} --population 30 --workers 2 --no-early-stop --out cut".split()
+    process = subprocess.Popen(
+        [*COMMAND, "train", MAZE, "neat-recurrent", *flags],
+        cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True,
+    )  # fmt: skip
+    history = tmp_path / "cut/history.jsonl"
+    with process:
+        wait_until(lambda: history.exists() and history.read_bytes().count(b"\n") >= 20)
+        children = psutil.Process(process.pid).children(recursive=True)
+        (os.killpg if sent == signal.SIGINT else os.kill)(process.pid, sent)  # a terminal signals the whole group
+        errors = process.communicate(timeout=60)[1]
+    assert len(children) >= 2 and history.read_bytes().count(b"\n") < GENERATIONS
+    wait_until(lambda: all(map(is_gone, children)), 20)
+    if sent == signal.SIGINT:
+        assert (process.returncode, errors) == (130, "Interrupted. Go on with: phenogym resume cut\n")
+
+    phenogym.resume(tmp_path / "cut", report=False)
+    whole = tmp_path / "whole"
+    phenogym.train(
+        MAZE, "neat-recurrent", generations=GENERATIONS, population=30, early_stop=False, out=whole, report=False
+    )
+    assert_same_run(tmp_path / "cut", whole)
+
+
+def test_a_stop_at_any_write_resumes_exactly(tmp_path, monkeypatch):
+    """The disk fills at each write in turn, and leaves that write half done."""
+    arguments = {"generations": 3, "population": 20, "report": False}
+    phenogym.train(MAZE, out=tmp_path / "whole", **arguments)
+    for fatal in range(2, 100):
+        writes = iter(range(1, 100))
+
+        def fsync(descriptor, fatal=fatal, writes=writes):
+            if next(writes) == fatal:
+                os.ftruncate(descriptor, os.fstat(descriptor).st_size - 9)
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", fsync)
+            try:
+                phenogym.train(MAZE, out=tmp_path / str(fatal), **arguments)
+                break
+            except OSError:
+                pass
+        phenogym.resume(tmp_path / str(fatal), report=False)
+        assert_same_run(tmp_path / str(fatal), tmp_path / "whole")
+    assert fatal > 10

@@ -1,0 +1,82 @@
+import csv
+
+import pytest
+
+from phenogym import InputError
+from phenogym.evaluation.task import Task
+from phenogym.runs.config import RunConfig
+from phenogym.studies.declaration import Budget, Claim, load_study, study_names
+from phenogym.studies.runner import run_study
+from phenogym.studies.statistics import estimate, judge, values_of
+from phenogym.studies.summary import write_summary
+
+
+def tiny(name):
+    budget = Budget(seeds=2, settings={"generations": 3, "population": 6})
+    return load_study(name).model_copy(update={"budgets": {"tiny": budget}})
+
+
+def rows_of(metric, **arms):
+    return [{"arm": arm, metric: value} for arm, values in arms.items() for value in values]
+
+
+@pytest.mark.parametrize("name", study_names())
+def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, name):
+    declared = load_study(name)
+    assert list(declared.budgets) == ["quick", "laptop", "paper"]
+    for budget in declared.budgets.values():
+        for arm in declared.arms.values():
+            RunConfig.for_task(Task.resolve(declared.env, arm.env_kwargs), arm.agent, arm.settings | budget.settings)
+    rows = run_study(tiny(name), "tiny", tmp_path, workers=1)
+    page = write_summary(name, tiny(name), "tiny", rows, tmp_path).read_text()
+    assert all(claim.text in page for claim in declared.claims)
+    assert "**reproduced**" not in page  # two seeds cannot show that
+    table = list(csv.DictReader((tmp_path / f"{name}.csv").read_text().splitlines()))
+    assert [float(line["return"]) for line in table] == [row["return"] for row in rows]
+    assert len(table) == 2 * len(declared.arms) and (tmp_path / f"{name}.png").exists()
+
+
+def test_an_interrupted_parallel_study_resumes_to_the_same_rows(tmp_path):
+    def stop(done, total, row):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_study(tiny("maze"), "tiny", tmp_path / "cut", 2, stop)
+    finished = {path: path.stat().st_mtime_ns for path in (tmp_path / "cut").glob("*/*/result.json")}
+    checkpoints = {
+        path.with_name("checkpoint.npz"): path.with_name("checkpoint.npz").stat().st_mtime_ns for path in finished
+    }
+    resumed, whole = (run_study(tiny("maze"), "tiny", tmp_path / out, n) for out, n in (("cut", 2), ("whole", 1)))
+    assert [row | {"seconds": 0} for row in resumed] == [row | {"seconds": 0} for row in whole]
+    assert checkpoints and all(path.stat().st_mtime_ns == time for path, time in checkpoints.items())
+    with pytest.raises(InputError, match="another study"):
+        run_study(tiny("novelty"), "tiny", tmp_path / "cut", 1)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "verdict"),
+    [(19, 9, "reproduced"), (9, 19, "not reproduced"), (20, 20, "not reproduced"), (16, 10, "inconclusive")],
+)
+def test_verdicts_on_shares(ours, theirs, verdict):
+    rows = rows_of("solved", a=[1] * ours + [0] * (20 - ours), b=[1] * theirs + [0] * (20 - theirs))
+    assert judge(Claim(text="", metric="solved", arm="a", beats="b", gap=0.5), rows).verdict == verdict
+
+
+def test_intervals_match_worked_examples():
+    # 56/70 − 48/80, worked from the Wilson intervals (0.6918, 0.8770) and (0.4905, 0.7004).
+    rows = rows_of("solved", a=[1] * 56 + [0] * 14, b=[1] * 48 + [0] * 32)
+    lead = judge(Claim(text="", metric="solved", arm="a", beats="b"), rows).estimate
+    assert lead == pytest.approx((0.2, 0.0524, 0.3339), abs=1e-4)
+    median = estimate(values_of(rows_of("return", a=range(101)), "a", "return"), "return")
+    assert median == pytest.approx((50, 40, 60), abs=1.5)  # the order statistics that bound a median
+
+
+@pytest.mark.parametrize(("metric", "verdict"), [("return", "reproduced"), ("evaluations", "not reproduced")])
+def test_more_return_is_better_and_more_evaluations_worse(metric, verdict):
+    rows = rows_of(metric, a=range(20, 30), b=range(10))
+    assert judge(Claim(text="", metric=metric, arm="a", beats="b"), rows).verdict == verdict
+
+
+@pytest.mark.parametrize(("level", "verdict"), [(1, "reproduced"), (10, "inconclusive"), (19, "not reproduced")])
+def test_verdicts_on_levels(level, verdict):
+    assert judge(Claim(text="", metric="m", arm="a", at_least=level), rows_of("m", a=range(21))).verdict == verdict
