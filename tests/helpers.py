@@ -18,7 +18,7 @@ COMMAND = [sys.executable, "-m", "phenogym"]
 
 
 class Toy(gym.Env):
-    """Three steps of random observations. `reward` is "action", "constant", "seed" or "nan-if-high"."""
+    """Three steps of random observations. `reward` names what is paid for; see `step`."""
 
     observation_space = spaces.Box(-1, 1, (2,))
     action_space = spaces.Box(0, 1, (1,))
@@ -34,7 +34,13 @@ class Toy(gym.Env):
     def step(self, action):
         self.steps += 1
         value = float(action[0])
-        rewards = {"action": value, "constant": 1.0, "seed": self.seed, "nan-if-high": value if value < 0.9 else np.nan}
+        rewards = {
+            "action": value,
+            "inaction": -value,
+            "constant": 1.0,
+            "seed": self.seed,
+            "nan-if-high": value if value < 0.9 else np.nan,
+        }
         return self.np_random.uniform(-1, 1, 2).astype(np.float32), rewards[self.reward], self.steps == 3, False, {}
 
 

@@ -47,7 +47,7 @@ def test_an_interrupted_parallel_study_resumes_to_the_same_rows(tmp_path):
         path.with_name("checkpoint.npz"): path.with_name("checkpoint.npz").stat().st_mtime_ns for path in finished
     }
     resumed, whole = (run_study(tiny("maze"), "tiny", tmp_path / out, n) for out, n in (("cut", 2), ("whole", 1)))
-    assert [row | {"seconds": 0} for row in resumed] == [row | {"seconds": 0} for row in whole]
+    assert resumed == whole
     assert checkpoints and all(path.stat().st_mtime_ns == time for path, time in checkpoints.items())
     with pytest.raises(InputError, match="another study"):
         run_study(tiny("novelty"), "tiny", tmp_path / "cut", 1)

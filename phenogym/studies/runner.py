@@ -10,7 +10,7 @@ from phenogym.errors import InputError, unknown
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.evaluator import MAX_WORKERS, check_count
 from phenogym.evaluation.pool import run_on_pool
-from phenogym.runs.folder import RunFolder, read_log
+from phenogym.runs.folder import RunFolder
 from phenogym.runs.training import resume, train
 from phenogym.storage import PARTIAL_SUFFIX, write_text
 from phenogym.studies.declaration import SOLVED, Study
@@ -86,7 +86,6 @@ def run_cell(cell: Cell) -> Row:
         "generations": len(run.history),
         "evaluations": run.history[-1]["evaluations"],
         "return": run.test.fitness,
-        "seconds": round(sum(timing["evaluation"] + timing["breeding"] for timing in read_log(folder.timings)), 2),
     }
     for name, probe in study.probes.items():
         if probe.arms is None or cell.arm in probe.arms:

@@ -40,7 +40,7 @@ def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out
 
 def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
     plan = study.budgets[budget]
-    metrics = [*study.metrics, "seconds"]
+    metrics = study.metrics
     arms = [[arm, *(_cell(rows, arm, metric) for metric in metrics)] for arm in study.arms]
     findings = [judge(claim, rows) for claim in study.claims]
     claims = [[finding.claim.text, _evidence(finding), f"**{finding.verdict}**"] for finding in findings]
@@ -54,7 +54,7 @@ phenogym study {name} --budget {budget}
 {_table(["published claim", "measured", "verdict"], claims)}
 
 Seeds 0 to {plan.seeds - 1} of each arm on `{study.env}`, with {settings}.
-Figures are medians with 95% intervals; seconds are those of evaluation and breeding, on one core.
+Figures are shares or medians, with 95% intervals.
 [{name}.csv]({name}.csv) has every run.
 
 {_table(["arm", *(_HEADINGS.get(metric, metric) for metric in metrics)], arms)}

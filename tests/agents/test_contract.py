@@ -67,8 +67,9 @@ def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, a
 
 @every_agent
 def test_higher_is_better(tmp_path, agent):
-    history = small_run(agent, tmp_path, env="Toy-v0", generations=15).history
-    assert history[-1]["mean"] > max(history[0]["mean"], 2.2)
+    """Opposite rewards add up to 0 without learning, and to less with the sign flipped."""
+    runs = [small_run(agent, tmp_path / r, 25, "Toy-v0", env_kwargs={"reward": r}) for r in ("action", "inaction")]
+    assert sum(np.mean([record["mean"] for record in run.history[-10:]]) for run in runs) > 0.5
 
 
 @every_agent

@@ -1,0 +1,57 @@
+"""Whole generations of 150 recurrent networks on the hard maze, against neat-python on gymnasium-hardmaze."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import gymnasium as gym
+import neat
+import numpy as np
+
+import phenogym
+from benchmarks.maze import PEER
+from benchmarks.measure import MAZE, row, timed
+from phenogym.runs.folder import read_log
+
+GENERATIONS = 10
+
+
+def peer() -> tuple[float, float]:
+    """The median seconds of a generation, and of its breeding."""
+    kinds = (neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation)
+    population = neat.Population(neat.Config(*kinds, str(Path(__file__).with_name("neat-python.ini"))), seed=0)
+    env = gym.make(PEER, max_episode_steps=455)
+    evaluating = []
+
+    def evaluate(genomes: list, config: neat.Config) -> None:
+        started = time.perf_counter()
+        for _, genome in genomes:
+            network = neat.nn.RecurrentNetwork.create(genome, config)
+            (observation, _), genome.fitness, done = env.reset(), 0.0, False
+            while not done:
+                action = np.array(network.activate(observation.tolist()), np.float32)
+                observation, reward, terminated, truncated, _ = env.step(action)
+                genome.fitness, done = genome.fitness + reward, terminated or truncated
+        evaluating.append(time.perf_counter() - started)
+
+    totals = [timed(lambda: population.run(evaluate, 1)) for _ in range(GENERATIONS)]
+    return statistics.median(totals), float(np.median(np.subtract(totals, evaluating)))
+
+
+def ours() -> tuple[float, float]:
+    """The same through `train`, so with the logs and the checkpoint written each generation."""
+    ends = [time.perf_counter()]
+    with tempfile.TemporaryDirectory() as folder:
+        phenogym.train(
+            MAZE, "neat-recurrent", generations=GENERATIONS, early_stop=False, out=folder, report=False,
+            callback=lambda _: ends.append(time.perf_counter()),
+        )  # fmt: skip
+        breeding = [timing["breeding"] for timing in read_log(Path(folder, "timings.jsonl"))]
+    return float(np.median(np.diff(ends))), statistics.median(breeding)
+
+
+def main() -> None:
+    ours()
+    for name, own, other in zip(("A generation of 150", "Its breeding"), ours(), peer(), strict=True):
+        row(name, f"{own * 1e3:.2f} ms", f"neat-python: {other * 1e3:,.1f} ms", other / own)

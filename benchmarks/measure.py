@@ -1,0 +1,52 @@
+"""Timing and reporting for all benchmarks."""
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+
+from phenogym.evaluation.evaluator import Evaluator
+from phenogym.evaluation.task import Task
+from phenogym.runs.config import RunConfig
+from phenogym.runs.evolution import Evolution
+
+MAZE = "phenogym/HardMaze-v0"
+
+
+def timed(work: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def median_seconds(work: Callable[[], Any], repeats: int = 5) -> float:
+    """After one run that warms kernels and caches."""
+    work()
+    return statistics.median(timed(work) for _ in range(repeats))
+
+
+def steps_per_second(env: gym.Env | gym.vector.VectorEnv, steps: int) -> float:
+    """With random actions drawn beforehand, and resets included."""
+    env.action_space.seed(0)
+    actions = [env.action_space.sample() for _ in range(steps)]
+
+    def play() -> None:
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if isinstance(env, gym.Env) and (terminated or truncated):
+                env.reset()
+
+    return steps * getattr(env, "num_envs", 1) / median_seconds(play)
+
+
+def evolution(agent: str, env: str = MAZE, workers: int = 1, env_kwargs: Any = None, **settings: Any) -> Evolution:
+    task = Task.resolve(env, env_kwargs)
+    return Evolution(RunConfig.for_task(task, agent, settings), Evaluator(task, workers))
+
+
+def row(measure: str, ours: str, peer: str = "", ratio: float | None = None) -> None:
+    shown = "" if ratio is None else f"{ratio:,.0f}×" if ratio >= 20 else f"{ratio:.2f}×"
+    print(f"| {measure} | {ours} | {peer} | {shown} |", flush=True)
