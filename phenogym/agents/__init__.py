@@ -16,6 +16,11 @@ AGENTS = {
     "es-hyperneat": "hyperneat.evolvable:EsHyperNeat",
     "ft-neat": "hyperneat.direct:FtNeat",
     "hybrid": "hyperneat.direct:Hybrid",
+    "attention": "attention.agent:Attention",
+    "mlp": "layers.agent:Mlp",
+    "rnn": "layers.agent:Rnn",
+    "lstm": "layers.agent:Lstm",
+    "cnn": "layers.agent:Cnn",
 }
 
 

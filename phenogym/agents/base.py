@@ -61,13 +61,24 @@ class Agent(ABC):
         """An agent that decodes the same genome for other spaces, such as another resolution."""
         raise InputError("Only a CPPN can be queried at another resolution. This policy has a gene for each weight.")
 
+    def encode(self, observations: Any) -> np.ndarray:
+        """The inputs of `networks`, from observations by lane."""
+        return self.observations.encode(observations)
+
+    def decode_actions(self, outputs: np.ndarray) -> Any:
+        return self.actions.decode(outputs)
+
+    def highlights(self, genome: Any, observation: Any) -> np.ndarray | None:
+        """The parts of an image that a genome attends to, most first: rows of top, left, bottom and right."""
+        return None
+
     def policies(self, genomes: Genomes) -> PolicyBatch:
         return _NetworkPolicies(self, self.networks(genomes))
 
 
 class _NetworkPolicies:
     def __init__(self, agent: Agent, networks: Networks) -> None:
-        self._encode, self._networks, self._decode = agent.observations.encode, networks, agent.actions.decode
+        self._encode, self._networks, self._decode = agent.encode, networks, agent.decode_actions
 
     def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
         self._networks.reset(members)

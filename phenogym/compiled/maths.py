@@ -46,6 +46,16 @@ def sine(x: Any) -> Any:
 
 
 @inline
+def logistic(x: Any) -> Any:
+    return _ONE / (_ONE + exp(x * -_ONE))
+
+
+@inline
+def tanh(x: Any) -> Any:
+    return muladd(logistic(x + x), 2.0, -1.0)
+
+
+@inline
 def sigmoid(x: Any) -> Any:
     """NEAT's steepened sigmoid, from 0 to 1."""
     return _ONE / (_ONE + exp(x * np.float32(-STEEPNESS)))

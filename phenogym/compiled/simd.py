@@ -163,3 +163,54 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=4)
 
     return (types.void(array, offset, _VECTOR), generate) if _is_float_buffer(array) else None
+
+
+@intrinsic
+def ramp(_: Any) -> Any:
+    """0, 1, ... 15."""
+    return _VECTOR(), lambda *_: ir.Constant(_FLOATS, [float(index) for index in range(WIDTH)])
+
+
+def _pick(builder: Any, a: Any, b: Any, places: Any) -> Any:
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, len(places)), list(places)))
+
+
+def _reduction(vector: Any, combine: Callable[..., Any]) -> Any:
+    """Folds the vector in halves, so the order of operations is fixed."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value, half = values[0], WIDTH // 2
+        while half:
+            low, high = (_pick(builder, value, value, range(start, start + half)) for start in (0, half))
+            value, half = combine(builder, low, high), half // 2
+        return builder.extract_element(value, _INT(0))
+
+    return types.float32(vector), generate
+
+
+@intrinsic
+def total_of(_: Any, vector: Any) -> Any:
+    return _reduction(vector, lambda builder, a, b: builder.fadd(a, b))
+
+
+@intrinsic
+def largest_of(_: Any, vector: Any) -> Any:
+    return _reduction(vector, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def store_rgb(_: Any, array: Any, offset: Any, red: Any, green: Any, blue: Any) -> Any:
+    """Write 16 interleaved pixels into a contiguous uint8 array. Values must lie in [0, 256), and are truncated."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        words, octets = ir.VectorType(_INT, WIDTH), ir.VectorType(ir.IntType(8), WIDTH)
+        r, g, b = (builder.trunc(builder.fptosi(value, words), octets) for value in values[2:])
+        first, second = _pick(builder, r, g, range(2 * WIDTH)), _pick(builder, b, b, range(2 * WIDTH))
+        pixels = _pick(
+            builder, first, second, [WIDTH * channel + pixel for pixel in range(WIDTH) for channel in range(3)]
+        )
+        address = builder.bitcast(_address(context, builder, signature, values), pixels.type.as_pointer())
+        builder.store(pixels, address, align=1)
+
+    fits = array.dtype == types.uint8 and array.layout == "C"
+    return (types.void(array, offset, red, green, blue), generate) if fits else None

@@ -17,7 +17,11 @@ def new_streams(rng: np.random.Generator, count: int) -> np.ndarray:
 @inline
 def next_bits(streams: np.ndarray, index: int) -> np.uint64:
     streams[index] += np.uint64(0x9E3779B97F4A7C15)
-    z = streams[index]
+    return scramble(streams[index])
+
+
+@inline
+def scramble(z: np.uint64) -> np.uint64:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> np.uint64(31))

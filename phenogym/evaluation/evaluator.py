@@ -32,7 +32,9 @@ class Evaluator:
         if self.timeout is not None and not (isinstance(self.timeout, Real) and 0 < self.timeout <= 1e6):
             raise InputError(f"Bad timeout = {self.timeout!r}: give seconds, above 0 and up to a million.")
 
-    def run(self, candidates: Candidates, seeds: Sequence[int], numbers: Sequence[int] | None = None) -> Episodes:
+    def run(
+        self, candidates: Candidates, seeds: Sequence[int], numbers: Sequence[int] | None = None, patience: int = 0
+    ) -> Episodes:
         """Play every candidate from every seed."""
         count = len(candidates)
         check_count("candidates × episodes", count * len(seeds), 1, MAX_EPISODES)
@@ -44,6 +46,7 @@ class Evaluator:
             list(seeds) * count,
             numbers or range(count),
             self.timeout or DEFAULT_TIMEOUT,
+            patience,
         )
         # Only a separate process can be stopped when it hangs, so a timeout asks for one.
         if self.workers == 1 and self.executor is None and self.timeout is None:

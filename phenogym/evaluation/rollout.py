@@ -4,7 +4,7 @@ import time
 import traceback
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -52,6 +52,8 @@ class Job:
     numbers: Sequence[int]
     """What the caller knows each candidate by."""
     timeout: float
+    patience: int
+    """An episode is cut off after this many negative rewards running; 0 for never."""
 
     @property
     def width(self) -> int:
@@ -61,14 +63,8 @@ class Job:
         members = self.members[start:stop]
         needed = range(members[0], members[-1] + 1)
         numbers = self.numbers[needed.start : needed.stop]
-        return Job(
-            self.task,
-            self.candidates.take(needed),
-            members - members[0],
-            self.seeds[start:stop],
-            numbers,
-            self.timeout,
-        )
+        candidates, seeds = self.candidates.take(needed), self.seeds[start:stop]
+        return replace(self, candidates=candidates, members=members - members[0], seeds=seeds, numbers=numbers)
 
     def __str__(self) -> str:
         def span(noun: str, values: Sequence[int]) -> str:
@@ -103,14 +99,15 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
     count = len(wave.members)
     lanes = np.arange(count)
     returns, lengths = np.zeros(count), np.zeros(count, np.int64)
-    limit = wave.task.max_steps or -1
+    losses = np.zeros(count, np.int64)
+    limit, patience = wave.task.max_steps or -1, wave.patience or -1
     simulation.reset(lanes, Generators(wave.seeds))
     policies.reset(wave.members, wave.seeds)
     deadline = time.monotonic() + wave.timeout
     while len(lanes):
         actions = policies.act(lanes, simulation.observations)
         simulation.step(lanes, simulation.as_actions(actions))
-        lanes = lanes[: _tally(lanes, simulation.rewards, simulation.ended, limit, returns, lengths)]
+        lanes = lanes[: _tally(lanes, simulation.rewards, simulation.ended, limit, patience, returns, lengths, losses)]
         if len(lanes) and time.monotonic() > deadline:
             raise watchdog.timed_out(wave, wave.timeout)
     info = simulation.info()
@@ -124,16 +121,16 @@ def _tally(
     lanes: np.ndarray,
     rewards: np.ndarray,
     ended: np.ndarray,
-    limit: int,
-    returns: np.ndarray,
-    lengths: np.ndarray,
-) -> int:
+    limit: int, patience: int,
+    returns: np.ndarray, lengths: np.ndarray, losses: np.ndarray,
+) -> int:  # fmt: skip
     """Count a step. Moves the lanes that go on to the front of `lanes`, and returns their number."""
     playing = 0
     for lane in lanes:
         returns[lane] += rewards[lane]
         lengths[lane] += 1
-        if not ended[lane] and lengths[lane] != limit:
+        losses[lane] = losses[lane] + 1 if rewards[lane] < 0 else 0
+        if not ended[lane] and lengths[lane] != limit and losses[lane] != patience:
             lanes[playing] = lane
             playing += 1
     return playing

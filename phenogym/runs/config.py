@@ -8,7 +8,7 @@ import tomli_w
 from pydantic import Field
 
 from phenogym.agents import agent_type
-from phenogym.envs import NAMESPACE
+from phenogym.envs import NAMESPACE, variants_of
 from phenogym.errors import InputError, unknown
 from phenogym.evaluation.api import MAX_SEED
 from phenogym.evaluation.task import Task
@@ -29,6 +29,10 @@ class TrainingSettings(Settings):
     """Episodes on which the champion is chosen."""
     screening_episodes: EpisodeCount = 10
     """A challenger that trails the champion after this many validation episodes plays no more."""
+    validate_every: Annotated[int, Field(ge=1)] = 1
+    """Generations between challenges to the champion."""
+    patience: Annotated[int, Field(ge=0)] = 0
+    """A training episode is cut off after this many negative rewards running; 0 for never."""
     test_episodes: EpisodeCount = 100
     """Episodes on which the last champion is scored."""
     early_stop: bool = True
@@ -120,8 +124,9 @@ def _listed(value: Any) -> Any:
 
 
 def _preset(task: Task, agent: str) -> dict[str, Any]:
-    """A preset file's plain keys hold for every agent, and a table named for an agent holds for that one."""
-    path = ASSETS / "presets" / f"{task.spec.name}-v{task.spec.version}.toml"
+    """A task's variants share its preset. Plain keys hold for every agent, and a table for the one that it names."""
+    family = variants_of(task.spec.id)
+    path = ASSETS / "presets" / f"{family[0].removeprefix(NAMESPACE + '/')}.toml"
     if task.spec.namespace != NAMESPACE or not path.exists():
         return {}
     table = read_toml(path)

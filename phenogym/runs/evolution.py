@@ -13,7 +13,7 @@ from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.rollout import Episodes
 from phenogym.runs.config import RunConfig
 from phenogym.runs.lineage import Lineage
-from phenogym.search.base import Genomes, rankable
+from phenogym.search.base import CentredSearch, Genomes, rankable
 from phenogym.storage import Arrays, nest, unnest
 
 # Three ranges of episode seeds that never meet. Tests start at 0, as `evaluate` does by default.
@@ -56,7 +56,7 @@ class Evolution:
         started = time.perf_counter()
         self.generation += 1
         genomes = self.search.ask()
-        played = self._play(genomes, self._training_seeds())
+        played = self._play(genomes, self._training_seeds(), self.config.training.patience)
         with np.errstate(invalid="ignore", over="ignore"):
             fitness = rankable(played.returns.mean(axis=1))
         best = int(fitness.argmax())
@@ -93,15 +93,20 @@ class Evolution:
         first = int(rng.integers(*TRAINING_SEEDS))
         return range(first, first + (1 if self.task.deterministic else training.episodes))
 
-    def _play(self, genomes: Genomes, seeds: range) -> Episodes:
-        played = self.evaluator.run(GenomeCandidates(self.agent, genomes), seeds)
+    def _play(self, genomes: Genomes, seeds: range, patience: int = 0) -> Episodes:
+        played = self.evaluator.run(GenomeCandidates(self.agent, genomes), seeds, patience=patience)
         self.steps += int(played.lengths.sum())
         return played
 
     def _challenge(self, genome: Genomes, result: EvaluationResult) -> bool:
         """Make a generation's best the champion, if it does better on the validation seeds. Says whether it did."""
         training, reigning = self.config.training, self.validation
-        if not self.task.deterministic:
+        if self.task.deterministic:
+            result = result_of(self._play(genome, range(1)), 0) if training.patience else result
+        elif reigning is not None and self.generation % training.validate_every:
+            return False
+        else:
+            genome = self.search.centre() if isinstance(self.search, CentredSearch) else genome
             seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + training.validation_episodes)
             screened = training.screening_episodes
             if reigning is not None and not reigning.failures and screened < len(seeds):

@@ -1,7 +1,7 @@
 """The search seam."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -36,6 +36,12 @@ class Search(Protocol):
         """All that `restore` needs to go on exactly as this search would."""
 
     def restore(self, state: Arrays) -> None: ...
+
+
+@runtime_checkable
+class CentredSearch(Search, Protocol):
+    def centre(self) -> Genomes:
+        """The genome that a generation is sampled around. It challenges the champion in place of the best sample."""
 
 
 class BreedingSearch(Search, Protocol):

@@ -6,7 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from phenogym.errors import InputError
 from phenogym.storage import Arrays
+
+MAX_POPULATION_WEIGHTS = 100_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,3 +35,11 @@ class Vectors:
         if weights.dtype != np.float32 or weights.shape[1:] != (size,) or not np.isfinite(weights).all():
             raise ValueError(f"a genome is not {size} finite weights")
         return cls(np.ascontiguousarray(weights))
+
+
+def check_population(count: int, size: int) -> None:
+    if count * size > MAX_POPULATION_WEIGHTS:
+        raise InputError(
+            f"The population would hold {count * size:,} weights, which need {4 * count * size / 1e9:,.2f} GB; the "
+            f"limit is {MAX_POPULATION_WEIGHTS:,}. Use a smaller population or network, or the agent hyperneat."
+        )

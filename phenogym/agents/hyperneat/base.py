@@ -9,11 +9,12 @@ import numpy as np
 
 from phenogym.agents.cppn.cppn import Cppns
 from phenogym.agents.diagrams import Diagram
-from phenogym.agents.hyperneat.networks import LayeredNetworks, weight_buffer
+from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.painting import input_names
 from phenogym.agents.hyperneat.substrate import Wiring, check_fits, check_size, default_geometry
 from phenogym.agents.neat.diagram import graph_diagram
 from phenogym.agents.neat.family import NeatFamily
+from phenogym.compiled.linear import weight_buffer
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.neat.graphs import Graphs, GraphShape, starts_of
@@ -33,7 +34,7 @@ class SubstrateAgent(NeatFamily):
             settings.substrate or interface.geometry or default_geometry(interface.observation_space, *sizes)
         )
         check_fits(self.geometry, *sizes)
-        check_size(self.wiring.size, "The substrate can have", "Use fewer neurons or a lower resolution.")
+        check_size(self.wiring.size)
 
     @cached_property
     def wiring(self) -> Wiring:

@@ -9,21 +9,17 @@ from phenogym.agents.hyperneat.diagram import substrate_diagram
 from phenogym.agents.hyperneat.fixed import HyperNeat
 from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.settings import FtNeatSettings, HybridSettings
-from phenogym.agents.hyperneat.substrate import check_size
 from phenogym.interface import Interface
 from phenogym.search.neat.fixed import VectorVariation
 from phenogym.search.neat.hybrid import HybridSearch
 from phenogym.search.neat.population import SpeciatedSearch
 from phenogym.search.neat.settings import PopulationSettings
-from phenogym.search.vectors import Vectors
+from phenogym.search.vectors import Vectors, check_population
 from phenogym.storage import Arrays
-
-MAX_POPULATION_WEIGHTS = 100_000_000
 
 
 def _direct_search(settings: PopulationSettings, size: int, seed: int) -> SpeciatedSearch:
-    remedy = "Use a smaller population or substrate, or the agent hyperneat."
-    check_size(settings.population * size, "The population would hold", remedy, MAX_POPULATION_WEIGHTS)
+    check_population(settings.population, size)
     return SpeciatedSearch(settings, VectorVariation(settings, size), seed)
 
 

@@ -4,20 +4,16 @@ Layers are computed in order, so inputs reach the outputs in the same step. A re
 of times a step, each time from its own last values, which it keeps from step to step.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from phenogym.compiled import inline, kernel
+from phenogym.compiled import kernel
+from phenogym.compiled.linear import product
 from phenogym.compiled.maths import sigmoid
-from phenogym.compiled.simd import WIDTH, load, muladd, padded, splat, store
+from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
 
 Activation = Literal["sigmoid", "signed"]
-
-
-def weight_buffer(size: int) -> np.ndarray:
-    """Rows are read in whole vectors, whose excess is ignored, so the last row needs room to overrun."""
-    return np.zeros(size + WIDTH, np.float32)
 
 
 class LayeredNetworks:
@@ -61,10 +57,10 @@ def _activate(
             for _ in range(updates if loop_rows else 1):
                 for column in range(0, width, WIDTH):
                     if layer == 0:
-                        total = _product(flat_inputs, lane * inputs.shape[1], rows, weights, start + column, width)
+                        total = product(flat_inputs, lane * inputs.shape[1], rows, weights, start + column, width)
                     else:
-                        total = _product(flat_values, own - stride, rows, weights, start + column, width)
-                    total += _product(flat_values, own, loop_rows, weights, start + rows * width + column, width)
+                        total = product(flat_values, own - stride, rows, weights, start + column, width)
+                    total += product(flat_values, own, loop_rows, weights, start + rows * width + column, width)
                     if bias:
                         total += load(weights, start + (rows + loop_rows) * width + column)
                     if not (last and raw_outputs):
@@ -75,19 +71,3 @@ def _activate(
             start += (rows + loop_rows + bias) * width
         for output in range(outputs.shape[1]):
             outputs[lane, output] = values[lane, layers - 1, output]
-
-
-@inline
-def _product(sources: np.ndarray, first: int, rows: int, weights: np.ndarray, start: int, width: int) -> Any:
-    """Sixteen columns of a vector-matrix product. Four running sums hide the latency of each addition."""
-    a = b = c = d = splat(0.0)
-    whole = rows - rows % 4
-    for row in range(0, whole, 4):
-        at, offset = np.uint64(first + row), start + row * width
-        a = muladd(sources[at], load(weights, offset), a)
-        b = muladd(sources[at + np.uint64(1)], load(weights, offset + width), b)
-        c = muladd(sources[at + np.uint64(2)], load(weights, offset + 2 * width), c)
-        d = muladd(sources[at + np.uint64(3)], load(weights, offset + 3 * width), d)
-    for row in range(whole, rows):
-        a = muladd(sources[np.uint64(first + row)], load(weights, start + row * width), a)
-    return (a + b) + (c + d)

@@ -53,10 +53,11 @@ def check_fits(geometry: Geometry, inputs: int, outputs: int) -> None:
             )
 
 
-def check_size(links: int, what: str, remedy: str, limit: int = MAX_LINKS) -> None:
-    if links > limit:
+def check_size(links: int) -> None:
+    if links > MAX_LINKS:
         raise InputError(
-            f"{what} {links:,} weights, which need {4 * links / 1e9:,.2f} GB; the limit is {limit:,}. {remedy}"
+            f"The substrate can have {links:,} weights, which need {4 * links / 1e9:,.2f} GB; "
+            f"the limit is {MAX_LINKS:,}. Use fewer neurons or a lower resolution."
         )
 
 

@@ -1,0 +1,62 @@
+"""The agent ``attention``."""
+
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from phenogym.agents.attention.selection import Selection
+from phenogym.agents.layers.agent import ImageAgent, LayeredSettings
+from phenogym.agents.layers.cells import Kind
+from phenogym.agents.layers.patches import Patches
+from phenogym.agents.layers.stack import Layer, Stack
+from phenogym.errors import InputError
+from phenogym.search.vectors import Vectors
+
+MAX_PATCHES = 20_000  # the vote takes time in proportion to the square of their number
+
+
+class AttentionSettings(LayeredSettings):
+    patch_size: Annotated[int, Field(ge=1, le=256)] = 7
+    """The side of a patch, in pixels."""
+    patch_stride: Annotated[int, Field(ge=1, le=256)] = 4
+    """Pixels from one patch to the next."""
+    top_k: Annotated[int, Field(ge=1, le=1_000)] = 10
+    """How many patches' positions the controller is given."""
+    controller: Literal["lstm", "rnn", "mlp"] = "lstm"
+    """The hidden layer: "lstm", "rnn" or "mlp"."""
+
+
+class Attention(ImageAgent):
+    """AttentionAgent: self-attention picks a few patches of the image, and an LSTM acts on their positions."""
+
+    Settings = AttentionSettings
+
+    @cached_property
+    def selection(self) -> Selection:
+        settings = self.settings
+        patches = Patches(self.image, settings.patch_size, settings.patch_stride)
+        if settings.patch_size > min(self.image[:2]):
+            raise InputError(
+                f"patch_size = {settings.patch_size} does not fit images of {self.image}. Make it smaller."
+            )
+        if not settings.top_k <= patches.count <= MAX_PATCHES:
+            raise InputError(
+                f"Images of {self.image} have {patches.count:,} patches; there must be from top_k = {settings.top_k} "
+                f"to {MAX_PATCHES:,}. Change top_k, patch_size or patch_stride."
+            )
+        return Selection(patches, settings.top_k, self.pixel_scale)
+
+    def front(self) -> list[Layer]:
+        return [self.selection]
+
+    def hidden_kind(self) -> Kind:
+        return self.settings.controller
+
+    def highlights(self, genome: Vectors, observation: Any) -> np.ndarray:
+        selector: Any = Stack([self.selection], genome.weights).stages[0]
+        selector.reset(np.arange(1))
+        selector.activate(np.arange(1), self.encode([observation]))
+        corners = self.selection.corners()[selector.kept[0]]
+        return np.hstack([corners, corners + self.settings.patch_size])

@@ -1,0 +1,91 @@
+"""Dense, recurrent and LSTM layers, with PyTorch's equations and two biases where it has two.
+
+Parameters are row-major. A dense layer has its bias, then its weights. A recurrent one has the hidden bias, the input
+bias, the hidden weights and the input weights; an LSTM's gates are in the order i, f, g, o.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from phenogym.compiled import kernel
+from phenogym.compiled.linear import product
+from phenogym.compiled.maths import logistic, tanh
+from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
+
+Kind = Literal["mlp", "rnn", "lstm", "output"]
+"""An output layer is a dense one whose tanh is rescaled to run from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: Kind
+    inputs: int
+    outputs: int
+
+    @property
+    def gates(self) -> int:
+        return 4 if self.kind == "lstm" else 1
+
+    @property
+    def recurrent(self) -> bool:
+        return self.kind in ("rnn", "lstm")
+
+    def blocks(self) -> list[tuple[int, int]]:
+        rows = self.gates * self.outputs
+        if self.recurrent:
+            return [(length, self.outputs) for length in (rows, rows, rows * self.outputs, rows * self.inputs)]
+        return [(rows, self.inputs), (rows * self.inputs, self.inputs)]
+
+    def bind(self, blocks: list[np.ndarray]) -> "Cells":
+        return Cells(self, blocks)
+
+
+class Cells:
+    def __init__(self, cell: Cell, blocks: list[np.ndarray]) -> None:
+        bias, matrices = (blocks[0] + blocks[1], [blocks[3], blocks[2]]) if cell.recurrent else (blocks[0], blocks[1:])
+        columns = np.concatenate(
+            [part.reshape(len(bias), cell.gates, cell.outputs, -1) for part in (*matrices, bias)], 3
+        )
+        # A row for each input, each state and the bias; in it, each gate is padded to whole vectors.
+        self._weights = np.zeros((len(bias), columns.shape[3], cell.gates, padded(cell.outputs)), np.float32)
+        self._weights[..., : cell.outputs] = columns.transpose(0, 3, 1, 2)
+        self._cell = cell
+        self._sums = np.zeros(self._weights.shape[2:], np.float32)
+
+    def reset(self, members: np.ndarray) -> None:
+        self._members = members
+        self._memory = np.zeros((len(members), self._sums.shape[1]), np.float32)
+        self._outputs = np.zeros((len(members), self._cell.outputs), np.float32)
+
+    def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        rescaled = self._cell.kind == "output"
+        _activate(lanes, self._members, self._weights, rescaled, inputs, self._sums, self._memory, self._outputs)
+        return self._outputs
+
+
+@kernel
+def _activate(
+    lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, rescaled: bool, inputs: np.ndarray,
+    sums: np.ndarray, memory: np.ndarray, outputs: np.ndarray,
+) -> None:  # fmt: skip
+    _, rows, gates, units = weights.shape
+    width, fed = gates * units, inputs.shape[1]
+    for lane in lanes:
+        start, own_inputs, own_outputs = members[lane] * rows * width, inputs[lane], outputs[lane]
+        for column in range(0, width, WIDTH):
+            total = product(own_inputs, 0, fed, weights, start + column, width)
+            total += product(own_outputs, 0, rows - 1 - fed, weights, start + fed * width + column, width)
+            store(sums, column, total + load(weights, start + (rows - 1) * width + column))
+        for unit in range(0, units, WIDTH):
+            if gates == 1:
+                value = tanh(load(sums, unit))
+            else:
+                written = logistic(load(sums, unit)) * tanh(load(sums, 2 * units + unit))
+                cell = muladd(logistic(load(sums, units + unit)), load(memory, lane * units + unit), written)
+                store(memory, lane * units + unit, cell)
+                value = logistic(load(sums, 3 * units + unit)) * tanh(cell)
+            store(sums, unit, muladd(value, 0.5, 0.5) if rescaled else value)
+        for unit in range(len(own_outputs)):
+            own_outputs[unit] = sums[0, unit]

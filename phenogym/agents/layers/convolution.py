@@ -1,0 +1,53 @@
+"""A convolution of eight filters with ReLU. Parameters are the biases, then each filter by row, column and channel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from phenogym.agents.layers.patches import FILTERS, Patches, filter_table, project
+from phenogym.compiled import kernel
+
+
+@dataclass(frozen=True)
+class Convolution:
+    patches: Patches
+    scale: float = 1.0
+    """What inputs are multiplied by."""
+
+    @property
+    def outputs(self) -> int:
+        return self.patches.count * FILTERS
+
+    def blocks(self) -> list[tuple[int, int]]:
+        return [(FILTERS, self.patches.values), (FILTERS * self.patches.values, self.patches.values)]
+
+    def bind(self, blocks: list[np.ndarray]) -> "Convolutions":
+        return Convolutions(self, filter_table(blocks[0], blocks[1], self.scale))
+
+
+class Convolutions:
+    def __init__(self, layer: Convolution, tables: np.ndarray) -> None:
+        self._layer, self._tables, self._work = layer, tables, layer.patches.work_space()
+
+    def reset(self, members: np.ndarray) -> None:
+        self._members = members
+        self._outputs = np.zeros((len(members), self._layer.outputs), np.float32)
+
+    def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        images = inputs.reshape(len(inputs), self._layer.patches.image[0], -1)
+        _activate(lanes, self._members, self._tables, images, *self._work, self._outputs)
+        return self._outputs
+
+
+@kernel
+def _activate(
+    lanes: np.ndarray, members: np.ndarray, tables: np.ndarray, images: np.ndarray,
+    planes: np.ndarray, offsets: np.ndarray, responses: np.ndarray, places: np.ndarray, outputs: np.ndarray,
+) -> None:  # fmt: skip
+    for lane in lanes:
+        project(images[lane], tables[members[lane]], planes, offsets, responses)
+        for patch in range(len(places)):
+            for channel in range(FILTERS):
+                outputs[lane, patch * FILTERS + channel] = max(
+                    responses[channel, np.uint64(places[patch])], np.float32(0)
+                )

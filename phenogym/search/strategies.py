@@ -1,0 +1,112 @@
+"""Evolution strategies from pyribs: CMA-ES, separable CMA-ES and LM-MA-ES."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from phenogym.errors import InputError
+from phenogym.search.base import generator_for, rankable
+from phenogym.search.vectors import Vectors, check_population
+from phenogym.settings import Settings
+from phenogym.storage import Arrays
+
+MAX_FULL_COVARIANCE = 5_000  # parameters
+MATRICES = 3  # the covariance, its eigenvectors and its inverse square root
+MOST_DIRECTIONS = 40  # that LM-MA-ES remembers
+
+# The attributes in which each pyribs class keeps its state.
+_COMMON = ("mean", "sigma", "ps")
+_CMA = (*_COMMON, "pc", "current_eval", "cov.cov")
+_STRATEGIES = {
+    "cma": ("CMAEvolutionStrategy", (*_CMA, "cov.eigenbasis", "cov.eigenvalues", "cov.invsqrt", "cov.updated_eval")),
+    "sep-cma": ("SeparableCMAEvolutionStrategy", _CMA),
+    "lm-ma": ("LMMAEvolutionStrategy", (*_COMMON, "m", "current_gens")),
+}
+
+
+class StrategySettings(Settings):
+    search: Literal["cma", "sep-cma", "lm-ma"] = "sep-cma"
+    """One of "cma" (a full covariance), "sep-cma" (a diagonal one) or "lm-ma" (a few directions)."""
+    population: Annotated[int, Field(ge=4, le=100_000)] = 64
+    """Genomes in every generation."""
+    sigma: Annotated[float, Field(gt=0, le=1e3)] = 0.1
+    """The first standard deviation of the samples."""
+    parent_share: Annotated[float, Field(gt=0, le=1)] = 0.5
+    """The share of a generation that moves the mean."""
+    scouting: Annotated[int, Field(ge=0)] = 0
+    """First generations that are all freshly initialised networks. The strategy starts from the best of them."""
+    initial_scale: Annotated[float, Field(ge=0, le=1e3)] = 1.0
+    """Fresh weights are this many times PyTorch's default: uniform within ±1/√inputs."""
+
+
+class StrategySearch:
+    """A `CentredSearch`. `bounds` holds the largest magnitude of each freshly initialised weight."""
+
+    def __init__(self, settings: StrategySettings, bounds: np.ndarray, seed: int) -> None:
+        size = len(bounds)
+        _check_fits(settings, size)
+        from ribs.emitters import opt  # slow to import, and not needed by workers
+
+        name, self._saved = _STRATEGIES[settings.search]
+        extra = {"n_vectors": min(settings.population, MOST_DIRECTIONS)} if settings.search == "lm-ma" else {}
+        self._strategy = getattr(opt, name)(settings.sigma, size, batch_size=settings.population, **extra)
+        self._settings, self._bounds, self._seed = settings, bounds * settings.initial_scale, seed
+        self._strategy.reset(generator_for(seed, 0).uniform(-1, 1, size) * self._bounds)
+        self._generation = 0
+        self._asked: Vectors | None = None
+
+    def ask(self) -> Vectors:
+        if self._asked is None:
+            # pyribs takes no generator as an argument. A new one each generation leaves none to be saved.
+            self._strategy._rng = rng = generator_for(self._seed, self._generation + 1)
+            if self._generation < self._settings.scouting:
+                samples = rng.uniform(-1, 1, (self._settings.population, len(self._bounds))) * self._bounds
+                samples[0] = self._strategy.mean  # the best so far must defend its place
+            else:
+                samples = self._strategy.ask()
+            self._asked = Vectors(samples.astype(np.float32))
+        return self._asked
+
+    def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
+        asked, fitness = self.ask(), rankable(fitness)
+        ranking = np.argsort(-fitness, kind="stable")
+        if self._generation < self._settings.scouting:
+            self._strategy.mean = asked.weights[ranking[0]].astype(float)
+        else:
+            parents = min(max(int(self._settings.parent_share * len(ranking)), 1), int(np.isfinite(fitness).sum()))
+            self._strategy.tell(ranking, fitness, parents)
+        self._generation, self._asked = self._generation + 1, None
+        return {"sigma": float(self._strategy.sigma)}
+
+    def centre(self) -> Vectors:
+        return Vectors(self._strategy.mean[None].astype(np.float32))
+
+    def state(self) -> Arrays:
+        values = {name: np.asarray(getattr(*self._holder(name))) for name in self._saved}
+        return values | {"generation": np.array(self._generation)}
+
+    def restore(self, state: Arrays) -> None:
+        for name in self._saved:
+            if state[name].shape != np.shape(getattr(*self._holder(name))):
+                raise ValueError(f"{name} has the wrong shape")
+            setattr(*self._holder(name), state[name] if state[name].ndim else state[name].item())
+        self._generation, self._asked = int(state["generation"]), None
+
+    def _holder(self, name: str) -> tuple[Any, str]:
+        owner, _, attribute = name.rpartition(".")
+        return getattr(self._strategy, owner) if owner else self._strategy, attribute
+
+
+def _check_fits(settings: StrategySettings, size: int) -> None:
+    if settings.search == "cma" and size > MAX_FULL_COVARIANCE:
+        raise InputError(
+            f"A full covariance for {size:,} parameters needs {MATRICES * 8 * size**2 / 1e9:,.1f} GB; the limit is "
+            f'{MAX_FULL_COVARIANCE:,} parameters. Use search = "sep-cma" or "lm-ma".'
+        )
+    if settings.search == "lm-ma" and 2 * settings.population > size:
+        raise InputError(
+            f"LM-MA-ES needs at least twice as many parameters as genomes, but there are {size:,} for "
+            f'{settings.population:,}. Use a smaller population, or search = "cma".'
+        )
+    check_population(settings.population, size)
