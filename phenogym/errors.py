@@ -27,3 +27,7 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     if nearest := get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.55):
         return InputError(f"{message} Did you mean {by_lower_case[nearest[0]]!r}?")
     return InputError(f"{message} Choose from: {', '.join(by_lower_case.values()) or 'none'}.")
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    return InputError(f'{feature} needs an extra. Install it from the phenogym checkout: pip install ".[{extra}]"')

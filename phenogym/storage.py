@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -94,3 +94,9 @@ def nest(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
 def unnest(prefix: str, arrays: Arrays) -> Arrays:
     start = prefix + "."
     return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
+
+
+def check_vacant(folder: Path, leftovers: Collection[str] = ()) -> None:
+    """Refuse a folder that holds anything but `leftovers`."""
+    if folder.is_file() or any(path.name not in leftovers for path in folder.glob("*")):
+        raise InputError(f"{folder} is not an empty folder. Choose another, so that nothing is overwritten.")

@@ -22,6 +22,7 @@ app.command()(runs.resume)
 app.command()(policies.evaluate)
 app.command()(policies.watch)
 app.command()(runs.report)
+app.command()(policies.robustness)
 app.command()(studies.study)
 
 

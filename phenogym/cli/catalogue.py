@@ -18,12 +18,16 @@ if TYPE_CHECKING:
 def list_names(
     name: Annotated[str | None, typer.Argument(help="An agent or environment, to list its settings.")] = None,
 ) -> None:
-    """List the environments, agents and studies, or the settings of one."""
+    """List the environments, agents, policies and studies, or the settings of one."""
     if name is None:
+        from phenogym.runs.loading import zoo
         from phenogym.studies.declaration import load_study, study_names
 
-        _print_table("Environments", {env_id: _summary(_env_type(env_id)) for env_id in environment_ids()})
+        _print_table("Environments", {env_id: _env_summary(env_id) for env_id in environment_ids()})
         _print_table("Agents", {agent: _summary(agent_type(agent)) for agent in AGENTS})
+        _print_table(
+            "Pretrained policies", {policy: f"test return {entry['score']}" for policy, entry in zoo().items()}
+        )
         _print_table("Studies", {study: load_study(study).title for study in study_names()})
     elif name in AGENTS:
         from phenogym.runs.config import TrainingSettings
@@ -41,6 +45,11 @@ def list_names(
 
 def _env_type(env_id: str) -> Any:
     return load_env_creator(str(gym.spec(env_id).entry_point))
+
+
+def _env_summary(env_id: str) -> str:
+    changed = ", ".join(f"{name} = {value!r}" for name, value in gym.spec(env_id).kwargs.items())
+    return f"The same with {changed}." if changed else _summary(_env_type(env_id))
 
 
 def _summary(kind: type) -> str:

@@ -14,15 +14,19 @@ from phenogym.errors import InputError, unknown
 if TYPE_CHECKING:
     from phenogym.policy import Policy
 
-Source = Annotated[str, typer.Argument(metavar="POLICY", help="A policy file, a run folder, or MODULE:attribute.")]
+Source = Annotated[
+    str, typer.Argument(metavar="POLICY", help="A policy file, a run folder, zoo:NAME or MODULE:attribute.")
+]
+Episodes = Annotated[int, typer.Option(metavar="N", help="How many to play.")]
+FirstSeed = Annotated[int, typer.Option(metavar="N", help="The first episode's seed.")]
 Env = Annotated[str | None, typer.Option(metavar="ID", help="Default: the one that the policy was evolved on.")]
 
 
 def evaluate(
     source: Source,
     env: Env = None,
-    episodes: Annotated[int, typer.Option(metavar="N")] = 100,
-    seed: Annotated[int, typer.Option(metavar="N", help="The first episode's seed.")] = 0,
+    episodes: Episodes = 100,
+    seed: FirstSeed = 0,
     workers: options.Workers = None,
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For an episode. Default: 600.")] = None,
     env_assignments: options.EnvAssignments = None,
@@ -62,7 +66,7 @@ def watch(
     policy = fitted(policy, task)
     if window:
         with task.make("human") as shown:
-            steps, total = deque(video.play(policy, shown, seed), maxlen=1)[0]
+            steps, total, _ = deque(video.play(policy, shown, seed), maxlen=1)[0]
         print(f"Return {total:.5g} in {steps} steps.")
     else:
         out = out or unused_path(Path(), "replay", ".gif")
@@ -70,14 +74,38 @@ def watch(
         print(f"Return {replay.total:.5g} in {replay.steps} steps: {out}")
 
 
+def robustness(
+    source: Source,
+    env: Env = None,
+    episodes: Episodes = 100,
+    seed: FirstSeed = 0,
+    workers: options.Workers = None,
+    env_assignments: options.EnvAssignments = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new one under runs/.")] = None,
+) -> None:
+    """Score a policy on every variant of its task, with a plot and a video."""
+    from phenogym.evaluation.api import describe_score
+    from phenogym.runs.robustness import write_robustness
+    from phenogym.storage import unused_path
+
+    out = out or unused_path(Path("runs"), "robustness")
+    results = write_robustness(
+        *_resolve(source, env, env_assignments), episodes, seed, options.worker_count(workers), out
+    )
+    for variant, result in results.items():
+        print(f"{variant:{max(map(len, results))}}  {describe_score(result.summary())}")
+    print(f"Table, plot and video: {out}")
+
+
 def _resolve(source: str, env: str | None, env_assignments: list[str] | None) -> "tuple[Policy, str, dict[str, Any]]":
     """The policy, and the environment to play it on. A stored policy brings its environment's options along."""
     from phenogym.evaluation.adapters import as_policy
     from phenogym.evaluation.task import stored_env_id
+    from phenogym.runs.loading import ZOO_PREFIX
 
     env_kwargs = options.parse_assignments(env_assignments)
     module_name, _, attribute = source.rpartition(":")
-    if Path(source).exists() or not (module_name and attribute.isidentifier()):
+    if Path(source).exists() or source.startswith(ZOO_PREFIX) or not (module_name and attribute.isidentifier()):
         policy = phenogym.load_policy(source)
         env = env or stored_env_id(policy.env_id)
         return (

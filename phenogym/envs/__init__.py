@@ -8,23 +8,29 @@ NAMESPACE = "phenogym"
 
 
 def register_environments() -> None:
-    _register("HardMaze-v0", "maze", "HardMaze", max_episode_steps=455, reward_threshold=10.0)
-    _register("DeceptiveMaze-v0", "maze", "DeceptiveMaze", max_episode_steps=400, reward_threshold=295.0)
-    _register("Boxes-v0", "boxes", "Boxes", reward_threshold=2137.5)
-    for variant in ("", "Color", "Bars", "Blob", "Noise"):
-        options = {variant.lower(): 1.0} if variant else {}
-        _register(
-            f"CarRacing{variant}-v0", "racing", "Racing", max_episode_steps=1000, reward_threshold=900.0, kwargs=options
+    _register("HardMaze", "maze", "HardMaze", max_episode_steps=455, reward_threshold=10.0)
+    _register("DeceptiveMaze", "maze", "DeceptiveMaze", max_episode_steps=400, reward_threshold=295.0)
+    _register("Boxes", "boxes", "Boxes", reward_threshold=2137.5)
+    _register(
+        "CarRacing", "racing", "Racing", max_episode_steps=1000, reward_threshold=900.0,
+        variants={"color": 1.0, "bars": 1.0, "blob": 1.0, "noise": 1.0},
+    )  # fmt: skip
+    _register(
+        "TakeCover", "doom", "TakeCover", max_episode_steps=2100, reward_threshold=750.0,
+        variants={"walls": 1.0, "floor": True, "text": "Attention Agent"},
+    )  # fmt: skip
+
+
+def _register(name: str, folder: str, stem: str, variants: dict[str, Any] | None = None, **spec: Any) -> None:
+    """Each of `variants` is an option that, at that value, has an id of its own."""
+    for option, value in [("", None), *(variants or {}).items()]:
+        gym.register(
+            f"{NAMESPACE}/{name}{option.title()}-v0",
+            entry_point=f"phenogym.envs.{folder}.env:{stem}Env",
+            vector_entry_point=f"phenogym.envs.{folder}.env:{stem}VectorEnv",
+            kwargs={option: value} if option else {},
+            **spec,
         )
-
-
-def _register(name: str, folder: str, stem: str, **spec: Any) -> None:
-    gym.register(
-        f"{NAMESPACE}/{name}",
-        entry_point=f"phenogym.envs.{folder}.env:{stem}Env",
-        vector_entry_point=f"phenogym.envs.{folder}.env:{stem}VectorEnv",
-        **spec,
-    )
 
 
 def environment_ids() -> list[str]:

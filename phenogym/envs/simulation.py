@@ -39,12 +39,15 @@ class Simulation(ABC):
     """Independent episodes, one to a lane. A lane's course depends only on its own seed and actions.
 
     `reset` and `step` write into arrays with a row for every lane, and touch only the lanes that they are
-    given. Time limits are not a simulation's concern.
+    given. A limit on steps is not a simulation's concern.
     """
 
     Options: ClassVar[type[Settings]]
     max_lanes: ClassVar[int] = 256
     """How many lanes the evaluator should run at once."""
+
+    slow_to_open: ClassVar[bool] = False
+    """Whether a worker should keep it from one job to the next."""
 
     observation_space: Space
     action_space: Space
@@ -59,6 +62,8 @@ class Simulation(ABC):
         self.watched = watched
         self.rewards = np.zeros(lanes)
         self.ended = np.zeros(lanes, np.bool_)
+        self.expired = np.zeros(lanes, np.bool_)
+        """Which of those that ended ran out of the simulation's own time, and so are truncated, not terminated."""
 
     @abstractmethod
     def reset(self, lanes: np.ndarray, generators: Generators) -> None:

@@ -39,7 +39,8 @@ class SimulationEnv(gym.Env):
         simulation = self.simulation
         simulation.step(self._lanes, simulation.as_checked_actions([action]))
         observation, info = self._observe()
-        return observation, simulation.rewards.item(), simulation.ended.item(), False, info
+        expired = simulation.expired.item()
+        return observation, simulation.rewards.item(), simulation.ended.item() and not expired, expired, info
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":

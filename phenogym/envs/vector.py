@@ -79,8 +79,8 @@ class SimulationVectorEnv(VectorEnv):
         self._steps += 1
         if waiting:
             self._restart(self._finished)
-        rewards, terminated = simulation.rewards.copy(), simulation.ended.copy()
-        truncated = self._steps >= self._limit
+        rewards, terminated = simulation.rewards.copy(), simulation.ended & ~simulation.expired
+        truncated = (self._steps >= self._limit) | simulation.expired
         self._finished = terminated | truncated
         final = self._finish() if self.autoreset_mode is AutoresetMode.SAME_STEP and self._finished.any() else {}
         info = self._info(np.ones(self.num_envs, np.bool_)) | final
@@ -93,9 +93,9 @@ class SimulationVectorEnv(VectorEnv):
         self.simulation.close()
 
     def _restart(self, mask: np.ndarray) -> None:
-        lanes = self._lanes[mask]
-        self.simulation.reset(lanes, self._generators)
-        for array in (self.simulation.rewards, self.simulation.ended, self._steps, self._finished):
+        lanes, simulation = self._lanes[mask], self.simulation
+        simulation.reset(lanes, self._generators)
+        for array in (simulation.rewards, simulation.ended, simulation.expired, self._steps, self._finished):
             array[lanes] = 0
 
     def _finish(self) -> dict[str, Any]:

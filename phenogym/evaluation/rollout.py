@@ -2,8 +2,8 @@
 
 import time
 import traceback
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,6 +16,8 @@ from phenogym.evaluation import watchdog
 from phenogym.evaluation.candidates import Candidates
 from phenogym.evaluation.task import Task
 from phenogym.policy import PolicyBatch
+
+_kept: dict[Any, Simulation] = {}
 
 
 @dataclass(frozen=True)
@@ -76,9 +78,7 @@ class Job:
 
 def run_job(job: Job) -> Episodes:
     results, decoded, policies = [], None, None
-    with watchdog.watching(job, job.timeout):
-        simulation = job.task.open(job.width)
-    with closing(simulation):
+    with _opened(job) as simulation:
         for start in range(0, len(job.members), job.width):
             wave = job.part(start, start + job.width)
             try:
@@ -93,6 +93,25 @@ def run_job(job: Job) -> Episodes:
                 cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
                 raise EvaluationError(f"Evaluation failed for {wave}:\n{cause}".rstrip()) from error
     return Episodes.join(results)
+
+
+@contextmanager
+def _opened(job: Job) -> Iterator[Simulation]:
+    """A pool's worker keeps a simulation that is slow to open, in case the next job needs the same."""
+    key = (job.task.native, job.width)
+    with watchdog.watching(job, job.timeout):
+        simulation = _kept.pop(key, None) or job.task.open(job.width)
+    keep = False
+    try:
+        yield simulation
+        keep = simulation.slow_to_open and watchdog.in_worker()
+    finally:
+        if keep:
+            while _kept:
+                _kept.popitem()[1].close()
+            _kept[key] = simulation
+        else:
+            simulation.close()
 
 
 def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:

@@ -39,6 +39,10 @@ def _follow(pid: int, folder: Path) -> None:
     os._exit(1)
 
 
+def in_worker() -> bool:
+    return _log is not None
+
+
 def timed_out(what: object, seconds: float) -> EvaluationTimeout:
     return EvaluationTimeout(
         f"Evaluation of {what} timed out after {seconds:g} s. "

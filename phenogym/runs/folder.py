@@ -18,7 +18,7 @@ from phenogym.errors import InputError
 from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
 from phenogym.settings import read_toml
-from phenogym.storage import PARTIAL_SUFFIX, reading_archive, save_archive, write_text
+from phenogym.storage import PARTIAL_SUFFIX, check_vacant, reading_archive, save_archive, write_text
 
 Record = dict[str, Any]
 
@@ -38,9 +38,7 @@ class RunFolder:
     def check_vacant(self) -> None:
         if self.config.exists():
             raise InputError(f"{self.path} already holds a run. Go on with it using resume, or choose another folder.")
-        leftovers = {self._lock.name, self.config.name + PARTIAL_SUFFIX}  # of a run killed as it began
-        if self.path.is_file() or (self.path.is_dir() and {entry.name for entry in self.path.iterdir()} - leftovers):
-            raise InputError(f"{self.path} is not an empty folder. Choose another, so that nothing is overwritten.")
+        check_vacant(self.path, {self._lock.name, self.config.name + PARTIAL_SUFFIX})  # left by a kill at the start
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -12,7 +12,7 @@ from phenogym.evaluation.evaluator import MAX_WORKERS, check_count
 from phenogym.evaluation.pool import run_on_pool
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.training import resume, train
-from phenogym.storage import PARTIAL_SUFFIX, write_text
+from phenogym.storage import PARTIAL_SUFFIX, check_vacant, write_text
 from phenogym.studies.declaration import SOLVED, Study
 
 Row = dict[str, Any]
@@ -57,8 +57,8 @@ def _claim_folder(study: Study, budget: str, out: Path) -> None:
     if marker.exists():
         if marker.read_bytes() != plan.encode():
             raise InputError(f"{out} holds another study or budget. Choose another folder with --out.")
-    elif out.is_file() or any(path.name != marker.name + PARTIAL_SUFFIX for path in out.glob("*")):
-        raise InputError(f"{out} is not an empty folder. Choose another, so that nothing is overwritten.")
+    else:
+        check_vacant(out, {marker.name + PARTIAL_SUFFIX})
     out.mkdir(parents=True, exist_ok=True)
     write_text(marker, plan)
 

@@ -1,11 +1,12 @@
-"""A figure that compares several arms over many seeds."""
+"""Figures that compare groups of runs or episodes."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from phenogym.viz.style import BLUE, GREEN, GREY, ORANGE, label
+from phenogym.viz.style import BLUE, GREEN, GREY, ORANGE, label, new_plot
 
 _COLOURS = (BLUE, ORANGE, GREEN, GREY, "#8e5bc2", "#c9a227")
 
@@ -27,10 +28,22 @@ def comparison(
         first.plot(generations, median, color=colours[arm], label=arm)
     label(first, "generation", "champion's return: median and quartiles").legend(frameon=False)
     for axes, (metric, arms) in zip(others, panels.items(), strict=True):
-        for place, (arm, values) in enumerate(arms.items()):
-            if len(values):
-                axes.scatter(place + np.linspace(-0.25, 0.25, len(values)), values, s=12, color=colours[arm])
-                axes.hlines(np.median(values), place - 0.35, place + 0.35, color="0.2")
-        label(axes, "", metric).set_xticks(range(len(arms)), list(arms), rotation=25, ha="right")
-        axes.set_xlim(-0.6, len(arms) - 0.4)
+        _dots(label(axes, "", metric), arms)
     return figure
+
+
+def returns_by_group(groups: Mapping[str, np.ndarray]) -> Figure:
+    figure, axes = new_plot("", "return of each episode, and median")
+    _dots(axes, groups)
+    return figure
+
+
+def _dots(axes: Axes, groups: Mapping[str, np.ndarray]) -> None:
+    for place, values in enumerate(groups.values()):
+        if len(values):
+            axes.scatter(
+                place + np.linspace(-0.25, 0.25, len(values)), values, s=12, color=_COLOURS[place % len(_COLOURS)]
+            )
+            axes.hlines(np.median(values), place - 0.35, place + 0.35, color="0.2")
+    axes.set_xticks(range(len(groups)), list(groups), rotation=25, ha="right")
+    axes.set_xlim(-0.6, len(groups) - 0.4)

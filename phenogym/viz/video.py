@@ -2,25 +2,35 @@
 
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import imageio_ffmpeg
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from phenogym.errors import EvaluationError, InputError
 from phenogym.evaluation.task import Task
 from phenogym.policy import Policy
 from phenogym.storage import replacing
+from phenogym.viz.highlights import attended
 
 MOST_STEPS = 20_000  # for environments with no time limit
 MOST_FRAMES = {".gif": 300, ".mp4": 1_000}
 LAST_FRAME_MS = 1_000
 SHORTEST_FRAME_MS = 20  # browsers slow down GIFs that ask for less
+LEAST_HEIGHT, MOST_HEIGHT = 192, 480  # pixels
+MOST_TILED_FRAMES, TILE_HEIGHT, LABEL_HEIGHT, GAP = 550, 192, 28, 8
+
+
+class Moment(NamedTuple):
+    steps: int
+    total: float
+    observation: Any
 
 
 @dataclass(frozen=True)
@@ -73,39 +83,60 @@ def save_replay(policy: Policy, task: Task, seed: int, path: Path) -> Replay:
     return replay
 
 
-def record(policy: Policy, task: Task, seed: int, most_frames: int) -> Replay:
+def record(policy: Policy, task: Task, seed: int, most_frames: int, height: int = MOST_HEIGHT) -> Replay:
     """Play one episode. If it is long, every second frame is dropped, as often as needed, and the pace is kept."""
     with task.make() as env:
         if "rgb_array" not in env.metadata.get("render_modes", ()):
             raise InputError(f"{task.spec.id} cannot be recorded, since it has no render mode 'rgb_array'.")
-    frames, stride, steps, total = [], 1, 0, 0.0
+    frames, stride = [], 1
     with closing(task.make("rgb_array")) as env:
-        for steps, total in play(policy, env, seed):  # noqa: B007 (the last total is the result)
-            if steps % stride == 0:
-                frames.append(_frame(env))
+        for moment in play(policy, env, seed):
+            if moment.steps % stride == 0:
+                frames.append(_frame(env, policy, moment.observation, height))
                 if len(frames) > most_frames:
                     frames, stride = frames[::2], stride * 2
-        if steps % stride:
-            frames.append(_frame(env))
-        return Replay(frames, (env.metadata.get("render_fps") or 30) / stride, total, steps)
+        if moment.steps % stride:
+            frames.append(_frame(env, policy, moment.observation, height))
+        return Replay(frames, (env.metadata.get("render_fps") or 30) / stride, moment.total, moment.steps)
 
 
-def play(policy: Policy, env: gym.Env, seed: int) -> Iterator[tuple[int, float]]:
-    """Yield the steps taken and the return so far, after the reset and after each step."""
+def side_by_side(replays: Mapping[str, Replay]) -> Replay:
+    """Labelled replays in two columns, in step. One that ends early holds its last frame."""
+    longest = max(replays.values(), key=lambda replay: len(replay.frames) / replay.fps)
+    height, width, _ = longest.frames[0].shape
+    font, frames = ImageFont.load_default(16), []
+    for index in range(len(longest.frames)):
+        sheet = Image.new("RGB", (2 * (width + GAP), -(-len(replays) // 2) * (height + LABEL_HEIGHT)), "white")
+        for place, (name, replay) in enumerate(replays.items()):
+            x, y = place % 2 * (width + GAP), place // 2 * (height + LABEL_HEIGHT)
+            own = min(round(index * replay.fps / longest.fps), len(replay.frames) - 1)
+            sheet.paste(Image.fromarray(replay.frames[own]), (x, y + LABEL_HEIGHT))
+            ImageDraw.Draw(sheet).text((x + 4, y + 4), f"{name}: return {replay.total:.0f}", "black", font)
+        frames.append(np.array(sheet))
+    return replace(longest, frames=frames)
+
+
+def play(policy: Policy, env: gym.Env, seed: int) -> Iterator[Moment]:
+    """Yield after the reset and after each step."""
     observation, _ = env.reset(seed=seed)
     policy.reset(seed=seed)
     total = 0.0
-    yield 0, total
+    yield Moment(0, total, observation)
     for step in range(1, MOST_STEPS + 1):
         observation, reward, terminated, truncated, _ = env.step(policy.act(observation))
         total += float(reward)
-        yield step, total
+        yield Moment(step, total, observation)
         if terminated or truncated:
             return
 
 
-def _frame(env: gym.Env) -> np.ndarray:
+def _frame(env: gym.Env, policy: Policy, observation: Any, height: int) -> np.ndarray:
+    """The environment's picture, and beside it what the policy attends to, if it has attention."""
     try:
-        return np.array(Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB"))
+        image = Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
     except Exception as error:
         raise EvaluationError(f"The environment failed to draw itself: {error!r}") from error
+    height = min(max(image.height, LEAST_HEIGHT), height)
+    scene = np.array(image.resize((round(image.width * height / image.height), height)))
+    seen = attended(policy, observation, height)
+    return scene if seen is None else np.hstack([scene, seen])

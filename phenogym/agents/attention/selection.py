@@ -89,19 +89,19 @@ def _activate(
 def _merge(responses: np.ndarray, places: np.ndarray, work: np.ndarray, groups: np.ndarray, slots: np.ndarray) -> int:
     """Copy each distinct patch to a column of `work`, by way of a hash table. Returns how many there are."""
     bits = responses.view(np.uint32)
-    for slot in range(len(slots)):
-        slots[slot] = EMPTY
+    slots[:] = EMPTY
     distinct = 0
     for patch in range(len(places)):
         place = np.uint64(places[patch])
-        slot = (np.int64(bits[0, place]) * 31 + np.int64(bits[FILTERS - 1, place])) * 0x9E3779B1 >> 24 & len(slots) - 1
+        digest = (np.int64(bits[0, place]) * 31 + np.int64(bits[FILTERS - 1, place])) * 0x9E3779B1 >> 24
+        slot = digest & (len(slots) - 1)
         while slots[slot] != EMPTY:
             same = True
             for row in range(FILTERS):
                 same &= work[row, np.uint64(slots[slot])] == responses[row, place]
             if same:
                 break
-            slot = slot + 1 & len(slots) - 1
+            slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] == EMPTY:
             for row in range(FILTERS):
                 work[row, np.uint64(distinct)] = responses[row, place]

@@ -107,7 +107,7 @@ class ImageAgent(Mlp):
         space = self.interface.observation_space
         if not (isinstance(space, spaces.Box) and len(space.shape) in (2, 3)):
             raise InputError(
-                f"This agent needs images of (height, width) or (height, width, channels), not {space}. Use mlp or lstm."
+                f"This agent needs grey images or images with channels last, not {space}. Use mlp or lstm."
             )
         height, width, channels, *_ = (*space.shape, 1)
         return height, width, channels

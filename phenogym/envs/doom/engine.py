@@ -1,0 +1,89 @@
+"""One ViZDoom engine, in a temporary folder, with a guardian."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+import weakref
+from contextlib import chdir, suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from phenogym.envs.doom.scenario import vary
+from phenogym.errors import missing_extra
+
+SKILL = 4  # the authors ask for 5, which their version of ViZDoom held to 4
+FIRST_TIC = 14
+BUTTONS = ([0, 0], [1, 0], [0, 1])  # idle, left, right
+_starting = threading.Lock()
+
+
+def import_vizdoom() -> ModuleType:
+    try:
+        import vizdoom
+    except ImportError:
+        raise missing_extra("Doom", "doom") from None
+    return vizdoom
+
+
+class Engine:
+    def __init__(self, resolution: str, walls: float, floor: bool) -> None:
+        self._vizdoom = vizdoom = import_vizdoom()
+        self.game = game = vizdoom.DoomGame()
+        folder = Path(tempfile.mkdtemp(prefix="phenogym-doom-"))
+        guardian = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("guardian.py"), folder],
+            stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True,
+        )  # fmt: skip
+        self.close = weakref.finalize(self, _close, game, folder, guardian, os.getpid())
+
+        shipped = Path(vizdoom.scenarios_path)
+        (folder / "take_cover.wad").write_bytes(vary((shipped / "take_cover.wad").read_bytes(), walls, floor))
+        game.load_config(str(shipped / "take_cover.cfg"))
+        game.set_doom_scenario_path(str(folder / "take_cover.wad"))
+        game.set_doom_game_path(str(shipped.parent / "freedoom2.wad"))
+        game.set_doom_config_path(str(folder / "vizdoom.ini"))
+        game.set_screen_resolution(getattr(vizdoom.ScreenResolution, f"RES_{resolution.upper()}"))
+        game.set_screen_format(vizdoom.ScreenFormat.RGB24)
+        game.set_doom_skill(SKILL)
+        game.set_episode_start_time(FIRST_TIC)
+        game.set_window_visible(False)
+        game.set_render_hud(True)
+        for part in ("weapon", "crosshair", "decals", "particles"):
+            getattr(game, f"set_render_{part}")(False)
+        # The engine writes to the working directory that it inherits, and has no setting for another.
+        with _starting, chdir(folder):
+            game.init()
+        assert guardian.stdin
+        guardian.stdin.write(f"{game.get_instance_id()}\n".encode())
+        guardian.stdin.flush()
+
+    def begin(self, seed: int) -> np.ndarray:
+        self.game.set_seed(seed)
+        self.game.new_episode()
+        return self.game.get_state().screen_buffer
+
+    def act(self, action: int, tics: int) -> tuple[float, np.ndarray | None]:
+        """The tics survived, and the screen unless the player died."""
+        try:
+            reward = self.game.make_action(BUTTONS[action], tics)
+        except self._vizdoom.SignalException:  # Ctrl-C reaches the engine too
+            raise KeyboardInterrupt from None
+        state = self.game.get_state()
+        return reward, state and state.screen_buffer
+
+
+def _close(game: Any, folder: Path, guardian: subprocess.Popen, owner: int) -> None:
+    if os.getpid() != owner:  # a forked child shares the engine, and must leave it to its parent
+        return
+    try:
+        game.close()
+        shutil.rmtree(folder, ignore_errors=True)
+    finally:
+        with suppress(OSError):
+            guardian.communicate()
