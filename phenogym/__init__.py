@@ -14,7 +14,7 @@ from phenogym.version import __version__
 if TYPE_CHECKING:
     from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population, requery
     from phenogym.geometry import Geometry, Layer
-    from phenogym.runs.loading import load_policy
+    from phenogym.runs.loading import load_policy, policy_from_weights
     from phenogym.runs.training import Run, resume, train
 
 _LAZY = {
@@ -25,6 +25,7 @@ _LAZY = {
     "Geometry": "geometry",
     "Layer": "geometry",
     "load_policy": "runs.loading",
+    "policy_from_weights": "runs.loading",
     "Run": "runs.training",
     "resume": "runs.training",
     "train": "runs.training",
@@ -44,6 +45,7 @@ __all__ = [
     "evaluate",
     "evaluate_population",
     "load_policy",
+    "policy_from_weights",
     "requery",
     "resume",
     "train",

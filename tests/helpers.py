@@ -13,6 +13,7 @@ from phenogym.agents import agent_type
 from phenogym.interface import Interface
 
 MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "phenogym/Boxes-v0"
+RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
 COMMAND = [sys.executable, "-m", "phenogym"]
 
@@ -20,16 +21,19 @@ COMMAND = [sys.executable, "-m", "phenogym"]
 class Toy(gym.Env):
     """Three steps of random observations. `reward` names what is paid for; see `step`."""
 
-    observation_space = spaces.Box(-1, 1, (2,))
     action_space = spaces.Box(0, 1, (1,))
 
-    def __init__(self, reward="action"):
+    def __init__(self, reward="action", image=False):
         self.reward = reward
+        self.observation_space = spaces.Box(-1, 1, (20, 20) if image else (2,))
+
+    def observe(self):
+        return self.np_random.uniform(-1, 1, self.observation_space.shape).astype(np.float32)
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.seed, self.steps = seed, 0
-        return self.np_random.uniform(-1, 1, 2).astype(np.float32), {}
+        return self.observe(), {}
 
     def step(self, action):
         self.steps += 1
@@ -41,7 +45,7 @@ class Toy(gym.Env):
             "seed": self.seed,
             "nan-if-high": value if value < 0.9 else np.nan,
         }
-        return self.np_random.uniform(-1, 1, 2).astype(np.float32), rewards[self.reward], self.steps == 3, False, {}
+        return self.observe(), rewards[self.reward], self.steps == 3, False, {}
 
 
 class Recall(gym.Env):
@@ -129,3 +133,8 @@ def is_gone(process):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def quick(env_id):
+    """Options that make an environment cheap to test."""
+    return {"resolution": "160x120"} if env_id.startswith(DOOM.removesuffix("-v0")) else {}

@@ -50,6 +50,7 @@ def test_demo_solves_the_maze_and_says_where_its_files_are(tmp_path):
 
 def test_list_names_everything_and_explains_every_setting(command):
     listing = command("list")
+    assert "zoo:maze-neat" in listing and "novelty" in listing
     for name in (*AGENTS, *environment_ids()):
         assert name in listing
         assert all(
@@ -68,6 +69,19 @@ def test_train_resume_evaluate_watch_report(command, in_tmp):
     assert imageio_ffmpeg.count_frames_and_secs(in_tmp / "videos/a.mp4")[0] == scored["lengths"][0] + 1
     (in_tmp / "run/report.html").unlink()
     assert (in_tmp / command("report", "run").strip()).exists()
+
+
+def test_watch_shows_attention_and_robustness_covers_every_variant(command, in_tmp):
+    short = ("zoo:racing-attention", "--env-set", "max_episode_steps=60")
+    command("watch", *short)
+    with Image.open(in_tmp / "replay.gif") as replay:
+        assert replay.size == (600 + 400, 400)
+    printed = command("robustness", *short, "--episodes", 2, "--workers", 1, "--out", "robust")
+    header, *rows = (in_tmp / "robust/returns.csv").read_text().splitlines()
+    assert len(rows) == 2 and len(header.split(",")) == 6
+    assert all(variant in printed for variant in header.split(",")[1:])
+    assert imageio_ffmpeg.count_frames_and_secs(in_tmp / "robust/variants.mp4")[0] == 61
+    assert "not an empty folder" in command("robustness", *short, "--out", "robust", code=2)
 
 
 def test_own_policy_and_environment_by_module(tmp_path):
@@ -90,6 +104,8 @@ def test_own_policy_and_environment_by_module(tmp_path):
         (("evaluate", "json:lods", "--env", MAZE), "Did you mean 'loads'"),
         (("evaluate", "absent:policy", "--env", MAZE), "Cannot import 'absent'"),
         (("watch", RUN, "--out", "a.avi"), ".gif or .mp4"),
+        (("evaluate", "zoo:racing-atention"), "Did you mean 'zoo:racing-attention'"),
+        (("robustness", RUN), "has no variants"),
         (("study", "mase"), "Did you mean 'maze'"),
         (("study", "maze", "--budget", "laptp"), "Did you mean 'laptop'"),
     ],

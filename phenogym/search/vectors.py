@@ -33,7 +33,7 @@ class Vectors:
     def from_arrays(cls, arrays: Arrays, size: int) -> Self:
         weights = arrays["weights"]
         if weights.dtype != np.float32 or weights.shape[1:] != (size,) or not np.isfinite(weights).all():
-            raise ValueError(f"a genome is not {size} finite weights")
+            raise ValueError(f"a genome must be {size:,} finite weights")
         return cls(np.ascontiguousarray(weights))
 
 

@@ -43,7 +43,7 @@ def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
     metrics = study.metrics
     arms = [[arm, *(_cell(rows, arm, metric) for metric in metrics)] for arm in study.arms]
     findings = [judge(claim, rows) for claim in study.claims]
-    claims = [[finding.claim.text, _evidence(finding), f"**{finding.verdict}**"] for finding in findings]
+    claims = [[finding.claim.text, _evidence(finding, rows), f"**{finding.verdict}**"] for finding in findings]
     settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
     return f"""# {study.title}
 
@@ -81,14 +81,17 @@ def _cell(rows: Sequence[Row], arm: str, metric: str) -> str:
 
 def _format(result: Estimate, metric: str) -> str:
     value, low, high = (
-        f"{x:.0%}" if metric == SOLVED else f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in result
+        f"{x:z.0%}" if metric == SOLVED else f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in result
     )
     return f"{value} ({low} to {high})"
 
 
-def _evidence(finding: Finding) -> str:
+def _evidence(finding: Finding, rows: Sequence[Row]) -> str:
     claim, text = finding.claim, _format(finding.estimate, finding.claim.metric)
     if finding.p_value is None:
         return f"{claim.metric}: {text}"
     test = "Fisher" if claim.metric == SOLVED else "Mann-Whitney"
-    return f"{claim.arm}'s lead in {claim.metric}: {text}; {test} p = {finding.p_value:.2g}"
+    text = f"{claim.arm}'s lead in {claim.metric}: {text}; {test} p = {finding.p_value:.2g}"
+    if claim.metric == SOLVED:  # where most runs succeed, how soon they do says more than whether
+        text += ". " + _evidence(judge(claim.model_copy(update={"metric": "evaluations"}), rows), rows)
+    return text

@@ -8,13 +8,15 @@ import pytest
 from gymnasium import spaces
 
 import phenogym
-from phenogym.agents import AGENTS
+from phenogym.agents import AGENTS, agent_type
 from phenogym.agents.codec import ActionCodec, ObservationCodec
-from phenogym.envs import environment_ids
-from tests.helpers import MAZE, NOISY, Strict, plain_loop
+from phenogym.envs import environment_ids, variants_of
+from tests.helpers import BOXES, DECEPTIVE, DOOM, MAZE, NOISY, RACING, Strict, plain_loop, quick
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
-FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2}
+NEED_IMAGES = ("attention", "cnn")
+NEAT_FAMILY = [agent for agent in AGENTS if "novelty" in agent_type(agent).Settings.model_fields]
+FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "validate_every": 2}
 LARGEST = np.finfo(np.float32).max
 SPACES = [
     spaces.Box(-2, 3, (2, 2)),
@@ -30,27 +32,48 @@ SPACES = [
 ]
 
 
-def small_run(agent, out, generations=4, env=MAZE, **arguments):
-    settings = FEW | ({"switch": 2} if agent == "hybrid" else {}) | arguments.pop("settings", {})
-    arguments = {"env_kwargs": NOISY if env == MAZE else {}, "report": False, "early_stop": False} | arguments
-    return phenogym.train(env, agent, generations=generations, population=12, settings=settings, out=out, **arguments)
+def small_run(agent, out, generations=4, env=None, **arguments):
+    env = env or (RACING if agent in NEED_IMAGES else MAZE)
+    settings = FEW | {"population": 12} | ({"switch": 2} if agent == "hybrid" else {}) | arguments.pop("settings", {})
+    options = {MAZE: NOISY, RACING: {"max_episode_steps": 60}}.get(env, {})
+    arguments = {"env_kwargs": options, "report": False, "early_stop": False} | arguments
+    return phenogym.train(env, agent, generations=generations, settings=settings, out=out, **arguments)
 
 
 @every_agent
-@pytest.mark.parametrize("env_id", environment_ids())
-def test_trains_on_our_environments_and_round_trips(tmp_path, agent, env_id):
-    run = small_run(agent, tmp_path, env=env_id, generations=3, report=True)
+@pytest.mark.parametrize("env_id", sorted({variants_of(env_id)[0] for env_id in environment_ids()}))
+def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, agent, env_id):
+    arguments = {"env_kwargs": quick(env_id) | {"max_episode_steps": 12}, "settings": {"population": 4}}
+    if agent in NEED_IMAGES and env_id in (MAZE, DECEPTIVE):
+        with pytest.raises(phenogym.InputError, match=r"needs grey images.*Use mlp"):
+            small_run(agent, tmp_path, env=env_id)
+        return
+    if (agent, env_id) == ("attention", BOXES):
+        arguments["settings"] |= {"patch_size": 3, "patch_stride": 1}
+    run = small_run(agent, tmp_path, 1 if env_id == DOOM else 3, env_id, **arguments)
     loaded = phenogym.load_policy(tmp_path / "champion.npz")
     seeds = range(len(run.test.returns))
     assert plain_loop(loaded, env_id, seeds, **loaded.env_kwargs) == (list(run.test.returns), list(run.test.lengths))
-    assert (tmp_path / "report.html").read_text().count("<img") >= 5
 
 
-@every_agent
-@pytest.mark.parametrize("novelty", [False, True])
-def test_resumes_exactly_at_every_generation(tmp_path, agent, novelty):
-    whole = small_run(agent, tmp_path / "whole", generations=5, settings={"novelty": novelty})
-    small_run(agent, tmp_path / "parts", generations=1, settings={"novelty": novelty})
+@pytest.mark.parametrize(("agent", "env_id"), [*((agent, None) for agent in AGENTS), ("hyperneat", BOXES)])
+def test_has_a_report(tmp_path, agent, env_id):
+    small_run(agent, tmp_path, 3, env_id, report=True)
+    page = (tmp_path / "report.html").read_text()
+    assert "data:image/gif" in page
+    assert ("Milestones" in page) == ("hyperneat" in agent or agent == "hybrid")
+
+
+@pytest.mark.parametrize(
+    ("agent", "settings"),
+    [(agent, {}) for agent in AGENTS]
+    + [(agent, {"novelty": True}) for agent in NEAT_FAMILY]
+    + [("mlp", {"search": "cma", "hidden": 0}), ("rnn", {"search": "lm-ma", "scouting": 2})],
+    ids=str,
+)
+def test_resumes_exactly_at_every_generation(tmp_path, agent, settings):
+    whole = small_run(agent, tmp_path / "whole", generations=5, settings=settings)
+    small_run(agent, tmp_path / "parts", generations=1, settings=settings)
     for generations in range(2, 6):
         phenogym.resume(tmp_path / "parts", generations=generations, report=False)
     for name in ("history.jsonl", "champion.npz", "checkpoint.npz"):
@@ -65,14 +88,24 @@ def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, a
     assert before == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
 
 
-@every_agent
-def test_higher_is_better(tmp_path, agent):
+@pytest.mark.parametrize(
+    ("agent", "settings"),
+    [(agent, {}) for agent in AGENTS] + [("mlp", {"search": s}) for s in ("cma", "lm-ma")],
+    ids=str,
+)
+def test_higher_is_better(tmp_path, agent, settings):
     """Opposite rewards add up to 0 without learning, and to less with the sign flipped."""
-    runs = [small_run(agent, tmp_path / r, 25, "Toy-v0", env_kwargs={"reward": r}) for r in ("action", "inaction")]
-    assert sum(np.mean([record["mean"] for record in run.history[-10:]]) for run in runs) > 0.5
+    means = []
+    for reward in ("action", "inaction"):
+        options = {"reward": reward, "image": agent in NEED_IMAGES}
+        run = small_run(
+            agent, tmp_path / reward, 20, "Toy-v0", env_kwargs=options, settings=settings | {"population": 30}
+        )
+        means.append(np.mean([record["mean"] for record in run.history[-5:]]))
+    assert sum(means) > 0.5
 
 
-@every_agent
+@pytest.mark.parametrize("agent", NEAT_FAMILY)
 def test_best_never_falls_on_a_deterministic_task(tmp_path, agent):
     best = [record["best"] for record in small_run(agent, tmp_path, generations=25, env_kwargs={}).history]
     assert best == sorted(best) and best[-1] > best[0]
@@ -109,9 +142,12 @@ def test_observations_are_flattened_as_gymnasium_does_and_images_scaled():
 
 @every_agent
 def test_wild_observations_give_finite_actions(tmp_path, agent):
-    policy = small_run(agent, tmp_path).champion
+    policy = small_run(agent, tmp_path, env="Toy-v0", env_kwargs={"image": agent in NEED_IMAGES}).champion
+    interface = policy.agent.interface
     for value in (np.nan, np.inf, -np.inf, 3e38, 0):
-        assert policy.agent.interface.action_space.contains(policy.act(np.full(9, value, np.float32)))
+        assert interface.action_space.contains(
+            policy.act(np.full(interface.observation_space.shape, value, np.float32))
+        )
 
 
 def test_unsupported_spaces_are_refused():

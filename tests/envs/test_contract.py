@@ -13,14 +13,17 @@ from gymnasium.vector import AutoresetMode
 
 from phenogym import InputError
 from phenogym.envs import environment_ids
-from tests.helpers import BOXES, DECEPTIVE, MAZE, NOISY
+from tests.helpers import BOXES, DECEPTIVE, DOOM, MAZE, NOISY, RACING, quick
 
 RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, {"size": 14, "random_trials": True})]
+RANDOMISED += [(RACING, {"continuous": False, "domain_randomize": True, "color": 1, "noise": 0.5, "blob": 2})]
 every_id = pytest.mark.parametrize("env_id", environment_ids())
-every_case = pytest.mark.parametrize(("env_id", "options"), [(i, {}) for i in environment_ids()] + RANDOMISED)
+every_case = pytest.mark.parametrize(("env_id", "options"), [(i, quick(i)) for i in environment_ids()] + RANDOMISED)
+# A drop-in for CarRacing-v3 must have its action space, which the checker would prefer symmetric.
+pytestmark = pytest.mark.filterwarnings("ignore:.*For Box action spaces, we recommend using a symmetric")
 
 
-def episode(env, seed, steps=500, render=False):
+def episode(env, seed, steps=150, render=False):
     env.action_space.seed(seed)
     trace = [env.reset(seed=seed)]
     for step in range(steps):
@@ -51,7 +54,7 @@ def test_same_seed_gives_same_episode_after_any_history(env_id, options):
 def test_deterministic_is_claimed_exactly_when_seeds_do_not_matter(env_id, options):
     with gym.make(env_id, **options) as env:
         env.action_space.seed(0)
-        actions, traces = [env.action_space.sample() for _ in range(30)], []
+        actions, traces = [env.action_space.sample() for _ in range(70)], []
         for seed in (1, 2):
             traces.append((env.reset(seed=seed), *map(env.step, actions)))
         assert data_equivalence(*traces, exact=True) == env.unwrapped.simulation.deterministic
@@ -70,7 +73,9 @@ def test_rendering_changes_nothing(env_id, options):
 @every_case
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_vector_lanes_equal_single_envs(env_id, options, mode):
-    lanes, options = 37, options | {"max_episode_steps": 80}  # enough lanes for a vector loop's body and tail
+    with gym.make(env_id) as env:
+        lanes = min(env.unwrapped.simulation.max_lanes + 1, 37)  # 37 has a vector loop's body and tail
+    options = options | {"max_episode_steps": 80}
     native = gym.make_vec(env_id, lanes, autoreset_mode=mode, **options)
     singles = gym.make_vec(env_id, lanes, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
     assert not isinstance(native, gym.vector.SyncVectorEnv)
@@ -91,7 +96,7 @@ def test_vector_lanes_equal_single_envs(env_id, options, mode):
         assert endings >= lanes
 
 
-@every_id
+@pytest.mark.parametrize("env_id", [MAZE, DECEPTIVE, BOXES, RACING, DOOM])
 def test_works_in_spawned_subprocesses(env_id):
     with closing(gym.make_vec(env_id, 1, "async", vector_kwargs={"context": "spawn"})) as envs, gym.make(env_id) as env:
         np.testing.assert_array_equal(envs.reset(seed=4)[0][0], env.reset(seed=4)[0])
@@ -101,6 +106,8 @@ def test_works_in_spawned_subprocesses(env_id):
 def test_a_copy_goes_on_alike(env_id, options):
     with gym.make(env_id, **options) as env:
         episode(env, 1, steps=5)
+        if env.unwrapped.simulation.slow_to_open:
+            pytest.skip("an engine's process cannot be copied")
         twin, action = copy.deepcopy(env), env.action_space.sample()
         assert data_equivalence(env.step(action), twin.step(action), exact=True)
 

@@ -47,6 +47,13 @@ def test_the_champion_is_the_one_that_was_validated(tmp_path):
     assert phenogym.evaluate(run.champion, "Toy-v0", seed=FIRST_VALIDATION_SEED).mean == run.history[-1]["champion"]
 
 
+def test_patience_cuts_off_training_episodes_only(tmp_path):
+    settings = {"patience": 2, "episodes": 1, "validation_episodes": 1, "validate_every": 5}
+    run = train("Toy-v0", env_kwargs={"reward": "inaction"}, settings=settings, out=tmp_path, **SMALL)
+    assert [record["steps"] for record in run.history] == [10 * 2 + 3, 43, 63]
+    assert set(run.test.lengths) == {3}
+
+
 def test_constant_fitness_uses_its_budget_and_saves_a_champion(tmp_path):
     run = train("Toy-v0", env_kwargs={"reward": "constant"}, out=tmp_path, **SMALL | {"generations": 40})
     assert len(run.history) == 40 and phenogym.load_policy(tmp_path).act([0, 0]).shape == (1,)

@@ -1,0 +1,119 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import phenogym
+from phenogym import InputError, policy_from_weights
+from phenogym.agents import agent_type
+from phenogym.interface import Interface
+from phenogym.search.vectors import Vectors
+from tests.helpers import DOOM, MAZE, RACING, make_agent
+from tests.references import attention as reference
+
+rng = np.random.default_rng(0)
+
+
+def frames(env_id=RACING, count=6):
+    with gym.make(env_id) as env:
+        env.reset(seed=0)
+        return [env.step([0.1, 0.3, 0])[0] for _ in range(15 * count)][::15]
+
+
+def random_policy(name, env_id=RACING, scale=0.2, **settings):
+    weights = np.random.default_rng(1).normal(0, scale, make_agent(name, env_id, **settings).size)
+    return weights, policy_from_weights(weights, env_id, name, settings=settings)
+
+
+def test_the_published_parameter_counts():
+    assert policy_from_weights(np.zeros(3667), RACING, "attention").act(frames()[0]).tolist() == [0, 0.5, 0.5]
+    for bias, action in ((0.36, 2), (-0.36, 1), (0.34, 0)):  # tanh(0.34) is just under a third
+        weights = np.zeros(3633)
+        weights[-17] = bias
+        assert policy_from_weights(weights, DOOM, "attention").act(frames()[0]) == action
+    with pytest.raises(InputError, match="must be 3,633 finite weights"):
+        policy_from_weights(np.zeros(3667), DOOM, "attention")
+    with pytest.raises(InputError, match="not a vector"):
+        policy_from_weights(np.zeros(3), MAZE, "neat")
+
+
+@pytest.mark.parametrize("scale", [0.1, 1.0])
+@pytest.mark.parametrize(
+    ("image", "side", "stride", "top"),
+    [
+        (frames()[4], 7, 4, 10),
+        (frames("phenogym/CarRacingNoise-v0")[4], 7, 4, 20),
+        (rng.integers(0, 256, (41, 30, 4), np.uint8), 5, 3, 1),
+        (rng.random((17, 50), np.float32), 2, 5, 40),
+    ],
+    ids=["flat", "noisy", "odd", "grey"],
+)
+def test_the_kept_patches_have_the_most_votes_of_the_reference(image, side, stride, top, scale):
+    space = spaces.Box(0, 255, image.shape, image.dtype)
+    kind = agent_type("attention")
+    agent = kind(kind.Settings(patch_size=side, patch_stride=stride, top_k=top), Interface(space, spaces.Discrete(2)))
+    for weights in np.random.default_rng(2).normal(0, scale, (4, agent.size)).astype(np.float32):
+        votes = reference.votes(reference.Reader(weights), np.atleast_3d(image) * agent.pixel_scale, side, stride)
+        row, column = (agent.highlights(Vectors(weights[None]), image)[:, :2] // stride).T
+        kept = row * agent.selection.patches.grid[1] + column
+        assert len(set(kept)) == top
+        np.testing.assert_allclose(votes[kept], np.sort(votes)[::-1][:top], rtol=1e-3, atol=1e-6)
+
+
+def test_ties_go_to_the_first_patches():
+    _, policy = random_policy("attention")
+    boxes = policy.agent.highlights(policy.genome, np.full((96, 96, 3), 77, np.uint8))
+    assert boxes.tolist() == [[0, 4 * n, 7, 4 * n + 7] for n in range(10)]
+
+
+@pytest.mark.parametrize("controller", ["lstm", "rnn", "mlp"])
+def test_the_whole_agent_matches_the_reference(controller):
+    weights, policy = random_policy("attention", controller=controller)
+    state = (np.zeros(16), np.zeros(16))
+    for image in frames("phenogym/CarRacingNoise-v0"):
+        take = reference.Reader(weights)
+        kept = np.argsort(-reference.votes(take, image / 255), kind="stable")[:10]
+        y, state = reference.control(take, controller, (4 * np.stack(divmod(kept, 23), 1) + 3).ravel() / 96, state, 3)
+        np.testing.assert_allclose(policy.act(image), [y[0], (y[1] + 1) / 2, (y[2] + 1) / 2], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["mlp", "rnn", "lstm"])
+def test_fixed_networks_match_the_reference(name):
+    weights, policy = random_policy(name, MAZE, 0.5, hidden=21)
+    state = (np.zeros(21), np.zeros(21))
+    for observation in np.random.default_rng(3).random((5, 9)):
+        y, state = reference.control(reference.Reader(weights), name, observation, state, 3)
+        np.testing.assert_allclose(policy.act(observation), (y + 1) / 2, atol=1e-5)
+
+
+def test_the_cnn_matches_the_reference():
+    weights, policy = random_policy("cnn", scale=0.08)
+    take, image = reference.Reader(weights), frames()[4]
+    features = reference.convolve(take, reference.convolve(take, image / 255, 7, 4), 5, 3)
+    y, _ = reference.control(take, "mlp", features.ravel(), (np.zeros(16), None), 3)
+    np.testing.assert_allclose(policy.act(image), [y[0], (y[1] + 1) / 2, (y[2] + 1) / 2], atol=1e-5)
+
+
+def test_scouting_starts_the_strategy_from_the_best_fresh_network():
+    search = make_agent("mlp", scouting=1, population=8).search(0)
+    first = search.ask()
+    search.tell(np.array([0, 1, np.nan, 5, 2, 0, 0, 0]))
+    np.testing.assert_array_equal(search.centre().weights, first.take([3]).weights)
+    assert np.std(search.ask().weights - first.weights[3]) == pytest.approx(0.1, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("agent", "settings", "message"),
+    [
+        ("cnn", {"search": "cma"}, r'needs 2\.0 GB.*"sep-cma"'),
+        ("attention", {"search": "lm-ma", "population": 2000}, "smaller population"),
+        ("mlp", {"population": 1000}, "population would hold"),
+        ("attention", {"patch_size": 97}, "does not fit"),
+        ("attention", {"top_k": 600}, "529 patches"),
+        ("attention", {"signed_choice": True}, "Discrete"),
+    ],
+)
+def test_what_cannot_work_is_refused_at_once(tmp_path, agent, settings, message):
+    with pytest.raises(InputError, match=message):
+        phenogym.train(RACING, agent, settings=settings, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
