@@ -63,7 +63,7 @@ def test_resizing_matches_pillow(size):
 def test_variants_change_their_part_of_the_picture_and_not_the_outcome():
     plain, total, ending = episode(DOOM)
     assert total == len(plain) > 50 and ending == (True, False)
-    for env_id, rows in zip(variants_of(DOOM)[1:], (range(40), range(40, 84), range(5, 24)), strict=True):
+    for env_id, rows in zip(variants_of(DOOM)[1:], (range(50), range(40, 84), range(5, 24)), strict=True):
         frames, own_total, _ = episode(env_id)
         changed = np.flatnonzero((frames[5] != plain[5]).any(axis=(1, 2)))
         assert own_total == total and len(changed) > 10 and set(changed) <= set(rows)

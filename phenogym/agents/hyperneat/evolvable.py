@@ -46,8 +46,10 @@ class EsHyperNeat(CppnAgent):
     def diagrams(self, genome: Graphs) -> list[Diagram]:
         [(hidden, weights)] = self.decode(genome)
         inputs, *_, outputs = self.coordinates()
-        network = layered_diagram([inputs[:2].T, hidden, outputs[:2].T], self._wiring(len(hidden)), weights)
-        return [self.cppn_diagram(genome), network, self._placement(genome, inputs[:, inputs.shape[1] // 2], hidden)]
+        wiring = self._wiring(len(hidden))
+        network = layered_diagram([inputs[:2].T, hidden, outputs[:2].T], wiring, weights)
+        busiest = np.count_nonzero(next(wiring.blocks()).of(weights), axis=1).argmax()
+        return [self.cppn_diagram(genome), network, self._placement(genome, inputs[:, busiest], hidden)]
 
     def _placement(self, genome: Graphs, source: np.ndarray, hidden: np.ndarray) -> PlacementDiagram:
         centres = (np.arange(PATTERN_PIXELS) + 0.5) * 2 / PATTERN_PIXELS - 1

@@ -94,7 +94,7 @@ def _pave(points: np.ndarray) -> Track:
     ends_run = np.abs(sum(np.roll(sharp, back) for back in range(KERB_RUN))) == KERB_RUN
     # CarRacing-v3 spreads kerbs backward in place, so those that wrap round to the last tiles spread once more.
     kerbed = ends_run.copy()
-    for tile in (*np.flatnonzero(ends_run), *range(len(points) - KERB_RUN + 1, len(points))):
+    for tile in np.union1d(np.flatnonzero(ends_run), np.arange(len(points) - KERB_RUN + 1, len(points))):
         kerbed[np.arange(tile - KERB_RUN + 1, tile)] |= kerbed[tile]
     outward = -np.sign(turns)[:, None]
     kerbs = strip(outward * HALF_WIDTH, outward * (HALF_WIDTH + KERB_WIDTH))
