@@ -12,7 +12,7 @@ import numpy as np
 import phenogym
 from benchmarks.maze import PEER
 from benchmarks.measure import MAZE, row, timed
-from phenogym.runs.folder import read_log
+from phenogym.runs.folder import RunFolder
 
 GENERATIONS = 10
 
@@ -47,7 +47,7 @@ def ours() -> tuple[float, float]:
             MAZE, "neat-recurrent", generations=GENERATIONS, early_stop=False, out=folder, report=False,
             callback=lambda _: ends.append(time.perf_counter()),
         )  # fmt: skip
-        breeding = [timing["breeding"] for timing in read_log(Path(folder, "timings.jsonl"))]
+        breeding = [timing["breeding"] for timing in RunFolder(folder).read_timings()]
     return float(np.median(np.diff(ends))), statistics.median(breeding)
 
 

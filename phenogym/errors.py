@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+MOST_LISTED = 20
+
 
 class PhenogymError(Exception):
     """Base of all errors whose message is meant to be read without a traceback."""
@@ -20,12 +22,18 @@ class EvaluationTimeout(EvaluationError, TimeoutError):
     """An episode ran past its wall-clock limit."""
 
 
+class EngineCrash(EvaluationError):
+    """A simulation's outside process died. The same episodes may well run on a new one."""
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one that is."""
     by_lower_case = {choice.lower(): choice for choice in choices}
     message = f"Unknown {what} {name!r}."
     if nearest := get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=0.55):
         return InputError(f"{message} Did you mean {by_lower_case[nearest[0]]!r}?")
+    if len(by_lower_case) > MOST_LISTED:
+        return InputError(f"{message} `phenogym list` shows the choices.")
     return InputError(f"{message} Choose from: {', '.join(by_lower_case.values()) or 'none'}.")
 
 

@@ -24,9 +24,9 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _refuse_booleans_as_numbers(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation in (int, float):
-            raise ValueError(f"should be a number, not {str(value).lower()}")
+    def _refuse_stray_booleans(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+            raise ValueError("it is not a switch, so give a value other than true or false.")
         return value
 
     @classmethod
@@ -43,12 +43,16 @@ class Settings(BaseModel):
 def _explain(model: type[Settings], problem: ErrorDetails, what: str) -> InputError:
     name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])[1:]
     if problem["type"] == "extra_forbidden":
+        if len(problem["loc"]) > 1 and problem["loc"][-1] in model.model_fields:
+            return InputError(f"The {what} {problem['loc'][-1]!r} is inside a table. Move it above the first [table].")
         return unknown(what, name, _keys(model))
+    if problem["type"] == "tuple_type" and isinstance(problem["input"], dict):
+        return InputError(f"The {what} {name!r} is a list of tables. Head each one [[{name}]], with double brackets.")
     if problem["type"] == "missing":
         return InputError(f"The {what} {name!r} is missing. Add it.")
     if cause := problem.get("ctx", {}).get("error"):
         return InputError(f"Bad {what} {name!r}: {cause}" if name else str(cause))
-    rule = problem["msg"].removeprefix("Input ")
+    rule = problem["msg"].removeprefix("Input ").replace("valid tuple", "list").replace("Tuple", "the list")
     return InputError(f"Bad {what} {name} = {reprlib.repr(problem['input'])}: {rule}.")
 
 

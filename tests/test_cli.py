@@ -5,10 +5,11 @@ import imageio_ffmpeg
 import pytest
 from PIL import Image
 
+import phenogym
 from phenogym.agents import AGENTS
 from phenogym.cli import main
 from phenogym.envs import environment_ids
-from tests.helpers import MAZE, cli
+from tests.helpers import MAZE, RACING, cli
 from tests.runs.test_files import RUN
 
 OWN_CODE = """
@@ -82,6 +83,18 @@ def test_watch_shows_attention_and_robustness_covers_every_variant(command, in_t
     assert all(variant in printed for variant in header.split(",")[1:])
     assert imageio_ffmpeg.count_frames_and_secs(in_tmp / "robust/variants.mp4")[0] == 61
     assert "not an empty folder" in command("robustness", *short, "--out", "robust", code=2)
+
+
+def test_stored_options_carry_over_to_variants_but_do_not_undo_them(command, in_tmp):
+    weights = phenogym.load_policy("zoo:racing-attention").genome.weights
+    stored = {"max_episode_steps": 150, "noise": 0}
+    phenogym.policy_from_weights(weights, RACING, "attention", env_kwargs=stored).save(in_tmp / "short.npz")
+    flags = ("--episodes", 1, "--workers", 1, "--json")
+    plain, noisy = (
+        json.loads(command("evaluate", "short.npz", "--env", f"phenogym/CarRacing{v}", *flags))
+        for v in ("-v0", "Noise-v0")
+    )
+    assert plain["lengths"] == noisy["lengths"] == [150] and plain["mean"] != noisy["mean"]
 
 
 def test_own_policy_and_environment_by_module(tmp_path):

@@ -51,7 +51,9 @@ class EvolvedPolicy:
             "env_kwargs": self.env_kwargs,
             "interface": self.agent.interface.to_json(),
         }
-        save_archive(Path(path), "policy", header, nest("genome", self.genome.arrays()))
+        path = Path(path).expanduser()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_archive(path, "policy", header, nest("genome", self.genome.arrays()))
 
     @classmethod
     def load(cls, path: Path) -> Self:

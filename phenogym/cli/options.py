@@ -51,7 +51,9 @@ def import_named(module: str) -> ModuleType:
     try:
         return import_module(module)
     except (ModuleNotFoundError, ValueError, TypeError) as error:
-        raise InputError(f"Cannot import {module!r}: {error}. Run from its folder, and leave out any '.py'.") from None
+        missing = getattr(error, "name", None) or module
+        remedy = "Run from its folder, and leave out any '.py'" if module.startswith(missing) else f"Install {missing}"
+        raise InputError(f"Cannot import {module!r}: {error}. {remedy}.") from None
 
 
 def register_from(env: str | None) -> None:

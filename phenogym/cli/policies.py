@@ -9,9 +9,11 @@ import typer
 
 import phenogym
 from phenogym.cli import options
+from phenogym.envs import variants_of, without_variant_options
 from phenogym.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from phenogym.agents.evolved import EvolvedPolicy
     from phenogym.policy import Policy
 
 Source = Annotated[
@@ -108,15 +110,26 @@ def _resolve(source: str, env: str | None, env_assignments: list[str] | None) ->
     if Path(source).exists() or source.startswith(ZOO_PREFIX) or not (module_name and attribute.isidentifier()):
         policy = phenogym.load_policy(source)
         env = env or stored_env_id(policy.env_id)
-        return (
-            policy,
-            env,
-            (policy.env_kwargs if env.rpartition(":")[2] == policy.env_id else {}) | env_kwargs,
-        )
+        return (policy, env, _stored_options(policy, env.rpartition(":")[2]) | env_kwargs)
     if env is None:
         raise InputError(f"Say which environment {source} should play, such as --env phenogym/HardMaze-v0.")
     module = options.import_named(module_name)
     if not hasattr(module, attribute):
         raise unknown(f"name in {module_name}:", attribute, (name for name in vars(module) if not name.startswith("_")))
     found = getattr(module, attribute)
-    return as_policy(found() if isinstance(found, type) else found), env, env_kwargs
+    try:
+        made = found() if isinstance(found, type) else found
+    except TypeError as error:
+        raise InputError(f"Cannot make a {attribute}: {error}. Make one in {module_name}, and name that.") from error
+    return as_policy(made), env, env_kwargs
+
+
+def _stored_options(policy: "EvolvedPolicy", env_id: str) -> dict[str, Any]:
+    def is_named(full_id: str) -> bool:
+        return env_id in (full_id, full_id.rpartition("-v")[0])
+
+    if is_named(policy.env_id):
+        return policy.env_kwargs
+    if any(map(is_named, variants_of(policy.env_id))):
+        return without_variant_options(policy.env_id, policy.env_kwargs)
+    return {}

@@ -1,5 +1,6 @@
 """The environments. Each has a folder here and a line in `register_environments`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -43,3 +44,9 @@ def variants_of(env_id: str) -> list[str]:
     if env_id not in ours:
         return [env_id]
     return [other for other in ours if gym.spec(other).entry_point == gym.spec(env_id).entry_point]
+
+
+def without_variant_options(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that carry over from one variant to another: all but those that tell the variants apart."""
+    telling = {name for variant in variants_of(env_id) for name in gym.spec(variant).kwargs}
+    return {name: value for name, value in options.items() if name not in telling}

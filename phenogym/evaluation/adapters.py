@@ -63,7 +63,8 @@ class _Function:
         self.act = function
 
     def reset(self, seed: int | None = None) -> None:
-        pass
+        if hasattr(self.act, "reset"):  # such as a recurrent PyTorch module
+            self.act.reset(seed=seed)
 
 
 def as_policy(candidate: PolicyLike) -> Policy:

@@ -145,9 +145,10 @@ def fitted(policy: Policy, task: Task) -> Policy:
     if not isinstance(policy, EvolvedPolicy):
         return policy
     own, other = policy.agent.interface, task.interface
-    if own.observation_space.shape == other.observation_space.shape and own.action_space == other.action_space:
+    seen, shown = own.observation_space, other.observation_space
+    if own.action_space == other.action_space and (seen == shown or (seen.shape and seen.shape == shown.shape)):
         return policy
-    if task.spec.id == policy.env_id:
+    if task.spec.id == policy.env_id and seen.shape != shown.shape:
         return _requeried(policy, task)
     raise InputError(
         f"This policy was evolved on {policy.env_id} to map {own.observation_space} to {own.action_space}, but "

@@ -25,11 +25,20 @@ _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
 class _Pool:
     def __init__(self, workers: int) -> None:
         self.key = _key(workers)
+        self.modules: dict[str, object] = {}
         self.folder = Path(tempfile.mkdtemp(prefix="phenogym-"))
         threads = {f"{name}_NUM_THREADS": "1" for name in _THREAD_LIMITS} | {"VECLIB_MAXIMUM_THREADS": "1"}
         self.executor = ProcessPoolExecutor(
             workers, initializer=watchdog.start_worker, initargs=(self.folder, os.getpid()), env=threads
         )
+
+    def is_current(self, workers: int) -> bool:
+        """Also false once a module has been reloaded, as in a notebook, since the workers hold its old code."""
+        earlier = self.modules
+        self.modules = {
+            name: getattr(module, "__dict__", {}).get("__spec__") for name, module in sys.modules.copy().items()
+        }
+        return self.key == _key(workers) and all(earlier.get(name, spec) is spec for name, spec in self.modules.items())
 
 
 def _key(workers: int) -> tuple[Any, ...]:
@@ -57,7 +66,7 @@ def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: in
     failures = 0
     with _lock:
         while waiting:
-            if _pool is None or _pool.key != _key(workers):
+            while _pool is None or not _pool.is_current(workers):
                 shut_down()
                 _pool = _Pool(workers)
             try:

@@ -3,7 +3,7 @@
 import time
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,18 +11,19 @@ import numpy as np
 
 from phenogym.compiled import kernel
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.errors import EvaluationError, EvaluationTimeout, PhenogymError
+from phenogym.errors import EngineCrash, EvaluationError, EvaluationTimeout, PhenogymError
 from phenogym.evaluation import watchdog
 from phenogym.evaluation.candidates import Candidates
 from phenogym.evaluation.task import Task
 from phenogym.policy import PolicyBatch
 
+ENGINE_RESTARTS = 2
 _kept: dict[Any, Simulation] = {}
 
 
 @dataclass(frozen=True)
 class Episodes:
-    """What happened, with episodes along the leading axes. An entry is None unless every episode reported it."""
+    """What happened, with episodes along the leading axes. What the environment does not report is None."""
 
     returns: np.ndarray
     lengths: np.ndarray
@@ -31,6 +32,11 @@ class Episodes:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        if any(part.successes is not None for part in parts):  # some environments mention success only when it comes
+            parts = [
+                part if part.successes is not None else replace(part, successes=np.zeros(len(part.returns), bool))
+                for part in parts
+            ]
         columns: Any = zip(*(vars(part).values() for part in parts), strict=True)
         joined: Any = (None if any(rows is None for rows in column) else np.concatenate(column) for column in columns)
         return cls(*joined)
@@ -77,6 +83,13 @@ class Job:
 
 
 def run_job(job: Job) -> Episodes:
+    for _ in range(ENGINE_RESTARTS):
+        with suppress(EngineCrash):
+            return _run_job(job)
+    return _run_job(job)
+
+
+def _run_job(job: Job) -> Episodes:
     results, decoded, policies = [], None, None
     with _opened(job) as simulation:
         for start in range(0, len(job.members), job.width):
@@ -86,7 +99,7 @@ def run_job(job: Job) -> Episodes:
                     if policies is None or wave.numbers != decoded:
                         policies, decoded = wave.candidates.batch(job.task), wave.numbers
                     results.append(_play(wave, simulation, policies))
-            except EvaluationTimeout:
+            except (EvaluationTimeout, EngineCrash):
                 raise
             except Exception as error:
                 # The traceback goes in as text, since not every exception survives the trip from a worker.

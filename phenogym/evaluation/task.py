@@ -72,8 +72,8 @@ def stored_env_id(env_id: str) -> str:
     name = env_id.rpartition(":")[2]
     if name not in gym.registry:
         raise InputError(
-            f"{unknown('environment', name, gym.registry)} If it is your own, import the module that "
-            f"registers it first, or name that module with --env MODULE:{name}."
+            f"The environment {name!r} is not registered. Import the module that registers it first, "
+            f"or name that module with --env MODULE:{name}."
         )
     return name
 
@@ -85,5 +85,7 @@ def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
         return gym.make(env_id, **kwargs)
     except (gym.error.UnregisteredEnv, gym.error.DeprecatedEnv):
         raise unknown("environment", env_id, gym.registry) from None
-    except (gym.error.Error, TypeError, ImportError) as error:
-        raise InputError(f"Cannot make {env_id}: {error}") from error
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"Cannot make {env_id} with the options {kwargs!r:.200}: {error!r}") from error

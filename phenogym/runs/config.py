@@ -66,6 +66,11 @@ class RunConfig:
                 f"The environment's options cannot be saved with the run: {error}. Use numbers, text, lists and "
                 "tables, or register an id that has those options built in."
             ) from None
+        for name in values:
+            if task.native and name in task.native[0].Options.model_fields:
+                raise InputError(
+                    f"{name} is an option of the environment. Give it with --env-set, or under [env_kwargs]."
+                )
         return cls._parse(task.spec.id, agent, env_kwargs, _preset(task, agent) | dict(values))
 
     @classmethod
@@ -82,6 +87,10 @@ class RunConfig:
         own, general = agent_type(agent).Settings, TrainingSettings.model_fields
         for name in values:
             if name not in general and name not in own.model_fields:
+                if isinstance(values[name], dict):
+                    raise InputError(
+                        f"There is no table [{name}]. Put settings at the top of the file, under no heading."
+                    )
                 raise unknown(f"setting for {agent}:", name, [*general, *own.model_fields])
         training = TrainingSettings.parse({name: value for name, value in values.items() if name in general})
         settings = own.parse({name: value for name, value in values.items() if name not in general})

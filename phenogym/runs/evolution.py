@@ -33,6 +33,7 @@ class Evolution:
         self.champion: EvolvedPolicy | None = None
         self.validation: EvaluationResult | None = None
         """The champion's episodes on the validation seeds."""
+        self._contender: Genomes | None = None  # the last generation's best, while it has not been validated
 
     @property
     def solved(self) -> bool:
@@ -60,7 +61,7 @@ class Evolution:
         with np.errstate(invalid="ignore", over="ignore"):
             fitness = rankable(played.returns.mean(axis=1))
         best = int(fitness.argmax())
-        crowned = self._challenge(genomes.take([best]), result_of(played, best))
+        crowned = self._offer(genomes.take([best]), result_of(played, best))
         evaluated = time.perf_counter()
         summary = self.search.tell(fitness, None if played.behaviours is None else played.behaviours.mean(axis=1))
         if self.lineage:
@@ -98,26 +99,39 @@ class Evolution:
         self.steps += int(played.lengths.sum())
         return played
 
-    def _challenge(self, genome: Genomes, result: EvaluationResult) -> bool:
-        """Make a generation's best the champion, if it does better on the validation seeds. Says whether it did."""
-        training, reigning = self.config.training, self.validation
+    def conclude(self) -> None:
+        """Give the last generation its challenge, if none was due. Call this after the last checkpoint is saved, so
+        that a run which is later extended goes on as if it had never ended here."""
+        if self._contender is not None:
+            self._challenge(self._contender)
+
+    def _offer(self, genome: Genomes, result: EvaluationResult) -> bool:
+        """Put forward a generation's best, with its training result. Says whether there is a new champion."""
+        training = self.config.training
         if self.task.deterministic:
-            result = result_of(self._play(genome, range(1)), 0) if training.patience else result
-        elif reigning is not None and self.generation % training.validate_every:
-            return False
-        else:
-            genome = self.search.centre() if isinstance(self.search, CentredSearch) else genome
-            seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + training.validation_episodes)
-            screened = training.screening_episodes
-            if reigning is not None and not reigning.failures and screened < len(seeds):
-                early = result_of(self._play(genome, seeds[:screened]), 0)
-                if early.fitness < reigning.returns[:screened].mean():
-                    return False
-            result = result_of(self._play(genome, seeds), 0)
-        if reigning is not None and result.fitness <= reigning.fitness:
-            return False
-        self._crown(genome, result)
-        return True
+            return self._crown_if_better(
+                genome, result_of(self._play(genome, range(1)), 0) if training.patience else result
+            )
+        genome = self.search.centre() if isinstance(self.search, CentredSearch) else genome
+        due = self.champion is None or self.generation % training.validate_every == 0
+        self._contender = None if due else genome
+        return due and self._challenge(genome)
+
+    def _challenge(self, genome: Genomes) -> bool:
+        training, reigning = self.config.training, self.validation
+        seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + training.validation_episodes)
+        screened = training.screening_episodes
+        if reigning is not None and not reigning.failures and screened < len(seeds):
+            early = result_of(self._play(genome, seeds[:screened]), 0)
+            if early.fitness < reigning.returns[:screened].mean():
+                return False
+        return self._crown_if_better(genome, result_of(self._play(genome, seeds), 0))
+
+    def _crown_if_better(self, genome: Genomes, validation: EvaluationResult) -> bool:
+        better = self.validation is None or validation.fitness > self.validation.fitness
+        if better:
+            self._crown(genome, validation)
+        return better
 
     def _crown(self, genome: Genomes, validation: EvaluationResult) -> None:
         self.champion, self.validation = self.policy(genome), validation
@@ -131,6 +145,7 @@ class Evolution:
             "counters": np.array([self.generation, self.steps, self.evaluations]),
             **nest("search", self.search.state()),
             **nest("lineage", self.lineage.state() if self.lineage else {}),
+            **nest("contender", {} if self._contender is None else self._contender.arrays()),
             **nest("champion", self.champion.genome.arrays()),
             **nest("validation", {name: rows for name, rows in vars(self.validation).items() if rows is not None}),
         }
@@ -140,4 +155,6 @@ class Evolution:
         self.search.restore(unnest("search", state))
         if self.lineage:
             self.lineage.restore(unnest("lineage", state), self.agent.load)
+        contender = unnest("contender", state)
+        self._contender = self.agent.load(contender) if contender else None
         self._crown(self.agent.load(unnest("champion", state)), EvaluationResult(**unnest("validation", state)))

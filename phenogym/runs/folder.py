@@ -21,6 +21,8 @@ from phenogym.settings import read_toml
 from phenogym.storage import PARTIAL_SUFFIX, check_vacant, reading_archive, save_archive, write_text
 
 Record = dict[str, Any]
+HISTORY_KEYS = {"generation", "best", "mean", "champion", "steps", "evaluations", "failures"}
+TIMING_KEYS = {"generation", "evaluation", "breeding"}
 
 
 class RunFolder:
@@ -81,12 +83,12 @@ class RunFolder:
         """Load the checkpoint, and bring the other files in line with it. Changes nothing unless all is readable."""
         if self.checkpoint.exists():
             self.read_checkpoint(evolution)
-        elif len(read_log(self.history)) > 1:
+        elif len(self.read_history()) > 1:
             raise InputError(f"{self.checkpoint} is missing, so the run cannot go on. Restore it from a copy.")
         done = evolution.generation
         if evolution.config.training.generations < done:
             raise InputError(f"The run has done {done} generations. Give generations as the new total, at least that.")
-        logs = {path: read_log(path, done) for path in (self.history, self.timings)}
+        logs = {self.history: self.read_history(done), self.timings: self.read_timings(done)}
         if len(logs[self.history]) < done:
             raise InputError(f"{self.history} has fewer lines than the {done} generations run. Restore it from a copy.")
         for path, records in logs.items():
@@ -94,15 +96,25 @@ class RunFolder:
         if evolution.champion:
             evolution.champion.save(self.champion)
 
+    def read_history(self, limit: int | None = None) -> list[Record]:
+        records = _read_lines(self.history, HISTORY_KEYS)[:limit]
+        if None in records:
+            raise InputError(f"{self.history} is damaged at line {records.index(None) + 1}. Restore it from a copy.")
+        return [record for record in records if record]
 
-def read_log(path: Path, limit: int | None = None) -> list[Record]:
-    """The first `limit` records. A last line with no end, from a kill or a write in progress, is passed over."""
-    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
-    records = []
-    for number, line in enumerate(lines[:limit], 1):
+    def read_timings(self, limit: int | None = None) -> list[Record]:
+        """Nothing depends on them, so damaged lines are passed over."""
+        return [record for record in _read_lines(self.timings, TIMING_KEYS)[:limit] if record]
+
+
+def _read_lines(path: Path, keys: set[str]) -> list[Record | None]:
+    """None for a damaged line. A last line with no end, from a kill or a write in progress, is left out."""
+
+    def parse(line: bytes) -> Record | None:
         try:
-            records.append(json.loads(line))
-            int(records[-1]["generation"])
-        except (ValueError, TypeError, KeyError):
-            raise InputError(f"{path} is damaged at line {number}. Restore it from a copy.") from None
-    return records
+            record = json.loads(line)
+        except ValueError:
+            return None
+        return record if isinstance(record, dict) and keys <= record.keys() else None
+
+    return [parse(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []

@@ -13,7 +13,7 @@ from phenogym.evaluation.api import describe_score
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.task import Task, stored_env_id
 from phenogym.runs.evolution import Evolution
-from phenogym.runs.folder import Record, RunFolder, read_log
+from phenogym.runs.folder import Record, RunFolder
 from phenogym.search.novelty import NoveltySearch
 from phenogym.storage import write_text
 from phenogym.viz import curves, networks, progress, video
@@ -26,7 +26,7 @@ MILESTONES = 4
 def write_report(path: str | Path) -> Path:
     """Write the report of a run, finished or not."""
     folder = RunFolder(path)
-    config, history = folder.read_config(), read_log(folder.history)
+    config, history = folder.read_config(), folder.read_history()
     if not history:
         raise InputError(f"The run in {folder.path} has not finished a generation. Resume it first.")
     champion = EvolvedPolicy.load(folder.champion)
@@ -41,12 +41,15 @@ def write_report(path: str | Path) -> Path:
     else:
         try:
             replays = _episode(champion, task)
-        except PhenogymError as error:
+        except Exception as error:  # a user's environment that cannot draw must not cost them the rest
             notes.append(f"There is no replay. {error}")
-        if folder.checkpoint.exists():
+        if champion.agent.keeps_lineage or getattr(config.settings, "novelty", False):
             evolution = Evolution(config, Evaluator(task))
-            folder.read_checkpoint(evolution)
-            searched = _novelty(evolution) + _lineage(evolution, drawable=bool(replays))
+            try:
+                folder.read_checkpoint(evolution)
+                searched = _novelty(evolution) + _lineage(evolution, drawable=bool(replays))
+            except InputError as error:
+                notes.append(f"The course of the search is not shown. {error}")
     diagrams = champion.agent.diagrams(champion.genome)
     pictures += replays + [Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in diagrams] + searched
     facts = _facts(folder, history) | {"Seed": str(config.training.seed)}
@@ -90,7 +93,7 @@ def _lineage(evolution: Evolution, drawable: bool) -> list[Picture]:
 
 
 def _facts(folder: RunFolder, history: list[Record]) -> dict[str, str]:
-    last, timings = history[-1], read_log(folder.timings)
+    last, timings = history[-1], folder.read_timings()
     seconds = {part: sum(timing[part] for timing in timings) for part in ("evaluation", "breeding")}
     facts = {"Outcome": "unfinished"}
     if folder.result.exists():

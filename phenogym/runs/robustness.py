@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from phenogym.envs import environment_ids, variants_of
+from phenogym.envs import environment_ids, variants_of, without_variant_options
 from phenogym.errors import InputError
 from phenogym.evaluation.api import EvaluationResult, evaluate, fitted
 from phenogym.evaluation.task import Task
@@ -26,6 +26,7 @@ def write_robustness(
         varied = sorted({variants_of(other)[0] for other in environment_ids() if len(variants_of(other)) > 1})
         raise InputError(f"{env_id} has no variants; {' and '.join(varied)} do. Use evaluate with --env-set instead.")
     check_vacant(out)
+    env_kwargs = without_variant_options(variants[0], env_kwargs)
     results = {variant: evaluate(policy, variant, episodes, seed, workers, env_kwargs) for variant in variants}
     tasks = [Task.resolve(variant, env_kwargs) for variant in variants]
 

@@ -14,7 +14,7 @@ from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.task import Task, stored_env_id
 from phenogym.runs.config import RunConfig, pop_env_kwargs
 from phenogym.runs.evolution import Evolution
-from phenogym.runs.folder import Record, RunFolder, read_log
+from phenogym.runs.folder import Record, RunFolder
 from phenogym.settings import read_toml
 from phenogym.storage import unused_path, write_text
 
@@ -148,6 +148,9 @@ def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callba
         folder.save_generation(evolution, record, timing, new_champion=evolution.champion is not reigning)
         if callback:
             callback(Progress(folder.path, evolution.config.training.generations, record))
+    evolution.conclude()
+    assert evolution.champion is not None
+    evolution.champion.save(folder.champion)
     test = evolution.test()
     result = {"solved": evolution.solved, "generations": evolution.generation, "test": test.summary()}
     write_text(folder.result, json.dumps(result) + "\n")
@@ -155,5 +158,4 @@ def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callba
         from phenogym.runs.report import write_report  # matplotlib is slow to import
 
         write_report(folder.path)
-    assert evolution.champion is not None
-    return Run(folder.path, evolution.champion, evolution.solved, test, read_log(folder.history))
+    return Run(folder.path, evolution.champion, evolution.solved, test, folder.read_history())

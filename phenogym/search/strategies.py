@@ -1,5 +1,6 @@
 """Evolution strategies from pyribs: CMA-ES, separable CMA-ES and LM-MA-ES."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -41,9 +42,18 @@ class StrategySettings(Settings):
 
 
 class StrategySearch:
-    """A `CentredSearch`. `bounds` holds the largest magnitude of each freshly initialised weight."""
+    """A `CentredSearch`. `bounds` holds the largest magnitude of each freshly initialised coordinate.
 
-    def __init__(self, settings: StrategySettings, bounds: np.ndarray, seed: int) -> None:
+    `expand` turns rows of coordinates into rows of weights, where the two are not the same.
+    """
+
+    def __init__(
+        self,
+        settings: StrategySettings,
+        bounds: np.ndarray,
+        seed: int,
+        expand: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    ) -> None:
         size = len(bounds)
         _check_fits(settings, size)
         from ribs.emitters import opt  # slow to import, and not needed by workers
@@ -53,7 +63,7 @@ class StrategySearch:
         self._strategy = getattr(opt, name)(settings.sigma, size, batch_size=settings.population, **extra)
         self._settings, self._bounds, self._seed = settings, bounds * settings.initial_scale, seed
         self._strategy.reset(generator_for(seed, 0).uniform(-1, 1, size) * self._bounds)
-        self._generation = 0
+        self._generation, self._expand = 0, expand
         self._asked: Vectors | None = None
 
     def ask(self) -> Vectors:
@@ -65,14 +75,15 @@ class StrategySearch:
                 samples[0] = self._strategy.mean  # the best so far must defend its place
             else:
                 samples = self._strategy.ask()
-            self._asked = Vectors(samples.astype(np.float32))
+            self._samples, self._asked = samples, self._genomes(samples)
         return self._asked
 
     def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
-        asked, fitness = self.ask(), rankable(fitness)
+        self.ask()
+        fitness = rankable(fitness)
         ranking = np.argsort(-fitness, kind="stable")
         if self._generation < self._settings.scouting:
-            self._strategy.mean = asked.weights[ranking[0]].astype(float)
+            self._strategy.mean = self._samples[ranking[0]].astype(np.float32).astype(float)
         else:
             parents = min(max(int(self._settings.parent_share * len(ranking)), 1), int(np.isfinite(fitness).sum()))
             self._strategy.tell(ranking, fitness, parents)
@@ -80,7 +91,10 @@ class StrategySearch:
         return {"sigma": float(self._strategy.sigma)}
 
     def centre(self) -> Vectors:
-        return Vectors(self._strategy.mean[None].astype(np.float32))
+        return self._genomes(self._strategy.mean[None])
+
+    def _genomes(self, points: np.ndarray) -> Vectors:
+        return Vectors(self._expand(points).astype(np.float32))
 
     def state(self) -> Arrays:
         values = {name: np.asarray(getattr(*self._holder(name))) for name in self._saved}

@@ -13,10 +13,9 @@ STRONGEST, WEAKEST = 190, 50  # opacity of the first and last patch
 
 def attended(policy: Policy, observation: Any, height: int) -> np.ndarray | None:
     """The observation enlarged, with its attended patches whitened; None for a policy that has no such patches."""
-    boxes = policy.agent.highlights(policy.genome, observation) if isinstance(policy, EvolvedPolicy) else None
-    if boxes is None:
+    if not isinstance(policy, EvolvedPolicy) or (boxes := policy.agent.highlights(policy.genome, observation)) is None:
         return None
-    pixels = np.atleast_3d(observation)
+    pixels = np.atleast_3d(policy.agent.encode([observation])[0])
     if pixels.dtype != np.uint8:
         pixels = np.interp(pixels, (pixels.min(), pixels.max()), (0, 255)).astype(np.uint8)
     scale = height / len(pixels)

@@ -60,6 +60,15 @@ def test_the_kept_patches_have_the_most_votes_of_the_reference(image, side, stri
         np.testing.assert_allclose(votes[kept], np.sort(votes)[::-1][:top], rtol=1e-3, atol=1e-6)
 
 
+def test_channels_may_come_first():
+    kind, image = agent_type("attention"), frames()[4]
+    boxes = []
+    for pixels in (image, image.transpose(2, 0, 1)):
+        agent = kind(kind.Settings(), Interface(spaces.Box(0, 255, pixels.shape, np.uint8), spaces.Discrete(2)))
+        boxes.append(agent.highlights(Vectors(np.sin(np.arange(agent.size, dtype=np.float32))[None]), pixels))
+    np.testing.assert_array_equal(*boxes)
+
+
 def test_ties_go_to_the_first_patches():
     _, policy = random_policy("attention")
     boxes = policy.agent.highlights(policy.genome, np.full((96, 96, 3), 77, np.uint8))
@@ -92,6 +101,20 @@ def test_the_cnn_matches_the_reference():
     features = reference.convolve(take, reference.convolve(take, image / 255, 7, 4), 5, 3)
     y, _ = reference.control(take, "mlp", features.ravel(), (np.zeros(16), None), 3)
     np.testing.assert_allclose(policy.act(image), [y[0], (y[1] + 1) / 2, (y[2] + 1) / 2], atol=1e-5)
+
+
+@pytest.mark.parametrize("controller", ["lstm", "mlp"])
+def test_coarse_genomes_rank_by_one_filter_and_see_only_the_mean_position(controller):
+    agent = make_agent("attention", RACING, coarse=True, controller=controller)
+    genome, image = agent.search(0).ask().take([0]), frames("phenogym/CarRacingNoise-v0")[3]
+    assert genome.weights.shape == (1, agent.size)
+    responses = reference.patches_of(image / 255, 7, 4).reshape(529, -1) @ genome.weights[0, 596 : 596 + 147]
+    assert (agent.highlights(genome, image)[:, :2] // 4 @ (23, 1)).tolist() == np.argsort(-responses)[:10].tolist()
+    hidden = agent.networks(genome).stages[1]
+    hidden.reset(np.zeros(3, np.int64))
+    positions = np.array([[0.5, 0.5] * 10, [0.2, 0.9, 0.8, 0.1] * 5, [0.5, 0.9] * 10], np.float32)
+    same, mirrored, moved = hidden.activate(np.arange(3), positions)
+    assert np.abs(same - mirrored).max() < 1e-5 < np.abs(same - moved).max()
 
 
 def test_scouting_starts_the_strategy_from_the_best_fresh_network():

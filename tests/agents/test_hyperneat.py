@@ -164,6 +164,8 @@ def test_a_substrate_file_is_stored_with_the_run(tmp_path):
     ("old", "new", "message"),
     [
         ("[3, 3]", "[3, 4]", "12 inputs, but the environment needs 9"),
+        ("[[hidden]]", "[hidden]", "double brackets"),
+        ("[outputs]", "[outputs]\nrecurrent = true", "above the first"),
         ("sheet", "shet", "inputs.sheet"),
         ("sheet = [3, 3]", "", "either sheet"),
         ("[1, 0]]", "[1, 0, 1]]", "same number"),

@@ -114,6 +114,31 @@ def test_nothing_outlives_a_killed_owner(tmp_path, kill):
     assert not list(tmp_path.iterdir())
 
 
+def test_nothing_outlives_an_owner_killed_while_its_engine_starts(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", OWNER], cwd=tmp_path, start_new_session=True) as owner:
+        engines = {}
+        wait_until(lambda: engines.update(engines_under(psutil.Process(owner.pid))) or engines)
+        os.killpg(owner.pid, signal.SIGKILL)
+    [files] = engines.values()
+    assert len(files) >= 3
+    wait_until(lambda: not any(path.exists() for path in files), 20)
+
+
+def test_a_crashed_engine_is_replaced_and_leaves_nothing():
+    killed = {}
+
+    def sabotage(observation):
+        if not killed:
+            killed.update(engines_under(psutil.Process()))
+            for engine in killed:
+                engine.kill()
+        return 0
+
+    shut_down()
+    assert phenogym.evaluate(sabotage, DOOM, 1, env_kwargs=quick(DOOM)).mean == episode(DOOM)[1]
+    assert_cleared(killed)
+
+
 def test_without_the_extra_the_error_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "vizdoom", None)
     with pytest.raises(phenogym.InputError, match=r'pip install "\.\[doom\]"'):

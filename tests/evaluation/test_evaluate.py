@@ -1,3 +1,4 @@
+import importlib
 import os
 import signal
 import subprocess
@@ -14,7 +15,7 @@ import phenogym
 from phenogym import EvaluationError, EvaluationTimeout, InputError, evaluate, evaluate_population
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.envs.maze.env import HardMazeEnv
-from tests.helpers import MAZE, NOISY, drift, make_agent, plain_loop
+from tests.helpers import MAZE, NOISY, Toy, drift, make_agent, plain_loop
 
 
 class Wanderer:
@@ -201,3 +202,37 @@ def test_a_policy_for_other_spaces_is_refused():
         evaluate(evolved("neat", 2)[0], "CartPole-v1")
     with pytest.raises(EvaluationError, match=r"shape \(3,\)"):
         evaluate(lambda _: [0.5], MAZE)
+
+
+def test_a_policy_for_another_number_of_states_is_refused():
+    with pytest.raises(InputError, match=r"Discrete\(64"):
+        evaluate(evolved("neat", 2, "FrozenLake8x8-v1")[0], "FrozenLake-v1")
+
+
+def test_workers_see_a_reloaded_module(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    for value in ("0.5", "0.25"):
+        (tmp_path / "live.py").write_text(f"def act(observation): return [{value}]")
+        live = importlib.reload(importlib.import_module("live"))
+        assert evaluate(live.act, "Toy-v0", 4, workers=2).mean == 3 * float(value)
+
+
+def test_a_callable_object_is_reset():
+    class Seeded:
+        def reset(self, seed=None):
+            self.seed = seed
+
+        def __call__(self, observation):
+            return [self.seed]
+
+    assert evaluate(Seeded(), "Toy-v0", 3).returns.tolist() == [0, 3, 6]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_success_that_is_mentioned_only_when_it_comes(monkeypatch, workers):
+    class Terse(Toy):
+        def step(self, action):
+            return *super().step(action)[:4], {"is_success": True} if self.seed == 2 else {}
+
+    monkeypatch.setitem(gym.registry, "Terse-v0", gym.envs.registration.EnvSpec("Terse-v0", Terse))
+    assert evaluate(lambda _: [0], "Terse-v0", 4, workers=workers).successes.tolist() == [False, False, True, False]

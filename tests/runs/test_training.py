@@ -11,7 +11,7 @@ from phenogym.runs.evolution import FIRST_VALIDATION_SEED
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.report import write_report
 from tests.envs.test_maze import ROOM
-from tests.helpers import MAZE
+from tests.helpers import MAZE, Toy
 
 SMALL = {"population": 10, "generations": 3, "report": False}
 
@@ -54,6 +54,26 @@ def test_patience_cuts_off_training_episodes_only(tmp_path):
     assert set(run.test.lengths) == {3}
 
 
+def test_the_last_generation_challenges_without_changing_a_longer_run(tmp_path):
+    arguments = {"settings": {"validate_every": 10, "validation_episodes": 3, "test_episodes": 3}, "report": False}
+    short = train("Toy-v0", "mlp", generations=9, population=10, out=tmp_path / "a", **arguments)
+    assert short.test.mean > short.history[-1]["champion"] + 0.3
+    assert resume(tmp_path / "a", report=False).test.mean == short.test.mean
+    whole = train("Toy-v0", "mlp", generations=12, population=10, out=tmp_path / "b", **arguments)
+    assert resume(tmp_path / "a", generations=12, report=False).history == whole.history
+    assert (tmp_path / "a/champion.npz").read_bytes() == (tmp_path / "b/champion.npz").read_bytes()
+
+
+def test_a_report_survives_a_failed_replay_and_damaged_extras(tmp_path, monkeypatch):
+    monkeypatch.setattr(Toy, "metadata", {"render_modes": ["rgb_array"]})  # but it takes no render_mode
+    train("Toy-v0", "hyperneat", generations=2, population=6, out=tmp_path)
+    (tmp_path / "timings.jsonl").write_text("oops\n")
+    resume(tmp_path, generations=3, report=False)
+    (tmp_path / "checkpoint.npz").write_text("oops")
+    page = write_report(tmp_path).read_text()
+    assert "There is no replay" in page and "checkpoint.npz is damaged" in page and "Learning curve" in page
+
+
 def test_constant_fitness_uses_its_budget_and_saves_a_champion(tmp_path):
     run = train("Toy-v0", env_kwargs={"reward": "constant"}, out=tmp_path, **SMALL | {"generations": 40})
     assert len(run.history) == 40 and phenogym.load_policy(tmp_path).act([0, 0]).shape == (1,)
@@ -81,7 +101,10 @@ def test_settings_override_each_other_in_order(tmp_path):
         ({"agent": "neet"}, "Did you mean 'neat'"),
         ({"settings": {"populaton": 5}}, "Did you mean 'population'"),
         ({"settings": {"add_node": 1.5}}, "add_node = 1.5: should be less than or equal to 1"),
-        ({"settings": {"episodes": True}}, "should be a number"),
+        ({"settings": {"episodes": True}}, "not a switch"),
+        ({"settings": {"target": True}}, "not a switch"),
+        ({"settings": {"neat": {"add_node": 0.1}}}, "top of the file"),
+        ({"settings": {"layout": "hard"}}, "--env-set"),
         ({"population": 1}, "greater than or equal to 2"),
         ({"seed": -1}, "seed"),
         ({"workers": 0}, "workers"),

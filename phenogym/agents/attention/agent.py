@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from phenogym.agents.attention.coarse import CoarseSpace
 from phenogym.agents.attention.selection import Selection
 from phenogym.agents.layers.agent import ImageAgent, LayeredSettings
-from phenogym.agents.layers.cells import Kind
+from phenogym.agents.layers.cells import Cell, Kind
 from phenogym.agents.layers.patches import Patches
 from phenogym.agents.layers.stack import Layer, Stack
 from phenogym.errors import InputError
+from phenogym.search.strategies import StrategySearch
 from phenogym.search.vectors import Vectors
 
 MAX_PATCHES = 20_000  # the vote takes time in proportion to the square of their number
@@ -26,6 +28,8 @@ class AttentionSettings(LayeredSettings):
     """How many patches' positions the controller is given."""
     controller: Literal["lstm", "rnn", "mlp"] = "lstm"
     """The hidden layer: "lstm", "rnn" or "mlp"."""
+    coarse: bool = False
+    """Search a few hundred coordinates that expand to the weights. sigma and initial_scale then apply to those."""
 
 
 class Attention(ImageAgent):
@@ -53,6 +57,15 @@ class Attention(ImageAgent):
 
     def hidden_kind(self) -> Kind:
         return self.settings.controller
+
+    def search(self, seed: int) -> StrategySearch:
+        if not self.settings.coarse:
+            return super().search(seed)
+        if not self.settings.hidden:
+            raise InputError("coarse needs a hidden layer. Set hidden to 1 or more.")
+        controller = Cell(self.hidden_kind(), self.selection.outputs, self.settings.hidden)
+        space = CoarseSpace(self.selection, controller, self.layers[-1].outputs)
+        return StrategySearch(self.settings, np.ones(sum(space.lengths)), seed, space.expand)
 
     def highlights(self, genome: Vectors, observation: Any) -> np.ndarray:
         selector: Any = Stack([self.selection], genome.weights).stages[0]

@@ -107,10 +107,16 @@ class ImageAgent(Mlp):
         space = self.interface.observation_space
         if not (isinstance(space, spaces.Box) and len(space.shape) in (2, 3)):
             raise InputError(
-                f"This agent needs grey images or images with channels last, not {space}. Use mlp or lstm."
+                f"This agent needs grey images or images with channels first or last, not {space}. Use mlp or lstm."
             )
-        height, width, channels, *_ = (*space.shape, 1)
+        height, width, channels, *_ = (*space.shape[1:], space.shape[0]) if self._channels_first else (*space.shape, 1)
         return height, width, channels
+
+    @cached_property
+    def _channels_first(self) -> bool:
+        """As in a stack of frames. Channels are taken to be the shorter of the two outer axes."""
+        shape = self.interface.observation_space.shape or ()
+        return len(shape) == 3 and shape[0] < shape[2]
 
     @cached_property
     def _is_bytes(self) -> bool:
@@ -126,7 +132,7 @@ class ImageAgent(Mlp):
             raise InputError(
                 f"The policy expects images of {self.interface.observation_space.shape}, not {images.shape[1:]}."
             )
-        return images
+        return np.ascontiguousarray(np.moveaxis(images, 1, 3)) if self._channels_first else images
 
 
 class Cnn(ImageAgent):

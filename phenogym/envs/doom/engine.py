@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable
 from contextlib import chdir, suppress
 from pathlib import Path
 from types import ModuleType
@@ -15,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from phenogym.envs.doom.scenario import vary
-from phenogym.errors import missing_extra
+from phenogym.errors import EngineCrash, missing_extra
 
 SKILL = 4  # the authors ask for 5, which their version of ViZDoom held to 4
 FIRST_TIC = 14
@@ -37,7 +38,7 @@ class Engine:
         self.game = game = vizdoom.DoomGame()
         folder = Path(tempfile.mkdtemp(prefix="phenogym-doom-"))
         guardian = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("guardian.py"), folder],
+            [sys.executable, "-P", Path(__file__).with_name("guardian.py"), folder, str(folder.stat().st_ctime)],
             stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True,
         )  # fmt: skip
         self.close = weakref.finalize(self, _close, game, folder, guardian, os.getpid())
@@ -58,32 +59,37 @@ class Engine:
             getattr(game, f"set_render_{part}")(False)
         # The engine writes to the working directory that it inherits, and has no setting for another.
         with _starting, chdir(folder):
-            game.init()
+            self._call(game.init)
         assert guardian.stdin
         guardian.stdin.write(f"{game.get_instance_id()}\n".encode())
         guardian.stdin.flush()
 
     def begin(self, seed: int) -> np.ndarray:
         self.game.set_seed(seed)
-        self.game.new_episode()
+        self._call(self.game.new_episode)
         return self.game.get_state().screen_buffer
 
     def act(self, action: int, tics: int) -> tuple[float, np.ndarray | None]:
         """The tics survived, and the screen unless the player died."""
-        try:
-            reward = self.game.make_action(BUTTONS[action], tics)
-        except self._vizdoom.SignalException:  # Ctrl-C reaches the engine too
-            raise KeyboardInterrupt from None
+        reward = self._call(self.game.make_action, BUTTONS[action], tics)
         state = self.game.get_state()
         return reward, state and state.screen_buffer
+
+    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return method(*arguments)
+        except (self._vizdoom.ViZDoomUnexpectedExitException, self._vizdoom.ViZDoomErrorException) as error:
+            raise EngineCrash(f"The Doom engine stopped: {error} Make the environment again.") from error
 
 
 def _close(game: Any, folder: Path, guardian: subprocess.Popen, owner: int) -> None:
     if os.getpid() != owner:  # a forked child shares the engine, and must leave it to its parent
         return
     try:
+        was_running = game.is_running()
         game.close()
-        shutil.rmtree(folder, ignore_errors=True)
+        if was_running:  # otherwise it may have left files, and the folder tells the guardian to look
+            shutil.rmtree(folder, ignore_errors=True)
     finally:
         with suppress(OSError):
             guardian.communicate()
