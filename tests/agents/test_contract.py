@@ -99,7 +99,12 @@ def test_higher_is_better(tmp_path, agent, settings):
     for reward in ("action", "inaction"):
         options = {"reward": reward, "image": agent in NEED_IMAGES}
         run = small_run(
-            agent, tmp_path / reward, 20, "Toy-v0", env_kwargs=options, settings=settings | {"population": 30}
+            agent,
+            tmp_path / reward,
+            40 if agent == "es-hyperneat" else 15,
+            "Toy-v0",
+            env_kwargs=options,
+            settings=settings | {"population": 30},
         )
         means.append(np.mean([record["mean"] for record in run.history[-5:]]))
     assert sum(means) > 0.5

@@ -51,6 +51,11 @@ class LeoSettings(HyperNeatSettings):
 class EsHyperNeatSettings(PaintingSettings):
     activation: Activation = "sigmoid"  # with no biases, signed neurons could compute only odd functions
     updates: Updates = 2
+    # Gentle weights and quick growth; docs/results/maze.md says how they were chosen.
+    weight_share: Probability = 0.2
+    weight_power: Positive = 0.3
+    add_link: Probability = 0.4
+    add_node: Probability = 0.2
     initial_depth: Depth = 3
     """The quadtree is always divided this often; 3 gives 8 × 8 cells."""
     max_depth: Depth = 3
