@@ -110,7 +110,7 @@ def _resolve(source: str, env: str | None, env_assignments: list[str] | None) ->
     if Path(source).exists() or source.startswith(ZOO_PREFIX) or not (module_name and attribute.isidentifier()):
         policy = phenogym.load_policy(source)
         env = env or stored_env_id(policy.env_id)
-        return (policy, env, _stored_options(policy, env.rpartition(":")[2]) | env_kwargs)
+        return policy, env, _stored_options(policy, env.rpartition(":")[2]) | env_kwargs
     if env is None:
         raise InputError(f"Say which environment {source} should play, such as --env phenogym/HardMaze-v0.")
     module = options.import_named(module_name)

@@ -130,8 +130,7 @@ def _opened(job: Job) -> Iterator[Simulation]:
 def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
     count = len(wave.members)
     lanes = np.arange(count)
-    returns, lengths = np.zeros(count), np.zeros(count, np.int64)
-    losses = np.zeros(count, np.int64)
+    returns, (lengths, losses) = np.zeros(count), np.zeros((2, count), np.int64)
     limit, patience = wave.task.max_steps or -1, wave.patience or -1
     simulation.reset(lanes, Generators(wave.seeds))
     policies.reset(wave.members, wave.seeds)
@@ -150,10 +149,7 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
 
 @kernel
 def _tally(
-    lanes: np.ndarray,
-    rewards: np.ndarray,
-    ended: np.ndarray,
-    limit: int, patience: int,
+    lanes: np.ndarray, rewards: np.ndarray, ended: np.ndarray, limit: int, patience: int,
     returns: np.ndarray, lengths: np.ndarray, losses: np.ndarray,
 ) -> int:  # fmt: skip
     """Count a step. Moves the lanes that go on to the front of `lanes`, and returns their number."""
