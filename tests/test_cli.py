@@ -76,7 +76,7 @@ def test_watch_shows_attention_and_robustness_covers_every_variant(command, in_t
     short = ("zoo:racing-attention", "--env-set", "max_episode_steps=60")
     command("watch", *short)
     with Image.open(in_tmp / "replay.gif") as replay:
-        assert replay.size == (600 + 400, 400)
+        assert replay.size == (600 + 4 + 400, 400)
     printed = command("robustness", *short, "--episodes", 2, "--workers", 1, "--out", "robust")
     header, *rows = (in_tmp / "robust/returns.csv").read_text().splitlines()
     assert len(rows) == 2 and len(header.split(",")) == 6

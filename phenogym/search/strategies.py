@@ -14,6 +14,7 @@ from phenogym.storage import Arrays
 
 MAX_FULL_COVARIANCE = 5_000  # parameters
 MATRICES = 3  # the covariance, its eigenvectors and its inverse square root
+SETTLED_RATE = 0.25
 MOST_DIRECTIONS = 40  # that LM-MA-ES remembers
 
 # The attributes in which each pyribs class keeps its state.
@@ -37,6 +38,8 @@ class StrategySettings(Settings):
     """The share of a generation that moves the mean."""
     scouting: Annotated[int, Field(ge=0)] = 0
     """First generations that are all freshly initialised networks. The strategy starts from the best of them."""
+    settle_after: Annotated[int, Field(ge=0)] = 0
+    """After this many generations the mean takes only a quarter of each step, which averages out noise; 0 for never."""
     initial_scale: Annotated[float, Field(ge=0, le=1e3)] = 1.0
     """Fresh weights are this many times PyTorch's default: uniform within ±1/√inputs."""
 
@@ -86,7 +89,10 @@ class StrategySearch:
             self._strategy.mean = self._samples[ranking[0]].astype(np.float32).astype(float)
         else:
             parents = min(max(int(self._settings.parent_share * len(ranking)), 1), int(np.isfinite(fitness).sum()))
+            before = self._strategy.mean
             self._strategy.tell(ranking, fitness, parents)
+            if 0 < self._settings.settle_after <= self._generation:
+                self._strategy.mean = before + SETTLED_RATE * (self._strategy.mean - before)
         self._generation, self._asked = self._generation + 1, None
         return {"sigma": float(self._strategy.sigma)}
 

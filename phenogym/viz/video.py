@@ -24,7 +24,7 @@ MOST_FRAMES = {".gif": 300, ".mp4": 1_000}
 LAST_FRAME_MS = 1_000
 SHORTEST_FRAME_MS = 20  # browsers slow down GIFs that ask for less
 LEAST_HEIGHT, MOST_HEIGHT = 192, 480  # pixels
-MOST_TILED_FRAMES, TILE_HEIGHT, LABEL_HEIGHT, GAP = 550, 192, 28, 8
+MOST_TILED_FRAMES, TILE_HEIGHT, LABEL_HEIGHT, GAP = 550, 192, 28, 4
 
 
 class Moment(NamedTuple):
@@ -43,7 +43,7 @@ class Replay:
     def gif(self) -> bytes:
         # One palette for all frames keeps the background still, so that each frame stores only what moved.
         samples = np.vstack([self.frames[index] for index in np.linspace(0, len(self.frames) - 1, 4).astype(int)])
-        palette = Image.fromarray(samples).quantize(128, Image.Quantize.MAXCOVERAGE)
+        palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
         first, *rest = (
             Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in self.frames
         )
@@ -106,9 +106,9 @@ def side_by_side(replays: Mapping[str, Replay]) -> Replay:
     height, width, _ = longest.frames[0].shape
     font, frames = ImageFont.load_default(16), []
     for index in range(len(longest.frames)):
-        sheet = Image.new("RGB", (2 * (width + GAP), -(-len(replays) // 2) * (height + LABEL_HEIGHT)), "white")
+        sheet = Image.new("RGB", (2 * (width + 3 * GAP), -(-len(replays) // 2) * (height + LABEL_HEIGHT)), "white")
         for place, (name, replay) in enumerate(replays.items()):
-            x, y = place % 2 * (width + GAP), place // 2 * (height + LABEL_HEIGHT)
+            x, y = place % 2 * (width + 3 * GAP), place // 2 * (height + LABEL_HEIGHT)
             own = min(round(index * replay.fps / longest.fps), len(replay.frames) - 1)
             sheet.paste(Image.fromarray(replay.frames[own]), (x, y + LABEL_HEIGHT))
             ImageDraw.Draw(sheet).text((x + 4, y + 4), f"{name}: return {replay.total:.0f}", "black", font)
@@ -139,4 +139,4 @@ def _frame(env: gym.Env, policy: Policy, observation: Any, height: int) -> np.nd
     height = min(max(image.height, LEAST_HEIGHT), height)
     scene = np.array(image.resize((round(image.width * height / image.height), height)))
     seen = attended(policy, observation, height)
-    return scene if seen is None else np.hstack([scene, seen])
+    return scene if seen is None else np.hstack([scene, np.full((height, GAP, 3), 255, np.uint8), seen])

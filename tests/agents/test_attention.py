@@ -117,6 +117,19 @@ def test_coarse_genomes_rank_by_one_filter_and_see_only_the_mean_position(contro
     assert np.abs(same - mirrored).max() < 1e-5 < np.abs(same - moved).max()
 
 
+def test_a_settled_mean_takes_a_quarter_of_the_step():
+    steps = []
+    for settle_after in (0, 2):
+        search = make_agent("mlp", settle_after=settle_after, population=8).search(0)
+        centres = []
+        for _ in range(3):
+            search.tell(np.arange(8.0))
+            centres.append(search.centre().weights)
+        steps.append(np.diff(centres, axis=0))
+    np.testing.assert_array_equal(steps[1][0], steps[0][0])
+    np.testing.assert_allclose(steps[1][1], steps[0][1] / 4, atol=1e-6)
+
+
 def test_scouting_starts_the_strategy_from_the_best_fresh_network():
     search = make_agent("mlp", scouting=1, population=8).search(0)
     first = search.ask()
