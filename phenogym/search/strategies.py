@@ -1,4 +1,4 @@
-"""Evolution strategies from pyribs: CMA-ES, separable CMA-ES and LM-MA-ES."""
+"""Evolution strategies from pyribs: CMA-ES, separable CMA-ES, LM-MA-ES and OpenAI-ES."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
@@ -17,25 +17,28 @@ MATRICES = 3  # the covariance, its eigenvectors and its inverse square root
 SETTLED_RATE = 0.25
 MOST_DIRECTIONS = 40  # that LM-MA-ES remembers
 
-# The attributes in which each pyribs class keeps its state.
+# The attributes in which each pyribs class keeps its state, the mean first.
 _COMMON = ("mean", "sigma", "ps")
 _CMA = (*_COMMON, "pc", "current_eval", "cov.cov")
 _STRATEGIES = {
     "cma": ("CMAEvolutionStrategy", (*_CMA, "cov.eigenbasis", "cov.eigenvalues", "cov.invsqrt", "cov.updated_eval")),
     "sep-cma": ("SeparableCMAEvolutionStrategy", _CMA),
     "lm-ma": ("LMMAEvolutionStrategy", (*_COMMON, "m", "current_gens")),
+    "openai-es": ("OpenAIEvolutionStrategy", ("adam_opt._theta", "adam_opt._m", "adam_opt._v", "adam_opt._t")),
 }
 
 
 class StrategySettings(Settings):
-    search: Literal["cma", "sep-cma", "lm-ma"] = "sep-cma"
-    """One of "cma" (a full covariance), "sep-cma" (a diagonal one) or "lm-ma" (a few directions)."""
+    search: Literal["cma", "sep-cma", "lm-ma", "openai-es"] = "sep-cma"
+    """A covariance that is full ("cma"), diagonal ("sep-cma"), a few directions ("lm-ma") or fixed ("openai-es")."""
     population: Annotated[int, Field(ge=4, le=100_000)] = 64
     """Genomes in every generation."""
     sigma: Annotated[float, Field(gt=0, le=1e3)] = 0.1
     """The first standard deviation of the samples."""
     parent_share: Annotated[float, Field(gt=0, le=1)] = 0.5
-    """The share of a generation that moves the mean."""
+    """The share of a generation that moves the mean. OpenAI-ES uses all of it."""
+    learning_rate: Annotated[float, Field(gt=0, le=1e3)] = 0.01
+    """The step size of OpenAI-ES's Adam."""
     scouting: Annotated[int, Field(ge=0)] = 0
     """First generations that are all freshly initialised networks. The strategy starts from the best of them."""
     settle_after: Annotated[int, Field(ge=0)] = 0
@@ -62,7 +65,10 @@ class StrategySearch:
         from ribs.emitters import opt  # slow to import, and not needed by workers
 
         name, self._saved = _STRATEGIES[settings.search]
-        extra = {"n_vectors": min(settings.population, MOST_DIRECTIONS)} if settings.search == "lm-ma" else {}
+        extra = {
+            "lm-ma": {"n_vectors": min(settings.population, MOST_DIRECTIONS)},
+            "openai-es": {"lr": settings.learning_rate},
+        }.get(settings.search, {})
         self._strategy = getattr(opt, name)(settings.sigma, size, batch_size=settings.population, **extra)
         self._settings, self._bounds, self._seed = settings, bounds * settings.initial_scale, seed
         self._strategy.reset(generator_for(seed, 0).uniform(-1, 1, size) * self._bounds)
@@ -75,7 +81,7 @@ class StrategySearch:
             self._strategy._rng = rng = generator_for(self._seed, self._generation + 1)
             if self._generation < self._settings.scouting:
                 samples = rng.uniform(-1, 1, (self._settings.population, len(self._bounds))) * self._bounds
-                samples[0] = self._strategy.mean  # the best so far must defend its place
+                samples[0] = self._mean  # the best so far must defend its place
             else:
                 samples = self._strategy.ask()
             self._samples, self._asked = samples, self._genomes(samples)
@@ -86,18 +92,26 @@ class StrategySearch:
         fitness = rankable(fitness)
         ranking = np.argsort(-fitness, kind="stable")
         if self._generation < self._settings.scouting:
-            self._strategy.mean = self._samples[ranking[0]].astype(np.float32).astype(float)
+            self._mean = self._samples[ranking[0]].astype(np.float32).astype(float)
         else:
             parents = min(max(int(self._settings.parent_share * len(ranking)), 1), int(np.isfinite(fitness).sum()))
-            before = self._strategy.mean
+            before = self._mean
             self._strategy.tell(ranking, fitness, parents)
             if 0 < self._settings.settle_after <= self._generation:
-                self._strategy.mean = before + SETTLED_RATE * (self._strategy.mean - before)
+                self._mean = before + SETTLED_RATE * (self._mean - before)
         self._generation, self._asked = self._generation + 1, None
-        return {"sigma": float(self._strategy.sigma)}
+        return {"sigma": float(getattr(self._strategy, "sigma", self._settings.sigma))}
 
     def centre(self) -> Vectors:
-        return self._genomes(self._strategy.mean[None])
+        return self._genomes(self._mean[None])
+
+    @property
+    def _mean(self) -> np.ndarray:
+        return getattr(*self._holder(self._saved[0])).copy()
+
+    @_mean.setter
+    def _mean(self, mean: np.ndarray) -> None:
+        setattr(*self._holder(self._saved[0]), mean)
 
     def _genomes(self, points: np.ndarray) -> Vectors:
         return Vectors(self._expand(points).astype(np.float32))
@@ -110,7 +124,7 @@ class StrategySearch:
         for name in self._saved:
             if state[name].shape != np.shape(getattr(*self._holder(name))):
                 raise ValueError(f"{name} has the wrong shape")
-            setattr(*self._holder(name), state[name] if state[name].ndim else state[name].item())
+            setattr(*self._holder(name), state[name].copy() if state[name].ndim else state[name].item())
         self._generation, self._asked = int(state["generation"]), None
 
     def _holder(self, name: str) -> tuple[Any, str]:
@@ -129,4 +143,6 @@ def _check_fits(settings: StrategySettings, size: int) -> None:
             f"LM-MA-ES needs at least twice as many parameters as genomes, but there are {size:,} for "
             f'{settings.population:,}. Use a smaller population, or search = "cma".'
         )
+    if settings.search == "openai-es" and settings.population % 2:
+        raise InputError(f"OpenAI-ES samples mirrored pairs, so population = {settings.population} must be even.")
     check_population(settings.population, size)
