@@ -11,9 +11,11 @@ if TYPE_CHECKING:
 AGENTS = {
     "neat": "neat.agent:Neat",
     "neat-recurrent": "neat.agent:RecurrentNeat",
+    "neat-hebbian": "hebbian.graphs:HebbianNeat",
     "hyperneat": "hyperneat.fixed:HyperNeat",
     "hyperneat-leo": "hyperneat.fixed:HyperNeatLeo",
     "es-hyperneat": "hyperneat.evolvable:EsHyperNeat",
+    "adaptive-hyperneat": "hebbian.substrates:AdaptiveHyperNeat",
     "ft-neat": "hyperneat.direct:FtNeat",
     "hybrid": "hyperneat.direct:Hybrid",
     "attention": "attention.agent:Attention",

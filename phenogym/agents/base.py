@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from phenogym.agents.codec import ActionCodec, ObservationCodec
 from phenogym.agents.diagrams import Diagram
 from phenogym.errors import InputError
 from phenogym.interface import Interface
-from phenogym.policy import PolicyBatch
 from phenogym.search.base import Genomes, Search
 from phenogym.settings import Settings
 from phenogym.storage import Arrays
@@ -23,6 +22,12 @@ class Networks(Protocol):
         """Clear all memory, and give lane ``i`` to network ``members[i]``."""
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray: ...
+
+
+@runtime_checkable
+class PlasticNetworks(Networks, Protocol):
+    def weights_of(self, lane: int) -> np.ndarray:
+        """A copy of a lane's weights, as they are now."""
 
 
 class Agent(ABC):
@@ -72,16 +77,18 @@ class Agent(ABC):
         """The parts of an image that a genome attends to, most first: rows of top, left, bottom and right."""
         return None
 
-    def policies(self, genomes: Genomes) -> PolicyBatch:
-        return _NetworkPolicies(self, self.networks(genomes))
+    def policies(self, genomes: Genomes) -> "NetworkPolicies":
+        return NetworkPolicies(self, self.networks(genomes))
 
 
-class _NetworkPolicies:
+class NetworkPolicies:
+    """A `PolicyBatch`."""
+
     def __init__(self, agent: Agent, networks: Networks) -> None:
-        self._encode, self._networks, self._decode = agent.encode, networks, agent.decode_actions
+        self._encode, self.networks, self._decode = agent.encode, networks, agent.decode_actions
 
     def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
-        self._networks.reset(members)
+        self.networks.reset(members)
 
     def act(self, lanes: np.ndarray, observations: Any) -> Any:
-        return self._decode(self._networks.activate(lanes, self._encode(observations)))
+        return self._decode(self.networks.activate(lanes, self._encode(observations)))

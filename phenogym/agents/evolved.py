@@ -7,9 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from phenogym.agents import agent_type
-from phenogym.agents.base import Agent
+from phenogym.agents.base import Agent, NetworkPolicies, PlasticNetworks
 from phenogym.interface import Interface
-from phenogym.policy import PolicyBatch
 from phenogym.search.base import Genomes
 from phenogym.storage import nest, reading_archive, save_archive, unnest
 
@@ -29,7 +28,7 @@ class EvolvedPolicy:
         )
 
     @cached_property
-    def _batch(self) -> PolicyBatch:
+    def _batch(self) -> NetworkPolicies:
         batch = self.agent.policies(self.genome)
         batch.reset(_ONE_LANE, [0])
         return batch
@@ -39,6 +38,11 @@ class EvolvedPolicy:
 
     def act(self, observation: Any) -> Any:
         return self._batch.act(_ONE_LANE, [observation]).copy()[0]
+
+    def plastic_weights(self) -> np.ndarray | None:
+        """The weights as they are now, if the network learns within an episode."""
+        networks = self._batch.networks
+        return networks.weights_of(0) if isinstance(networks, PlasticNetworks) else None
 
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self.env_id}>"

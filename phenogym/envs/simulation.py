@@ -1,13 +1,15 @@
 """The one batched simulation behind an environment's `Env`, its `VectorEnv` and the evaluator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from gymnasium import Space, spaces
 from gymnasium.utils import seeding
 
+from phenogym.envs.window import Viewer, Window
 from phenogym.errors import InputError
 from phenogym.geometry import Geometry
 from phenogym.settings import Settings
@@ -27,12 +29,24 @@ class Generators(dict[int, np.random.Generator]):
         self.seeds[lane] = seed
         self.pop(lane, None)
 
+    def take_seed(self, lane: int) -> tuple[np.random.Generator, int | None]:
+        """The lane's generator, and its seed if this is the first episode from that seed."""
+        generator, seed, self.seeds[lane] = self[lane], self.seeds[lane], None
+        return generator, seed
+
 
 class Backdrop(NamedTuple):
     """A picture of the space that two-dimensional behaviour descriptors lie in."""
 
     image: np.ndarray
     extent: tuple[float, float, float, float]  # left, right, bottom, top
+
+
+class Timeline(NamedTuple):
+    """Describes an entry of ``info`` that holds some switches."""
+
+    title: str
+    labels: tuple[str, ...]
 
 
 class Simulation(ABC):
@@ -43,11 +57,13 @@ class Simulation(ABC):
     """
 
     Options: ClassVar[type[Settings]]
-    max_lanes: ClassVar[int] = 256
+    max_lanes = 256
     """How many lanes the evaluator should run at once."""
 
     slow_to_open: ClassVar[bool] = False
     """Whether a worker should keep it from one job to the next."""
+    timelines: ClassVar[Mapping[str, Timeline]] = {}
+    """The keys of `info` that a report should chart over an episode."""
 
     observation_space: Space
     action_space: Space
@@ -75,7 +91,7 @@ class Simulation(ABC):
 
     @abstractmethod
     def info(self) -> dict[str, np.ndarray]:
-        """Gymnasium's ``info``, by lane. The evaluator reads ``is_success`` and ``behaviour``."""
+        """Gymnasium's ``info``, by lane. The evaluator reads ``is_success``, ``behaviour`` and ``blew_up``."""
 
     @abstractmethod
     def draw(self, lane: int) -> np.ndarray:
@@ -83,6 +99,10 @@ class Simulation(ABC):
 
     def backdrop(self) -> Backdrop | None:
         return None
+
+    def open_window(self, title: str, fps: float) -> Viewer:
+        """What shows lane 0 in ``render_mode="human"``."""
+        return Window(title, fps, partial(self.draw, 0))
 
     def close(self) -> None:  # noqa: B027 (most simulations hold nothing to release)
         """Release whatever lives outside Python."""

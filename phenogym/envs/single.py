@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.envs.window import Window
+from phenogym.envs.window import Viewer
 from phenogym.errors import unknown
 
 
@@ -26,7 +26,7 @@ class SimulationEnv(gym.Env):
         self.geometry = self.simulation.geometry
         self.render_mode = render_mode
         self._lanes = np.arange(1)
-        self._window: Window | None = None
+        self._window: Viewer | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
@@ -46,8 +46,8 @@ class SimulationEnv(gym.Env):
         if self.render_mode == "rgb_array":
             return self.simulation.draw(0)
         if self.render_mode == "human":
-            self._window = self._window or Window(type(self).__name__, self.metadata["render_fps"])
-            self._window.show(self.simulation.draw(0))
+            self._window = self._window or self.simulation.open_window(type(self).__name__, self.metadata["render_fps"])
+            self._window.show()
         return None
 
     def close(self) -> None:

@@ -142,6 +142,8 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
         if len(lanes) and time.monotonic() > deadline:
             raise watchdog.timed_out(wave, wave.timeout)
     info = simulation.info()
+    if "blew_up" in info:
+        returns[info["blew_up"][:count]] = np.nan
     successes = info["is_success"][:count].astype(bool) if "is_success" in info else None
     behaviours = info["behaviour"][:count].astype(float).reshape(count, -1) if "behaviour" in info else None
     return Episodes(returns, lengths, successes, behaviours)

@@ -26,6 +26,7 @@ class Task:
     deterministic: bool
     native: tuple[type[Simulation], Settings] | None
     """The simulation and its options, where the environment is one of ours."""
+    max_lanes: int = 1
 
     @classmethod
     def resolve(cls, env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> Self:
@@ -53,11 +54,9 @@ class Task:
             options = simulation.options.model_dump(mode="json", exclude_none=True)
             kwargs = {name: options.get(name, value) for name, value in kwargs.items()}
             native = (type(simulation), simulation.options)
-            return cls(spec, kwargs, interface, made.max_episode_steps, simulation.deterministic, native)
-
-    @property
-    def max_lanes(self) -> int:
-        return self.native[0].max_lanes if self.native else 1
+            return cls(
+                spec, kwargs, interface, made.max_episode_steps, simulation.deterministic, native, simulation.max_lanes
+            )
 
     def make(self, render_mode: str | None = None) -> gym.Env:
         kwargs: dict[str, Any] = self.kwargs | ({"render_mode": render_mode} if render_mode else {})

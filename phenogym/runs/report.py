@@ -16,11 +16,12 @@ from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder
 from phenogym.search.novelty import NoveltySearch
 from phenogym.storage import write_text
-from phenogym.viz import curves, networks, progress, video
+from phenogym.viz import curves, networks, progress, timelines, video
 from phenogym.viz.page import Picture, render_page
 
 REPLAY_FRAMES = 120
 MILESTONES = 4
+MOST_WEIGHTS = 2_000  # that are followed through a lifetime
 
 
 def write_report(path: str | Path) -> Path:
@@ -33,13 +34,14 @@ def write_report(path: str | Path) -> Path:
     pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history))]
     if "species" in history[-1]:
         pictures.append(Picture.of_figure("Species", curves.species_sizes(history)))
-    notes, replays, searched = [], [], []
+    notes, replays, charts, searched = [], [], [], []
     try:
         task = Task.resolve(stored_env_id(config.env), config.env_kwargs)
     except PhenogymError as error:
         notes.append(f"Only what needs no environment is shown. {error}")
     else:
         try:
+            charts = _timelines(champion, task)
             replays = _episode(champion, task)
         except Exception as error:  # a user's environment that cannot draw must not cost them the rest
             notes.append(f"There is no replay. {error}")
@@ -51,7 +53,8 @@ def write_report(path: str | Path) -> Path:
             except InputError as error:
                 notes.append(f"The course of the search is not shown. {error}")
     diagrams = champion.agent.diagrams(champion.genome)
-    pictures += replays + [Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in diagrams] + searched
+    pictures += replays + charts
+    pictures += [Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in diagrams] + searched
     facts = _facts(folder, history) | {"Seed": str(config.training.seed)}
     page = render_page(f"{config.agent} on {config.env}", facts, pictures, notes, tomli_w.dumps(config.table()))
     write_text(folder.report, page)
@@ -64,6 +67,32 @@ def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
         Picture(f"Replay: return {replay.total:.4g} in {replay.steps:,} steps", "image/gif", replay.gif()),
         Picture.of_frame("The end of that episode", replay.frames[-1]),
     ]
+
+
+def _timelines(champion: EvolvedPolicy, task: Task) -> list[Picture]:
+    """What the environment charts of the replayed episode, and the weights of a network that learns."""
+    declared, plastic = task.native[0].timelines if task.native else {}, champion.plastic_weights()
+    if not declared and plastic is None:
+        return []
+    shown = (
+        None
+        if plastic is None
+        else np.unique(np.linspace(0, len(plastic) - 1, min(len(plastic), MOST_WEIGHTS), dtype=int))
+    )
+    moments, weights = [], []
+    with closing(task.make()) as env:
+        for moment in video.play(champion, env, 0):
+            moments.append(moment._replace(observation=None))
+            if (now := champion.plastic_weights()) is not None:
+                weights.append(now[shown])
+    pictures = [
+        Picture.of_figure(line.title, timelines.switches(line.labels, np.array([m.info[key] for m in moments])))
+        for key, line in declared.items()
+    ]
+    if weights:
+        figure = timelines.weights(np.array(weights), np.array([moment.total for moment in moments]))
+        pictures.append(Picture.of_figure("Weights over that lifetime", figure))
+    return pictures
 
 
 def _novelty(evolution: Evolution) -> list[Picture]:

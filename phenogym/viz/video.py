@@ -31,6 +31,7 @@ class Moment(NamedTuple):
     steps: int
     total: float
     observation: Any
+    info: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -118,14 +119,14 @@ def side_by_side(replays: Mapping[str, Replay]) -> Replay:
 
 def play(policy: Policy, env: gym.Env, seed: int) -> Iterator[Moment]:
     """Yield after the reset and after each step."""
-    observation, _ = env.reset(seed=seed)
+    observation, info = env.reset(seed=seed)
     policy.reset(seed=seed)
     total = 0.0
-    yield Moment(0, total, observation)
+    yield Moment(0, total, observation, info)
     for step in range(1, MOST_STEPS + 1):
-        observation, reward, terminated, truncated, _ = env.step(policy.act(observation))
+        observation, reward, terminated, truncated, info = env.step(policy.act(observation))
         total += float(reward)
-        yield Moment(step, total, observation)
+        yield Moment(step, total, observation, info)
         if terminated or truncated:
             return
 

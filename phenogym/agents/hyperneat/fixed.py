@@ -1,13 +1,14 @@
 """The agents ``hyperneat`` and ``hyperneat-leo``, whose neurons stay where the substrate puts them."""
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
 
+from phenogym.agents.base import Networks
 from phenogym.agents.diagrams import Diagram
 from phenogym.agents.hyperneat.base import CppnAgent
 from phenogym.agents.hyperneat.diagram import substrate_diagram
-from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.painting import NO_OUTPUT, normalise, paint
 from phenogym.agents.hyperneat.settings import HyperNeatSettings, LeoSettings
 from phenogym.errors import InputError
@@ -30,30 +31,30 @@ class HyperNeat(CppnAgent):
     def decode(self, genomes: Any) -> Vectors:
         """The substrate's weights."""
         settings, wiring = self.settings, self.wiring
-        cppns, coordinates = self.cppns(genomes), self.coordinates()
-        slots = {name: self.shape.first_output + place for place, name in enumerate(self.output_names())}
-        origin = np.zeros((self.geometry.dimensions, 1), np.float32)
-        weights = np.empty((len(genomes), wiring.size), np.float32)
-        links: dict[int, slice] = {}
-        for place, block in enumerate(wiring.blocks()):
-            if block.source is None:
-                sources, threshold = origin, 0.0
-            else:
-                sources, threshold = coordinates[block.source], settings.expression_threshold
-                start = links.get(block.target, block).start
-                links[block.target] = slice(start, block.start + block.shape[0] * block.shape[1])
-            outputs = (self.shape.first_output + place, slots.get(f"e{block.source}{block.target}", NO_OUTPUT))
-            rule = (sources, coordinates[block.target], settings.length_input, *outputs, threshold, settings.max_weight)
-            for member, own in enumerate(weights):
-                operations, terms, values = cppns.program(member)
-                paint(operations, terms, values, *rule, block.of(own))
+        weights = self.painted(genomes, 0, settings.expression_threshold, settings.max_weight)
         if settings.normalise:
-            for target, span in links.items():
+            for target in range(1, len(wiring.sizes)):
+                blocks = [block for block in wiring.blocks() if block.target == target and block.source is not None]
+                span = slice(blocks[0].start, blocks[-1].start + math.prod(blocks[-1].shape))
                 for own in weights:
                     normalise(own[span].reshape(-1, wiring.sizes[target]), settings.max_weight)
         return Vectors(weights)
 
-    def networks(self, genomes: Any) -> LayeredNetworks:
+    def painted(self, genomes: Graphs, first_output: int, threshold: float, limit: float) -> np.ndarray:
+        """A value within ±`limit` for each weight, from the CPPN outputs that begin at `first_output`."""
+        cppns, coordinates = self.cppns(genomes), self.coordinates()
+        slots = {name: self.shape.first_output + place for place, name in enumerate(self.output_names())}
+        origin = np.zeros((self.geometry.dimensions, 1), np.float32)
+        values = np.empty((len(genomes), self.wiring.size), np.float32)
+        for slot, block in enumerate(self.wiring.blocks(), self.shape.first_output + first_output):
+            sources, dead_zone = (origin, 0.0) if block.source is None else (coordinates[block.source], threshold)
+            outputs = (slot, slots.get(f"e{block.source}{block.target}", NO_OUTPUT))
+            rule = (sources, coordinates[block.target], self.settings.length_input, *outputs, dead_zone, limit)
+            for member, own in enumerate(values):
+                paint(*cppns.program(member), *rule, block.of(own))
+        return values
+
+    def networks(self, genomes: Any) -> Networks:
         return self.assemble(list(self.decode(genomes).weights), [self.wiring.sizes] * len(genomes))
 
     def diagrams(self, genome: Any) -> list[Diagram]:

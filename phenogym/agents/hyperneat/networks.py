@@ -25,17 +25,18 @@ class LayeredNetworks:
 
         `raw_outputs` skips the last sigmoid, whose saturation would turn a choice of the largest output into a tie.
         """
+        self.weights = weights
         self._form = (weights, starts, sizes, recurrent, bias, updates, activation == "signed", raw_outputs)
         self._layers, self._output_count = sizes.shape[1] - 1, sizes[0, -1]
         self._spare = np.zeros(padded(sizes[:, 1:].max()), np.float32)
 
     def reset(self, members: np.ndarray) -> None:
         self._members = members
-        self._values = np.zeros((len(members), self._layers, len(self._spare)), np.float32)
+        self.values = np.zeros((len(members), self._layers, len(self._spare)), np.float32)
         self._outputs = np.zeros((len(members), self._output_count), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-        _activate(lanes, self._members, *self._form, inputs, self._values, self._spare, self._outputs)
+        _activate(lanes, self._members, *self._form, inputs, self.values, self._spare, self._outputs)
         return self._outputs
 
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import ClassVar
 
+from phenogym.agents.base import Networks
 from phenogym.agents.diagrams import Diagram
 from phenogym.agents.neat.diagram import graph_diagram
 from phenogym.agents.neat.family import NeatFamily
@@ -17,20 +18,23 @@ from phenogym.storage import Arrays
 class Neat(NeatFamily):
     """NEAT with feed-forward networks."""
 
-    Settings = NeatSettings
+    Settings: ClassVar[type[NeatSettings]] = NeatSettings
     recurrent: ClassVar[bool] = False
 
     @cached_property
     def shape(self) -> GraphShape:
         return GraphShape(self.observations.size, self.actions.size, self.recurrent)
 
+    def variation(self) -> GraphVariation:
+        return GraphVariation(self.settings, self.shape)
+
     def population(self, seed: int) -> SpeciatedSearch:
-        return SpeciatedSearch(self.settings, GraphVariation(self.settings, self.shape), seed)
+        return SpeciatedSearch(self.settings, self.variation(), seed)
 
     def load(self, arrays: Arrays) -> Graphs:
-        return Graphs.from_arrays(arrays, self.shape)
+        return self.variation().load(arrays)
 
-    def networks(self, genomes: Graphs) -> GraphNetworks:
+    def networks(self, genomes: Graphs) -> Networks:
         return GraphNetworks(genomes, self.shape)
 
     def diagrams(self, genome: Graphs) -> list[Diagram]:

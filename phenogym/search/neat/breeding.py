@@ -48,16 +48,16 @@ def breed(
             if second[child] != first[child]:
                 mate = links[link_starts[second[child]] : link_starts[second[child] + 1]]
                 _cross(own_links[:link_count], mate, rates.stay_disabled, stream)
-            if _chance(stream, rates.weight_mutation):
+            if chance(stream, rates.weight_mutation):
                 for link in range(link_count):
                     own_links[link]["weight"] = mutated_weight(own_links[link]["weight"], rates, stream)
-            if link_count and _chance(stream, rates.toggle_link):
+            if link_count and chance(stream, rates.toggle_link):
                 own_links[next_below(stream, 0, link_count)]["enabled"] ^= 1
-            if _chance(stream, rates.add_node):
+            if chance(stream, rates.add_node):
                 added = _add_node(own_nodes, node_count, own_links, link_count, functions, innovations, stream)
                 node_count += added
                 link_count += 2 * added
-            if _chance(stream, rates.add_link):
+            if chance(stream, rates.add_link):
                 link_count += _add_link(
                     own_nodes[:node_count],
                     own_links,
@@ -73,7 +73,7 @@ def breed(
 
 
 @inline
-def _chance(stream: np.ndarray, probability: float) -> bool:
+def chance(stream: np.ndarray, probability: float) -> bool:
     return next_uniform(stream, 0) < probability
 
 
@@ -92,17 +92,17 @@ def _cross(links: np.ndarray, mate: np.ndarray, stay_disabled: float, stream: np
         while other < len(mate) and mate[other]["innovation"] < link["innovation"]:
             other += 1
         if other < len(mate) and mate[other]["innovation"] == link["innovation"]:
-            if _chance(stream, 0.5):
+            if chance(stream, 0.5):
                 link["weight"] = mate[other]["weight"]
             if not (link["enabled"] and mate[other]["enabled"]):
-                link["enabled"] = not _chance(stream, stay_disabled)
+                link["enabled"] = not chance(stream, stay_disabled)
 
 
 @inline
 def mutated_weight(weight: float, rates: Rates, stream: np.ndarray) -> float:
-    if not _chance(stream, rates.weight_share):
+    if not chance(stream, rates.weight_share):
         return weight
-    if _chance(stream, rates.weight_redraw):
+    if chance(stream, rates.weight_redraw):
         return _limited(rates.weight_spread * next_normal(stream, 0), rates)
     return _limited(weight + rates.weight_power * next_normal(stream, 0), rates)
 

@@ -25,6 +25,8 @@ class GraphShape:
     recurrent: bool = False
     functions: int = 1
     """How many activation functions a hidden node can have. Outputs have function 0."""
+    link: np.dtype = LINK
+    """The fields of a link gene, which may be more than those of `LINK`."""
 
     @property
     def first_output(self) -> int:
@@ -77,7 +79,7 @@ class Graphs:
         graphs = cls(**arrays)
         for genes, starts, dtype in (
             (graphs.nodes, graphs.node_starts, NODE),
-            (graphs.links, graphs.link_starts, LINK),
+            (graphs.links, graphs.link_starts, shape.link),
         ):
             typed = genes.dtype == dtype and genes.ndim == 1 and starts.dtype == np.int64
             if not (typed and starts.shape == (len(graphs) + 1,)):

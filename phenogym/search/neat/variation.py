@@ -8,7 +8,7 @@ import numpy as np
 from phenogym.compiled import kernel
 from phenogym.compiled.streams import new_streams
 from phenogym.search.neat import breeding
-from phenogym.search.neat.graphs import LINK, NODE, Graphs, GraphShape, starts_of
+from phenogym.search.neat.graphs import NODE, Graphs, GraphShape, starts_of
 from phenogym.search.neat.innovations import NEXT_INNOVATION, NEXT_NODE, Innovations
 from phenogym.search.neat.settings import NeatSettings, PopulationSettings
 from phenogym.storage import Arrays
@@ -67,7 +67,7 @@ class GraphVariation:
         shape, settings = self.shape, self.settings
         possible = shape.first_output * shape.outputs
         chosen = min(possible, settings.initial_links)
-        links = np.zeros((count, chosen), LINK)
+        links = np.zeros((count, chosen), shape.link)
         if chosen == possible:
             links["innovation"] = np.arange(possible)
         else:
@@ -112,7 +112,9 @@ class GraphVariation:
     def breed(self, genomes: Graphs, parents: Parents, rng: np.random.Generator) -> Graphs:
         count, shape = len(parents.first), self.shape
         nodes = np.empty(np.diff(genomes.node_starts)[parents.first].sum() + count, NODE)
-        links = np.empty(np.diff(genomes.link_starts)[parents.first].sum() + breeding.MOST_NEW_LINKS * count, LINK)
+        links = np.empty(
+            np.diff(genomes.link_starts)[parents.first].sum() + breeding.MOST_NEW_LINKS * count, shape.link
+        )
         node_starts, link_starts = np.zeros((2, count + 1), np.int64)
         innovations = Innovations.for_generation(self._next_node, self._next_innovation, count)
         breeding.breed(

@@ -1,0 +1,1 @@
+"""Dangerous foraging, after Stanley, Bryant and Miikkulainen (2003)."""

@@ -1,0 +1,43 @@
+"""MuJoCo's viewer, for ``render_mode="human"``."""
+
+import time
+from collections.abc import Callable
+
+import glfw
+import mujoco
+import mujoco.viewer
+import numpy as np
+
+from phenogym.envs.quadruped.drawing import CAMERA_DISTANCE, FAULT, FAULT_RADIUS, Painter
+from phenogym.errors import InputError
+
+
+class MujocoViewer:
+    """`look` gives the pose and which joints are faulty. Once the user closes the viewer, episodes go on unseen."""
+
+    def __init__(self, fps: float, look: Callable[[], tuple[np.ndarray, np.ndarray]]) -> None:
+        if not glfw.init():  # the viewer would end the whole process
+            raise InputError('MuJoCo\'s viewer needs a display. Record a video, with --out or render_mode="rgb_array".')
+        self._period, self._look, self._painter, self._shown = 1 / fps, look, Painter(), 0.0
+        self._handle = mujoco.viewer.launch_passive(
+            self._painter.model, self._painter.data, show_left_ui=False, show_right_ui=False
+        )
+        camera = self._handle.cam
+        camera.type, camera.trackbodyid = mujoco.mjtCamera.mjCAMERA_TRACKING, self._painter.model.body("torso").id
+        camera.distance, camera.azimuth, camera.elevation = CAMERA_DISTANCE, 120, -25
+
+    def show(self) -> None:
+        if not self._handle.is_running():
+            return
+        with self._handle.lock():
+            places, scene = self._painter.pose(*self._look()), self._handle.user_scn
+            scene.ngeom = len(places)
+            for geom, place in zip(scene.geoms, places, strict=False):
+                size, colour = np.full(3, FAULT_RADIUS), np.array([*FAULT, 255]) / 255
+                mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_SPHERE, size, place, np.eye(3).ravel(), colour)
+        self._handle.sync()
+        time.sleep(max(self._shown + self._period - time.monotonic(), 0))
+        self._shown = time.monotonic()
+
+    def close(self) -> None:
+        self._handle.close()
