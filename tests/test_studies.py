@@ -12,8 +12,10 @@ from phenogym.studies.summary import write_summary
 
 
 def tiny(name):
-    budget = Budget(seeds=2, settings={"generations": 3, "population": 6})
-    return load_study(name).model_copy(update={"budgets": {"tiny": budget}})
+    study, budget = load_study(name), Budget(seeds=2, settings={"generations": 3, "population": 6})
+    short = {"max_episode_steps": 10} if study.groups().keys() != {""} else {}  # those studies have many arms
+    arms = {key: arm.model_copy(update={"env_kwargs": arm.env_kwargs | short}) for key, arm in study.arms.items()}
+    return study.model_copy(update={"budgets": {"tiny": budget}, "arms": arms})
 
 
 def rows_of(metric, **arms):
@@ -25,8 +27,8 @@ def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, name):
     declared = load_study(name)
     assert list(declared.budgets) == ["quick", "laptop", "paper"]
     for budget in declared.budgets.values():
-        for arm in declared.arms.values():
-            RunConfig.for_task(Task.resolve(declared.env, arm.env_kwargs), arm.agent, arm.settings | budget.settings)
+        for arm in {arm.agent: arm for arm in declared.arms.values() if not arm.pretrained}.values():
+            RunConfig.for_task(Task.resolve(declared.env, arm.env_kwargs), arm.agent, budget.settings_of(arm))
     rows = run_study(tiny(name), "tiny", tmp_path, workers=1)
     page = write_summary(name, tiny(name), "tiny", rows, tmp_path).read_text()
     assert all(claim.text in page for claim in declared.claims)

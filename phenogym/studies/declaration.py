@@ -3,6 +3,7 @@
 from typing import Any
 
 from phenogym.errors import unknown
+from phenogym.runs.loading import ZOO_PREFIX
 from phenogym.settings import ASSETS, Settings, read_toml
 
 FOLDER = ASSETS / "studies"
@@ -11,22 +12,40 @@ SOLVED = "solved"
 
 
 class Arm(Settings):
+    """An agent that is trained from each seed; or a policy of the zoo, for which each seed is one episode."""
+
     agent: str
     settings: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     env_kwargs: dict[str, Any] = {}  # noqa: RUF012
+    group: str = ""
+    """The arms of a group share a table and a row of the figure."""
+
+    @property
+    def pretrained(self) -> bool:
+        return self.agent.startswith(ZOO_PREFIX)
 
 
 class Budget(Settings):
     seeds: int
-    settings: dict[str, Any]
+    settings: dict[str, Any] = {}  # noqa: RUF012
     """The same for every arm."""
+    by_agent: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    """Settings that scale with the budget, but that only some agents have."""
+
+    def settings_of(self, arm: Arm) -> dict[str, Any]:
+        return arm.settings | self.settings | self.by_agent.get(arm.agent, {})
 
 
 class Probe(Settings):
-    """A further score of each champion, with no more training, under other options of the environment."""
+    """A further score of each champion, with no more training, in another environment or with other options."""
 
-    env_kwargs: dict[str, Any]
+    env: str | None = None
+    env_kwargs: dict[str, Any] = {}  # noqa: RUF012
     episodes: int = 1
+    info: str | None = None
+    """A key of an episode's last info, to report in place of its return."""
+    needs: str | None = None
+    """A module without which the probe is left out."""
     arms: tuple[str, ...] | None = None
     """The arms that it applies to, if not all."""
 
@@ -45,7 +64,10 @@ class Claim(Settings):
 
 class Study(Settings):
     title: str
-    env: str
+    env: str = ""
+    """Where agents are trained. A pretrained policy brings its own."""
+    seeded_options: tuple[str, ...] = ()
+    """Options of the environment that are set to each run's seed."""
     method: str
     """How the set-up differs from the published one, and how the arms were tuned."""
     metrics: tuple[str, ...]
@@ -54,6 +76,15 @@ class Study(Settings):
     budgets: dict[str, Budget]
     probes: dict[str, Probe] = {}  # noqa: RUF012
     claims: tuple[Claim, ...]
+    published: dict[str, dict[str, dict[str, str]]] = {}  # noqa: RUF012
+    """Further lines for the tables: by group, then by the line's name, then by metric."""
+
+    def groups(self) -> dict[str, list[str]]:
+        """The arms of each group."""
+        groups: dict[str, list[str]] = {}
+        for name, arm in self.arms.items():
+            groups.setdefault(arm.group, []).append(name)
+        return groups
 
 
 def study_names() -> list[str]:

@@ -9,7 +9,7 @@ from phenogym.storage import replacing, write_text
 from phenogym.studies.declaration import SOLVED, Study
 from phenogym.studies.runner import Row
 from phenogym.studies.statistics import Estimate, Finding, estimate, judge, values_of
-from phenogym.viz.comparison import comparison
+from phenogym.viz.comparison import Curves, Panels, comparison
 from phenogym.viz.page import DPI
 
 _HEADINGS = {"evaluations": "evaluations until solved or stopped", "return": "test return"}
@@ -24,27 +24,57 @@ def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out
     writer.writerows(rows)
     write_text(out / f"{name}.csv", table.getvalue())
 
-    curves = {arm: [row["curve"] for row in rows if row["arm"] == arm] for arm in study.arms}
-    panels = {
-        _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in study.arms}
-        for metric in study.metrics
-        if metric != SOLVED
-    }
+    groups = {group: _plots(study, arms, rows) for group, arms in study.groups().items()}
     with replacing(out / f"{name}.png") as file:
-        comparison(curves, panels).savefig(file, format="png", dpi=DPI)
+        comparison(groups).savefig(file, format="png", dpi=DPI)
 
     page = out / f"{name}.md"
     write_text(page, _page(name, study, budget, rows))
     return page
 
 
-def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
+def _metrics(study: Study, arms: Sequence[str]) -> list[str]:
+    """Those that apply to any of the arms."""
+    limited = {name: probe.arms for name, probe in study.probes.items() if probe.arms is not None}
+    return [metric for metric in study.metrics if set(limited.get(metric, arms)) & set(arms)]
+
+
+def _plots(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> tuple[Curves, Panels]:
+    trained = [arm for arm in arms if not study.arms[arm].pretrained]
+    curves = {arm: [row["curve"] for row in rows if row["arm"] == arm] for arm in trained}
+    return curves, {
+        _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in arms}
+        for metric in _metrics(study, arms)
+        if metric != SOLVED
+    }
+
+
+def _group_table(study: Study, group: str, rows: Sequence[Row]) -> str:
+    arms = study.groups()[group]
+    metrics = _metrics(study, arms)
+    lines = [[arm, *(_cell(rows, arm, metric, study.arms[arm].pretrained) for metric in metrics)] for arm in arms]
+    lines += [[name, *(line.get(m, "n/a") for m in metrics)] for name, line in study.published.get(group, {}).items()]
+    return _table([group or "arm", *(_HEADINGS.get(metric, metric) for metric in metrics)], lines)
+
+
+def _plan(study: Study, budget: str) -> str:
     plan = study.budgets[budget]
-    metrics = study.metrics
-    arms = [[arm, *(_cell(rows, arm, metric) for metric in metrics)] for arm in study.arms]
+    if all(arm.pretrained for arm in study.arms.values()):
+        return (
+            f"Episodes from seeds 0 to {plan.seeds - 1}. Below are means and standard deviations; the claims above are "
+            "judged\non medians, with 95% intervals."
+        )
+    settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
+    return (
+        f"Seeds 0 to {plan.seeds - 1} of each arm on `{study.env}`, with {settings}.\n"
+        "Figures are shares or medians, with 95% intervals."
+    )
+
+
+def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
+    tables = "\n\n".join(_group_table(study, group, rows) for group in study.groups())
     findings = [judge(claim, rows) for claim in study.claims]
     claims = [[finding.claim.text, _evidence(finding, rows), f"**{finding.verdict}**"] for finding in findings]
-    settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
     return f"""# {study.title}
 
 ```sh
@@ -53,13 +83,12 @@ phenogym study {name} --budget {budget}
 
 {_table(["published claim", "measured", "verdict"], claims)}
 
-Seeds 0 to {plan.seeds - 1} of each arm on `{study.env}`, with {settings}.
-Figures are shares or medians, with 95% intervals.
-[{name}.csv]({name}.csv) has every run.
+{_plan(study, budget)}
+[{name}.csv]({name}.csv) has every seed.
 
-{_table(["arm", *(_HEADINGS.get(metric, metric) for metric in metrics)], arms)}
+{tables}
 
-![Learning curves, and each run's result]({name}.png)
+![The result of each arm and seed]({name}.png)
 
 ## Method
 
@@ -71,10 +100,12 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
 
 
-def _cell(rows: Sequence[Row], arm: str, metric: str) -> str:
+def _cell(rows: Sequence[Row], arm: str, metric: str, as_mean: bool) -> str:
     values = values_of(rows, arm, metric)
     if not len(values):
         return "n/a"
+    if as_mean:
+        return f"{values.mean():,.0f} ± {values.std():,.0f}"
     text = _format(estimate(values, metric), metric)
     return f"{values.sum():.0f} of {len(values)}: {text}" if metric == SOLVED else text
 

@@ -1,6 +1,7 @@
 """Figures that compare groups of runs or episodes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,27 +10,35 @@ from matplotlib.figure import Figure
 from phenogym.viz.style import BLUE, GREEN, GREY, ORANGE, label, new_plot
 
 _COLOURS = (BLUE, ORANGE, GREEN, GREY, "#8e5bc2", "#c9a227")
+Curves = Mapping[str, Sequence[Sequence[float | None]]]  # by arm, then run, then generation
+Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
 
 
-def comparison(
-    curves: Mapping[str, Sequence[Sequence[float | None]]], panels: Mapping[str, Mapping[str, np.ndarray]]
-) -> Figure:
-    """Each arm's median learning curve with its quartiles, then a panel for each metric with a dot for each run."""
-    figure = Figure(figsize=(5.5 + 2.4 * len(panels), 3.8), layout="constrained")
-    first, *others = figure.subplots(1, 1 + len(panels), width_ratios=[2.3] + [1] * len(panels), squeeze=False)[0]
-    colours = {arm: _COLOURS[place % len(_COLOURS)] for place, arm in enumerate(curves)}
+def comparison(groups: Mapping[str, tuple[Curves, Panels]]) -> Figure:
+    """A row for each group: its learning curves, if any, then a panel for each metric with a dot for each seed."""
+    widths = [[2.3] * bool(curves) + [1] * len(panels) for curves, panels in groups.values()]
+    figure = Figure(figsize=(2.4 * max(map(sum, widths)), 0.6 + 3.2 * len(groups)), layout="constrained")
+    rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
+    for row, ratios, (group, (curves, panels)) in zip(rows, widths, groups.items(), strict=True):
+        row.suptitle(group)
+        plots = list(row.subplots(1, len(ratios), width_ratios=ratios, squeeze=False, sharey=not curves)[0])
+        if curves:
+            _curves(plots.pop(0), curves)
+        for axes, (metric, arms) in zip(plots, panels.items(), strict=True):
+            _dots(label(axes, "", metric), arms)
+    return figure
+
+
+def _curves(axes: Axes, curves: Curves) -> None:
     longest = max(len(run) for runs in curves.values() for run in runs)
     generations = np.arange(1, longest + 1)
-    for arm, runs in curves.items():
+    for colour, (arm, runs) in zip(cycle(_COLOURS), curves.items()):
         # A run that stopped early keeps its champion.
         padded = [np.pad(np.array(run, float), (0, longest - len(run)), "edge") for run in runs]
         low, median, high = np.quantile(padded, (0.25, 0.5, 0.75), axis=0)
-        first.fill_between(generations, low, high, color=colours[arm], alpha=0.15, linewidth=0)
-        first.plot(generations, median, color=colours[arm], label=arm)
-    label(first, "generation", "champion's return: median and quartiles").legend(frameon=False)
-    for axes, (metric, arms) in zip(others, panels.items(), strict=True):
-        _dots(label(axes, "", metric), arms)
-    return figure
+        axes.fill_between(generations, low, high, color=colour, alpha=0.15, linewidth=0)
+        axes.plot(generations, median, color=colour, label=arm)
+    label(axes, "generation", "champion's return: median and quartiles").legend(frameon=False)
 
 
 def returns_by_group(groups: Mapping[str, np.ndarray]) -> Figure:

@@ -1,18 +1,19 @@
 <!-- The quadruped of Clune, Stanley, Pennock and Ofria (2011). x points forward, y left and z up. -->
 <mujoco model="quadruped">
-  <option timestep="0.01" gravity="0 0 -9.8" integrator="discrete">
+  <option timestep="0.01" gravity="0 0 -9.8">
     <flag island="disable" sensor="disable"/>
   </option>
   <default>
-    <!-- A motor drives its joint at kp / kv = 2 rad/s for each radian of error. Only the discrete integrator can
-         hold so stiff a motor at this time step. -->
-    <position kp="100" kv="50"/>
+    <!-- A motor drives its joint at kp / kv = 2 rad/s for each radian of error, after a lag of armature / kv = 20 ms.
+         The rotor is heavy enough to ignore its load, as the published motors did. -->
+    <position kp="1000" kv="500"/>
     <geom contype="0" conaffinity="0"/>
     <default class="leg">
+      <joint armature="10"/>
       <geom type="capsule" size="0.02" fromto="0 0 0 0 0 -0.075" mass="0.5"/>
     </default>
     <!-- The softness is fixed, so that a shorter time step solves the same physics. -->
-    <pair friction="1.5 1.5" solref="0.02 1"/>
+    <pair friction="1 1" solref="0.04 1"/>
   </default>
   <worldbody>
     <light pos="0 0 3" dir="0.3 0.3 -1" directional="true"/>

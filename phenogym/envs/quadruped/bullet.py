@@ -26,25 +26,30 @@ class BulletEngine:
             raise missing_extra('engine = "bullet"', "bullet") from None
         self._bullet, self._model, self._substeps = pybullet, model, substeps_of(time_step or TIME_STEP)
         self._gains = model.actuator_biasprm[:, 1] / model.actuator_biasprm[:, 2]
+        # Bullet's joints have no rotor inertia, so the lag that it causes is put into the motors' commands.
+        lags = model.dof_armature[-model.nu :] / -model.actuator_biasprm[:, 2]
+        self._easing = np.minimum(CONTROL_STEP / self._substeps / lags, 1)
         self._worlds: list[dict[str, int]] = [
             {"physicsClientId": pybullet.connect(pybullet.DIRECT)} for _ in range(lanes)
         ]
         self._robots = [0] * lanes
         self.poses, self.targets = np.zeros((lanes, model.nq)), np.zeros((lanes, model.nu))
+        self._speeds = np.zeros_like(self.targets)
 
     def reset(self, lanes: np.ndarray, poses: np.ndarray) -> None:
-        self.poses[lanes] = poses
+        self.poses[lanes], self._speeds[lanes] = poses, 0
         for lane in lanes:
             self._robots[lane] = self._build(self._worlds[lane], self.poses[lane])
 
     def step(self, lanes: np.ndarray) -> None:
         bullet = self._bullet
         for lane in lanes:
-            world, robot, pose = self._worlds[lane], self._robots[lane], self.poses[lane]
+            world, robot, pose, speeds = self._worlds[lane], self._robots[lane], self.poses[lane], self._speeds[lane]
             for _ in range(self._substeps):
+                speeds += self._easing * (self._gains * (self.targets[lane] - pose[FIRST_ANGLE:]) - speeds)
                 bullet.setJointMotorControlArray(
                     robot, _LINKS, bullet.VELOCITY_CONTROL, forces=[TORQUE_LIMIT] * len(_LINKS),
-                    targetVelocities=(self._gains * (self.targets[lane] - pose[FIRST_ANGLE:])).tolist(), **world,
+                    targetVelocities=speeds.tolist(), **world,
                 )  # fmt: skip
                 bullet.stepSimulation(**world)
                 pose[FIRST_ANGLE:] = [state[0] for state in bullet.getJointStates(robot, _LINKS, **world)]

@@ -32,7 +32,7 @@ class QuadrupedOptions(FaultOptions):
     start_jitter: Annotated[float, Field(ge=0, le=45)] = 0.0
     """Each joint starts up to this many degrees from straight."""
     max_reversals: Annotated[int, Field(ge=0, le=10**12)] = 960
-    """More changes of direction than this, over all joints, end the episode and forfeit its distance; 0 for no limit."""
+    """More changes of direction than this, over all joints, end the episode and forfeit it; 0 for no limit."""
 
 
 class QuadrupedSimulation(Simulation):

@@ -1,0 +1,40 @@
+"""The probes: what a study measures of a policy, besides its test return."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from phenogym.evaluation.api import evaluate
+from phenogym.evaluation.task import Task
+from phenogym.policy import Policy
+from phenogym.studies.declaration import Probe, Study
+
+
+def probes_of(study: Study, arm: str) -> dict[str, Probe]:
+    return {
+        name: probe
+        for name, probe in study.probes.items()
+        if (probe.arms is None or arm in probe.arms) and (probe.needs is None or find_spec(probe.needs))
+    }
+
+
+def measure(probe: Probe, policy: Policy, env: str, env_kwargs: Mapping[str, Any], episodes: int) -> np.ndarray:
+    """A value for each episode. One that failed has minus infinity."""
+    env, env_kwargs = probe.env or env, dict(env_kwargs) | probe.env_kwargs
+    if probe.info is None:
+        return np.nan_to_num(evaluate(policy, env, episodes, env_kwargs=env_kwargs).returns, nan=-np.inf)
+    task = Task.resolve(env, env_kwargs)
+    return np.array([_last_info(policy, task, seed)[probe.info] for seed in range(episodes)], float)
+
+
+def _last_info(policy: Policy, task: Task, seed: int) -> dict[str, Any]:
+    with closing(task.make()) as env:
+        observation, info = env.reset(seed=seed)
+        policy.reset(seed)
+        terminated = truncated = False
+        while not (terminated or truncated):
+            observation, _, terminated, truncated, info = env.step(policy.act(observation))
+    return info
