@@ -3,14 +3,17 @@
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
 
+from phenogym.evaluation.candidates import GenomeCandidates
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.task import Task
 from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
+from phenogym.search.base import Genomes
 
 MAZE = "phenogym/HardMaze-v0"
 
@@ -45,6 +48,12 @@ def steps_per_second(env: gym.Env | gym.vector.VectorEnv, steps: int) -> float:
 def evolution(agent: str, env: str = MAZE, workers: int = 1, env_kwargs: Any = None, **settings: Any) -> Evolution:
     task = Task.resolve(env, env_kwargs)
     return Evolution(RunConfig.for_task(task, agent, settings), Evaluator(task, workers))
+
+
+def population_steps_per_second(run: Evolution, genomes: Genomes, seeds: range) -> float:
+    """Decoding, networks and resets included."""
+    play = partial(run.evaluator.run, GenomeCandidates(run.agent, genomes), seeds)
+    return play().lengths.sum() / median_seconds(play)
 
 
 def row(measure: str, ours: str, peer: str = "", ratio: float | None = None) -> None:

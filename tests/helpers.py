@@ -14,6 +14,7 @@ from phenogym.interface import Interface
 
 MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "phenogym/Boxes-v0"
 RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
+FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v0"
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
 COMMAND = [sys.executable, "-m", "phenogym"]
 

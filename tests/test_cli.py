@@ -72,6 +72,11 @@ def test_train_resume_evaluate_watch_report(command, in_tmp):
     assert (in_tmp / command("report", "run").strip()).exists()
 
 
+def test_watch_in_a_window_writes_no_file(command, in_tmp):
+    assert "in 3 steps" in command("watch", "zoo:maze-neat", "--window", "--env-set", "max_episode_steps=3")
+    assert not list(in_tmp.iterdir())
+
+
 def test_watch_shows_attention_and_robustness_covers_every_variant(command, in_tmp):
     short = ("zoo:racing-attention", "--env-set", "max_episode_steps=60")
     command("watch", *short)

@@ -68,8 +68,8 @@ def watch(
     policy = fitted(policy, task)
     if window:
         with task.make("human") as shown:
-            steps, total, _ = deque(video.play(policy, shown, seed), maxlen=1)[0]
-        print(f"Return {total:.5g} in {steps} steps.")
+            last = deque(video.play(policy, shown, seed), maxlen=1)[0]
+        print(f"Return {last.total:.5g} in {last.steps} steps.")
     else:
         out = out or unused_path(Path(), "replay", ".gif")
         replay = video.save_replay(policy, task, seed, out)

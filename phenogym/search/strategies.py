@@ -65,10 +65,11 @@ class StrategySearch:
         from ribs.emitters import opt  # slow to import, and not needed by workers
 
         name, self._saved = _STRATEGIES[settings.search]
-        extra = {
+        extras: dict[str, dict[str, float]] = {
             "lm-ma": {"n_vectors": min(settings.population, MOST_DIRECTIONS)},
             "openai-es": {"lr": settings.learning_rate},
-        }.get(settings.search, {})
+        }
+        extra = extras.get(settings.search, {})
         self._strategy = getattr(opt, name)(settings.sigma, size, batch_size=settings.population, **extra)
         self._settings, self._bounds, self._seed = settings, bounds * settings.initial_scale, seed
         self._strategy.reset(generator_for(seed, 0).uniform(-1, 1, size) * self._bounds)

@@ -11,7 +11,7 @@ import phenogym
 from phenogym.agents import AGENTS, agent_type
 from phenogym.agents.codec import ActionCodec, ObservationCodec
 from phenogym.envs import environment_ids, variants_of
-from tests.helpers import BOXES, DECEPTIVE, DOOM, MAZE, NOISY, RACING, Strict, plain_loop, quick
+from tests.helpers import BOXES, DECEPTIVE, DOOM, FORAGING, MAZE, NOISY, QUADRUPED, RACING, Strict, plain_loop, quick
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 NEED_IMAGES = ("attention", "cnn")
@@ -44,7 +44,7 @@ def small_run(agent, out, generations=4, env=None, **arguments):
 @pytest.mark.parametrize("env_id", sorted({variants_of(env_id)[0] for env_id in environment_ids()}))
 def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, agent, env_id):
     arguments = {"env_kwargs": quick(env_id) | {"max_episode_steps": 12}, "settings": {"population": 4}}
-    if agent in NEED_IMAGES and env_id in (MAZE, DECEPTIVE):
+    if agent in NEED_IMAGES and env_id in (MAZE, DECEPTIVE, FORAGING, QUADRUPED):
         with pytest.raises(phenogym.InputError, match=r"needs grey images.*Use mlp"):
             small_run(agent, tmp_path, env=env_id)
         return
@@ -56,19 +56,23 @@ def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, agent, en
     assert plain_loop(loaded, env_id, seeds, **loaded.env_kwargs) == (list(run.test.returns), list(run.test.lengths))
 
 
-@pytest.mark.parametrize(("agent", "env_id"), [*((agent, None) for agent in AGENTS), ("hyperneat", BOXES)])
+@pytest.mark.parametrize(
+    ("agent", "env_id"), [*((agent, None) for agent in AGENTS), ("hyperneat", BOXES), ("neat", QUADRUPED)]
+)
 def test_has_a_report(tmp_path, agent, env_id):
     small_run(agent, tmp_path, 3, env_id, report=True)
     page = (tmp_path / "report.html").read_text()
     assert "data:image/gif" in page
     assert ("Milestones" in page) == ("hyperneat" in agent or agent == "hybrid")
+    assert ("Footfall" in page) == (env_id == QUADRUPED)
 
 
 @pytest.mark.parametrize(
     ("agent", "settings"),
     [(agent, {}) for agent in AGENTS]
     + [(agent, {"novelty": True}) for agent in NEAT_FAMILY]
-    + [("mlp", {"search": "cma", "hidden": 0}), ("rnn", {"search": "lm-ma", "scouting": 2})],
+    + [("mlp", {"search": "cma", "hidden": 0}), ("rnn", {"search": "lm-ma", "scouting": 2})]
+    + [("lstm", {"search": "openai-es", "settle_after": 3})],
     ids=str,
 )
 def test_resumes_exactly_at_every_generation(tmp_path, agent, settings):
@@ -90,7 +94,9 @@ def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, a
 
 @pytest.mark.parametrize(
     ("agent", "settings"),
-    [(agent, {}) for agent in AGENTS] + [("mlp", {"search": s}) for s in ("cma", "lm-ma")],
+    [(agent, {}) for agent in AGENTS]
+    + [("mlp", {"search": s}) for s in ("cma", "lm-ma")]
+    + [("mlp", {"search": "openai-es", "learning_rate": 0.1})],
     ids=str,
 )
 def test_higher_is_better(tmp_path, agent, settings):

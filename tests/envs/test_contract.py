@@ -13,10 +13,11 @@ from gymnasium.vector import AutoresetMode
 
 from phenogym import InputError
 from phenogym.envs import environment_ids
-from tests.helpers import BOXES, DECEPTIVE, DOOM, MAZE, NOISY, RACING, quick
+from tests.helpers import BOXES, DECEPTIVE, DOOM, FORAGING, MAZE, NOISY, QUADRUPED, RACING, quick
 
 RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, {"size": 14, "random_trials": True})]
 RANDOMISED += [(RACING, {"continuous": False, "domain_randomize": True, "color": 1, "noise": 0.5, "blob": 2})]
+RANDOMISED += [(QUADRUPED, {"faulty_joints": 5, "fault": "noise", "redraw_faults": True, "start_jitter": 3})]
 every_id = pytest.mark.parametrize("env_id", environment_ids())
 every_case = pytest.mark.parametrize(("env_id", "options"), [(i, quick(i)) for i in environment_ids()] + RANDOMISED)
 # A drop-in for CarRacing-v3 must have its action space, which the checker would prefer symmetric.
@@ -96,7 +97,7 @@ def test_vector_lanes_equal_single_envs(env_id, options, mode):
         assert endings >= lanes
 
 
-@pytest.mark.parametrize("env_id", [MAZE, DECEPTIVE, BOXES, RACING, DOOM])
+@pytest.mark.parametrize("env_id", [MAZE, DECEPTIVE, BOXES, FORAGING, QUADRUPED, RACING, DOOM])
 def test_works_in_spawned_subprocesses(env_id):
     with closing(gym.make_vec(env_id, 1, "async", vector_kwargs={"context": "spawn"})) as envs, gym.make(env_id) as env:
         np.testing.assert_array_equal(envs.reset(seed=4)[0][0], env.reset(seed=4)[0])
@@ -129,7 +130,7 @@ def test_bad_use_is_refused(env_id):
             envs.step(envs.action_space.sample()[:2])
 
 
-@every_id
+@pytest.mark.parametrize("env_id", sorted(set(environment_ids()) - {QUADRUPED}))  # that one has MuJoCo's viewer
 def test_human_mode_shows_the_frame_in_a_window(env_id):
     import pygame
 

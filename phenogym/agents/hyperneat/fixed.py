@@ -49,9 +49,9 @@ class HyperNeat(CppnAgent):
         for slot, block in enumerate(self.wiring.blocks(), self.shape.first_output + first_output):
             sources, dead_zone = (origin, 0.0) if block.source is None else (coordinates[block.source], threshold)
             outputs = (slot, slots.get(f"e{block.source}{block.target}", NO_OUTPUT))
-            rule = (sources, coordinates[block.target], self.settings.length_input, *outputs, dead_zone, limit)
+            targets, length = coordinates[block.target], self.settings.length_input
             for member, own in enumerate(values):
-                paint(*cppns.program(member), *rule, block.of(own))
+                paint(*cppns.program(member), sources, targets, length, *outputs, dead_zone, limit, block.of(own))
         return values
 
     def networks(self, genomes: Any) -> Networks:

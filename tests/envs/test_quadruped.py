@@ -1,0 +1,197 @@
+import math
+from contextlib import closing
+
+import gymnasium as gym
+import mujoco
+import numba
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+import phenogym
+from phenogym import InputError
+from phenogym.envs.quadruped import robot
+from phenogym.envs.quadruped.engines import MujocoEngine
+from tests.helpers import QUADRUPED
+
+STILL = np.zeros(12, np.float32)
+LEAN = np.tile(np.float32([0.05, 0.03, -0.04]), 4)
+
+
+def hop(observation):
+    return np.tile(np.float32([0.12, 0, -0.08]), 4) * observation[19]
+
+
+def play(policy, steps=300, seed=0, **options):
+    """The observations, rewards and true joint angles of each step, and the last info."""
+    with gym.make(QUADRUPED, **options) as env:
+        seen, rows = env.reset(seed=seed)[0], []
+        for _ in range(steps):
+            seen, reward, terminated, _, info = env.step(policy(seen) if callable(policy) else policy)
+            rows.append((seen, reward, env.unwrapped.simulation.engine.poses[0, 7:].copy()))
+            if terminated:
+                break
+    return *map(np.array, zip(*rows, strict=True)), info
+
+
+def sensed(observations):
+    return observations.reshape(-1, 4, 5)[:, :, :3].reshape(-1, 12)
+
+
+@numba.njit
+def kinematics(build, pose, leg):
+    points = robot.leg_points(build, pose, leg)
+    return robot.attitude(pose), points, robot.height_of(points[2], pose, robot.upward(pose))
+
+
+def test_kinematics_match_mujoco_and_scipy():
+    model, rng = robot.load_model(), np.random.default_rng(0)
+    data, build = mujoco.MjData(model), robot.Build.of(model)
+    for _ in range(20):
+        turn = Rotation.random(rng=rng)
+        data.qpos = pose = np.array([*rng.normal(size=3), *turn.as_quat(scalar_first=True), *rng.uniform(-3, 3, 12)])
+        mujoco.mj_kinematics(model, data)
+        for number, leg in enumerate(robot.LEGS):
+            hip, knee = (data.body(f"{leg}_{part}").xpos for part in ("thigh", "shin"))
+            expected = [hip, knee, 2 * data.geom(f"{leg}_shin").xpos - knee]
+            attitude, points, height = kinematics(build, pose, number)
+            np.testing.assert_allclose(pose[:3] + turn.apply(np.array(points)), expected, atol=1e-9)
+            assert attitude == pytest.approx(turn.as_euler("xyz")) and height == pytest.approx(expected[2][2])
+
+
+def test_it_stands_and_its_motors_close_their_error_at_the_published_rate():
+    seen, rewards, angles, info = play(LEAN)
+    assert len(seen) == 300 and not info["fell"] and seen[-1, 3::5].all() and not seen[0, 3::5].any()
+    assert angles[-1] == pytest.approx(math.pi * LEAN, abs=0.01)
+    assert angles[24] == pytest.approx(math.pi * LEAN * (1 - math.exp(-2 * 0.5)), abs=0.01)
+    assert seen[:, 19] == pytest.approx(math.pi * np.sin(0.4 * np.arange(1, 301)), abs=1e-5)
+    assert rewards.sum() < 0.1
+
+
+def test_rewards_sum_to_distance_and_legs_in_step_are_coordinated():
+    walker = phenogym.load_policy("zoo:quadruped-hyperneat")
+    walker.reset()
+    _, rewards, _, info = play(walker.act)
+    assert rewards.sum() == pytest.approx(np.hypot(*info["behaviour"])) == pytest.approx(info["distance"])
+    assert info["distance"] > 1 and play(hop)[3]["coordination"] > 0.95
+    rates = np.repeat([0.2, 0.35, 0.5, 0.65], 3)
+    actions = (np.float32(0.1 * np.sin(rates * step)) for step in range(300))
+    assert play(lambda _: next(actions))[3]["coordination"] < 0.2
+
+
+def test_a_fall_ends_the_episode_and_keeps_its_distance():
+    seen, rewards, _, info = play(np.tile(np.float32([0.6, 0, 0]), 4))
+    assert info["fell"] and len(seen) < 100 and rewards.sum() == pytest.approx(info["distance"]) and rewards.sum() > 0
+
+
+def test_jitter_forfeits_the_distance():
+    def shaking():
+        signs = iter([1, -1] * 150)
+        return lambda _: LEAN + np.float32(0.2 * next(signs))
+
+    seen, rewards, _, info = play(shaking())
+    assert info["jittered"] and len(seen) == 82 and rewards[:-1].sum() > 1e-3 and abs(rewards.sum()) < 1e-12
+    assert len(play(shaking(), max_reversals=0)[0]) == 300
+
+
+def test_an_offset_moves_its_joint_and_is_hidden_from_the_sensor():
+    seen, _, angles, info = play(STILL, faulty_joints=8, fault_magnitude=5)
+    errors = np.degrees(angles[-1])
+    assert info["faulty"].sum() == 8 and 2 < np.abs(errors[info["faulty"]]).max() < 5.1
+    assert np.abs(errors[~info["faulty"]]).max() < 0.2 and np.degrees(np.abs(sensed(seen)[-1])).max() < 0.2
+
+
+def test_locked_weak_and_noisy_joints():
+    healthy = play(LEAN, 25)[2]
+    locked, weak, noisy = (
+        play(LEAN, 25, faulty_joints=["front_left_hip"], fault=kind)[2] for kind in ("locked", "weak", "noise")
+    )
+    assert np.abs(locked[:, 0]).max() < 0.002
+    assert weak[-1, 0] == pytest.approx(math.pi * LEAN[0] * (1 - math.exp(-0.25)), abs=0.004)
+    assert np.diff(noisy[:, 0]).std() > 5 * np.diff(healthy[:, 0]).std()
+    for angles in (locked, weak, noisy):
+        np.testing.assert_allclose(angles[:, 1:], healthy[:, 1:], atol=0.005)
+
+
+def test_faults_can_begin_in_mid_episode():
+    healthy, failing = play(LEAN, 50)[2], play(LEAN, 50, faulty_joints=12, fault="locked", fault_onset=0.4)[2]
+    assert (failing[:20] == healthy[:20]).all() and healthy[-1, 0] - healthy[19, 0] > 0.04
+    assert failing[-1] == pytest.approx(healthy[19], abs=0.003)
+
+
+def test_the_fault_seed_fixes_faults_unless_they_are_redrawn():
+    def faulty(seed, count=4, **options):
+        return set(np.flatnonzero(play(STILL, 1, seed, faulty_joints=count, **options)[3]["faulty"]))
+
+    assert faulty(0) == faulty(1) != faulty(0, fault_seed=1) and faulty(0) < faulty(0, 8)
+    assert faulty(0, redraw_faults=True) == faulty(0, redraw_faults=True) != faulty(1, redraw_faults=True)
+    assert faulty(0, "back_left_hip, front_right_knee") == {3, 11}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"faulty_joints": 13}, "0 to 12"),
+        ({"faulty_joints": ["front_left_kne"]}, "front_left_knee"),
+        ({"fault": "weak", "fault_magnitude": 30}, "share"),
+        ({"engine": "ode"}, "bullet"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        gym.make(QUADRUPED, **options)
+
+
+@pytest.fixture
+def second_lane_explodes(monkeypatch, in_tmp):
+    step = MujocoEngine.step
+
+    def exploding(self, lanes):
+        if len(self.poses) > 1 and 0.09 < self.batch.time[1] < 0.11:
+            self.batch.qvel[1] = 1e12
+        step(self, lanes)
+
+    monkeypatch.setattr(MujocoEngine, "step", exploding)
+
+
+def test_a_blow_up_ends_its_own_lane_alone(second_lane_explodes):
+    expected = play(LEAN, 8)[0]
+    with closing(gym.make_vec(QUADRUPED, 3)) as envs:
+        envs.reset(seed=0)
+        for step in range(8):
+            seen, rewards, terminated, _, info = envs.step(np.tile(LEAN, (3, 1)))
+            assert terminated.tolist() == info["blew_up"].tolist() == [False, step == 5, False]
+            assert (seen[[0, 2]] == expected[step]).all() and np.isfinite(seen).all() and np.isfinite(rewards).all()
+    assert (seen[1] == expected[0]).all()
+
+
+def test_a_blow_up_is_counted(second_lane_explodes):
+    run = phenogym.train(QUADRUPED, "hyperneat", generations=1, population=5, report=False)
+    assert run.history[0]["failures"] == 1 and math.isfinite(run.test.mean)
+
+
+def test_bullet_moves_the_same_robot():
+    pytest.importorskip("pybullet")
+    ours, theirs = (play(LEAN, 100, engine=engine) for engine in ("mujoco", "bullet"))
+    np.testing.assert_allclose(theirs[2], ours[2], atol=0.01)
+    np.testing.assert_allclose(theirs[0][-1], ours[0][-1], atol=0.02)
+    assert theirs[3]["distance"] == pytest.approx(ours[3]["distance"], abs=0.01)
+    assert play(np.tile(np.float32([0.6, 0, 0]), 4), engine="bullet")[3]["fell"]
+    result = phenogym.evaluate(hop, QUADRUPED, 2, env_kwargs={"engine": "bullet", "max_episode_steps": 40})
+    assert result.returns[0] == result.returns[1] == pytest.approx(play(hop, 40, engine="bullet")[1].sum())
+
+
+def test_pictures_mark_faulty_joints():
+    def red(count):
+        with gym.make(QUADRUPED, render_mode="rgb_array", faulty_joints=count) as env:
+            env.reset()
+            frame = env.render().astype(int)
+        return (frame[..., 0] > 3 * frame[..., 1]).sum()
+
+    assert red(0) == 0 and red(12) > 500
+
+
+def test_the_viewer_without_a_display_says_what_to_do(monkeypatch):
+    monkeypatch.setattr("glfw.init", lambda: False)
+    with gym.make(QUADRUPED, render_mode="human") as env, pytest.raises(InputError, match="needs a display"):
+        env.reset()
