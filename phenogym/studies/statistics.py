@@ -83,4 +83,5 @@ def _resampled_medians(values: np.ndarray, rng: np.random.Generator) -> np.ndarr
 
 
 def _with_interval(value: Any, resampled: np.ndarray) -> Estimate:
-    return Estimate(float(value), *np.quantile(resampled, (0.025, 0.975)).tolist())
+    """With no interpolation, which a failed run's -inf would turn into NaN."""
+    return Estimate(float(value), *np.quantile(resampled, (0.025, 0.975), method="nearest").tolist())

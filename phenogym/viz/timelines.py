@@ -26,6 +26,7 @@ def weights(values: np.ndarray, returns: np.ndarray) -> Figure:
     figure = Figure(figsize=(6, 3.6), layout="constrained")
     upper, lower = figure.subplots(2, sharex=True, height_ratios=(3, 1))
     most = np.argsort(-np.ptp(values, axis=0), kind="stable")[:MOST_LINES]
-    label(upper, "", f"the {len(most)} weights that move most").plot(values[:, most], linewidth=1)
+    shown = f"the {len(most)} weights that move most" if np.ptp(values, axis=0).any() else "weights: none learns"
+    label(upper, "", shown).plot(values[:, most], linewidth=1)
     label(lower, "step", "return").plot(returns, color=GREY, drawstyle="steps-post")
     return figure

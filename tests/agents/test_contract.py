@@ -1,5 +1,6 @@
 """What holds for every agent."""
 
+import copy
 import random
 
 import gymnasium as gym
@@ -159,6 +160,16 @@ def test_wild_observations_give_finite_actions(tmp_path, agent):
         assert interface.action_space.contains(
             policy.act(np.full(interface.observation_space.shape, value, np.float32))
         )
+
+
+@every_agent
+def test_a_copy_of_a_policy_goes_on_alike(tmp_path, agent):
+    policy = small_run(agent, tmp_path, 1, "Toy-v0", env_kwargs={"image": agent in NEED_IMAGES}).champion
+    seen = np.random.default_rng(0).random((20, *policy.agent.interface.observation_space.shape), np.float32)
+    policy.reset()
+    policy.act(seen[0])
+    twin = copy.deepcopy(policy)
+    np.testing.assert_array_equal([policy.act(row) for row in seen], [twin.act(row) for row in seen])
 
 
 def test_unsupported_spaces_are_refused():

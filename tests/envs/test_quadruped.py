@@ -1,3 +1,5 @@
+import copy
+import gc
 import math
 from contextlib import closing
 
@@ -77,6 +79,7 @@ def test_rewards_sum_to_distance_and_legs_in_step_are_coordinated():
     rates = np.repeat([0.2, 0.35, 0.5, 0.65], 3)
     actions = (np.float32(0.1 * np.sin(rates * step)) for step in range(300))
     assert play(lambda _: next(actions))[3]["coordination"] < 0.2
+    assert play(LEAN)[3]["coordination"] == 0
 
 
 def test_a_fall_ends_the_episode_and_keeps_its_distance():
@@ -134,6 +137,7 @@ def test_the_fault_seed_fixes_faults_unless_they_are_redrawn():
         ({"faulty_joints": 13}, "0 to 12"),
         ({"faulty_joints": ["front_left_kne"]}, "front_left_knee"),
         ({"fault": "weak", "fault_magnitude": 30}, "share"),
+        ({"fault": "locked"}, "Set faulty_joints"),
         ({"engine": "ode"}, "bullet"),
     ],
 )
@@ -179,6 +183,21 @@ def test_bullet_moves_the_same_robot():
     assert play(np.tile(np.float32([0.6, 0, 0]), 4), engine="bullet")[3]["fell"]
     result = phenogym.evaluate(hop, QUADRUPED, 2, env_kwargs={"engine": "bullet", "max_episode_steps": 40})
     assert result.returns[0] == result.returns[1] == pytest.approx(play(hop, 40, engine="bullet")[1].sum())
+
+
+def test_bullet_reopens_and_leaves_no_world_behind():
+    pybullet = pytest.importorskip("pybullet")
+    env = gym.make(QUADRUPED, engine="bullet")
+    for _ in range(2):
+        env.close()
+        env.reset()
+    with pytest.raises(InputError, match="cannot be copied"):
+        copy.deepcopy(env)
+    world = env.unwrapped.simulation.engine._worlds[0]
+    assert pybullet.isConnected(**world)
+    del env
+    gc.collect()
+    assert not pybullet.isConnected(**world)
 
 
 def test_pictures_mark_faulty_joints():

@@ -59,10 +59,15 @@ class AdaptiveNetworks:
         )
 
     def reset(self, members: np.ndarray) -> None:
-        self._members, size = members, self._born.shape[1]
+        self._members = members
         self._networks = self._agent.assemble(list(self._born[members]), [self._agent.wiring.sizes] * len(members))
         self._networks.reset(np.arange(len(members)))
-        self._weights = self._networks.weights[: len(members) * size].reshape(-1, size)
+
+    @property
+    def _weights(self) -> np.ndarray:
+        """A view, so it is not stored: a copy of the policy would part it from the networks."""
+        size = self._born.shape[1]
+        return self._networks.weights[: len(self._members) * size].reshape(-1, size)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         outputs, raw = self._networks.activate(lanes, inputs), self._agent.actions.only_ranks

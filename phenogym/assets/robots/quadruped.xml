@@ -15,9 +15,13 @@
     <!-- The softness is fixed, so that a shorter time step solves the same physics. -->
     <pair friction="1 1" solref="0.04 1"/>
   </default>
+  <asset>
+    <texture name="tiles" type="2d" builtin="checker" width="64" height="64" rgb1="0.94 0.94 0.92" rgb2="0.8 0.8 0.78"/>
+    <material name="tiles" texture="tiles" texuniform="true" texrepeat="4 4"/>
+  </asset>
   <worldbody>
-    <light pos="0 0 3" dir="0.3 0.3 -1" directional="true"/>
-    <geom name="floor" type="plane" size="0 0 1"/>
+    <light pos="0 0 3" dir="0.3 0.3 -1" directional="true" castshadow="false"/>
+    <geom name="floor" type="plane" size="0 0 1" material="tiles"/>
     <body name="torso" pos="0 0 0.2">
       <freejoint/>
       <geom name="torso" type="box" size="0.25 0.15 0.025" mass="10"/>

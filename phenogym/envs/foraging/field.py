@@ -55,7 +55,7 @@ def advance(
     for lane in lanes:
         state, items = states[lane], states[lane]["items"]
         left, forward, right = actions[lane, 0], actions[lane, 1], actions[lane, 2]
-        if math.isnan(left + forward + right):
+        if math.isnan(left) or math.isnan(forward) or math.isnan(right):
             rewards[lane], ended[lane] = np.nan, True
             continue
         state["heading"] += TURN * (_within(right, 1.0) - _within(left, 1.0))

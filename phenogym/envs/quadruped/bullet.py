@@ -1,16 +1,17 @@
 """The same robot in PyBullet, built from MuJoCo's reading of the model."""
 
-from typing import Any
+import weakref
+from typing import Any, NoReturn
 
 import mujoco
 import numpy as np
 
 from phenogym.envs.quadruped.engines import substeps_of
 from phenogym.envs.quadruped.robot import CONTROL_STEP, FIRST_ANGLE, JOINTS
-from phenogym.errors import missing_extra
+from phenogym.errors import InputError, missing_extra
 
 TIME_STEP = 0.001  # that of the published runs, whose solver was of the same kind
-TORQUE_LIMIT = 100.0
+TORQUE_LIMIT = 100.0  # N·m; Bullet's motors need one
 TORSO, FIRST_LINK = 1, 2  # MuJoCo's numbers for those bodies, and for their one geom each
 _LINKS = list(range(len(JOINTS)))
 _UNTURNED = (0, 0, 0, 1)
@@ -29,9 +30,8 @@ class BulletEngine:
         # Bullet's joints have no rotor inertia, so the lag that it causes is put into the motors' commands.
         lags = model.dof_armature[-model.nu :] / -model.actuator_biasprm[:, 2]
         self._easing = np.minimum(CONTROL_STEP / self._substeps / lags, 1)
-        self._worlds: list[dict[str, int]] = [
-            {"physicsClientId": pybullet.connect(pybullet.DIRECT)} for _ in range(lanes)
-        ]
+        self._worlds: dict[int, dict[str, int]] = {}
+        weakref.finalize(self, _disconnect, pybullet, self._worlds)
         self._robots = [0] * lanes
         self.poses, self.targets = np.zeros((lanes, model.nq)), np.zeros((lanes, model.nu))
         self._speeds = np.zeros_like(self.targets)
@@ -39,6 +39,8 @@ class BulletEngine:
     def reset(self, lanes: np.ndarray, poses: np.ndarray) -> None:
         self.poses[lanes], self._speeds[lanes] = poses, 0
         for lane in lanes:
+            if lane not in self._worlds:
+                self._worlds[lane] = {"physicsClientId": self._bullet.connect(self._bullet.DIRECT)}
             self._robots[lane] = self._build(self._worlds[lane], self.poses[lane])
 
     def step(self, lanes: np.ndarray) -> None:
@@ -57,8 +59,10 @@ class BulletEngine:
             pose[:FIRST_ANGLE] = (*position, w, *axis)
 
     def close(self) -> None:
-        while self._worlds:
-            self._bullet.disconnect(**self._worlds.pop())
+        _disconnect(self._bullet, self._worlds)
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("A PyBullet world cannot be copied or pickled. Make another environment, or use MuJoCo.")
 
     def _build(self, world: dict[str, int], pose: np.ndarray) -> int:
         bullet, model = self._bullet, self._model
@@ -109,6 +113,11 @@ class BulletEngine:
             bullet.GEOM_CAPSULE, radius=part.size[0], height=2 * part.size[1],
             collisionFramePosition=part.pos.tolist(), collisionFrameOrientation=_w_last(part.quat), **world,
         )  # fmt: skip
+
+
+def _disconnect(bullet: Any, worlds: dict[int, dict[str, int]]) -> None:
+    while worlds:
+        bullet.disconnect(**worlds.popitem()[1])
 
 
 def _w_last(quaternion: np.ndarray) -> list[float]:

@@ -49,6 +49,13 @@ class FaultOptions(Settings):
             raise ValueError('For fault = "weak", fault_magnitude is a share. Give it a value from 0 to 1.')
         return self
 
+    @model_validator(mode="after")
+    def _check_joints_are_given(self) -> Self:
+        idle = sorted(self.model_fields_set & {"fault", "fault_magnitude", "fault_onset", "redraw_faults"})
+        if idle and "faulty_joints" not in self.model_fields_set:
+            raise ValueError(f"{idle[0]} does nothing while no joint is faulty. Set faulty_joints too.")
+        return self
+
     @property
     def kind(self) -> int:
         return get_args(Kind).index(self.fault)

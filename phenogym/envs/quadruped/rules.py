@@ -24,6 +24,8 @@ SENSOR_LIMIT = 4.0
 TOUCH = 0.002  # metres between a foot and the floor that still count as contact
 DEAD_ZONE = 0.05  # radians; a target this near its joint asks for neither direction
 LARGEST_LEAP = 1.0  # metres in a control step, beyond which the physics has blown up
+SETTLING = 50  # steps, in which any robot moves all its legs at once, and which coordination leaves out
+STILL = 1e-4  # m²; a foot whose squared strides sum to less has hardly moved, and is in step with none
 _LEGS, _JOINTS = len(LEGS), len(JOINTS)
 
 LANE = np.dtype(
@@ -108,7 +110,7 @@ def _sense(state: np.ndarray, rules: Rules, build: Build, pose: np.ndarray, obse
         hip, knee, foot = leg_points(build, pose, leg)
         lowest = min(lowest, min(height_of(hip, pose, up), height_of(knee, pose, up)) - build.radius)
         state["touching"][leg] = height_of(foot, pose, up) < build.radius + TOUCH
-        state["stride"][leg] = foot[0] - state["reach"][leg] if state["steps"] else 0.0
+        state["stride"][leg] = foot[0] - state["reach"][leg] if state["steps"] > SETTLING else 0.0
         state["reach"][leg] = foot[0]
         for joint in range(3 * leg, 3 * leg + 3):
             angle = _sensed(state, rules, joint, pose[FIRST_ANGLE + joint])
@@ -125,6 +127,6 @@ def _coordinate(state: np.ndarray) -> None:
     for a in range(_LEGS):
         for b in range(a, -1, -1):
             products[a, b] += state["stride"][a] * state["stride"][b]
-            if b < a:
-                total += abs(products[a, b]) / max(math.sqrt(products[a, a] * products[b, b]), 1e-30)
+            if b < a and min(products[a, a], products[b, b]) > STILL:
+                total += abs(products[a, b]) / math.sqrt(products[a, a] * products[b, b])
     state["coordination"] = total / (_LEGS * (_LEGS - 1) // 2)

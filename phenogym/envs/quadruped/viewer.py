@@ -1,5 +1,6 @@
 """MuJoCo's viewer, for ``render_mode="human"``."""
 
+import threading
 import time
 from collections.abc import Callable
 
@@ -8,7 +9,7 @@ import mujoco
 import mujoco.viewer
 import numpy as np
 
-from phenogym.envs.quadruped.drawing import CAMERA_DISTANCE, FAULT, FAULT_RADIUS, Painter
+from phenogym.envs.quadruped.drawing import CAMERA_DISTANCE, CAMERA_HEIGHT, FAULT, FAULT_RADIUS, Painter
 from phenogym.errors import InputError
 
 
@@ -19,18 +20,20 @@ class MujocoViewer:
         if not glfw.init():  # the viewer would end the whole process
             raise InputError('MuJoCo\'s viewer needs a display. Record a video, with --out or render_mode="rgb_array".')
         self._period, self._look, self._painter, self._shown = 1 / fps, look, Painter(), 0.0
+        others = set(threading.enumerate())
         self._handle = mujoco.viewer.launch_passive(
             self._painter.model, self._painter.data, show_left_ui=False, show_right_ui=False
         )
+        self._threads = set(threading.enumerate()) - others
         camera = self._handle.cam
-        camera.type, camera.trackbodyid = mujoco.mjtCamera.mjCAMERA_TRACKING, self._painter.model.body("torso").id
-        camera.distance, camera.azimuth, camera.elevation = CAMERA_DISTANCE, 120, -25
+        camera.distance, camera.azimuth, camera.elevation = 1.4 * CAMERA_DISTANCE, 120, -20
 
     def show(self) -> None:
         if not self._handle.is_running():
             return
         with self._handle.lock():
             places, scene = self._painter.pose(*self._look()), self._handle.user_scn
+            self._handle.cam.lookat[:] = (*self._painter.data.qpos[:2], CAMERA_HEIGHT)
             scene.ngeom = len(places)
             for geom, place in zip(scene.geoms, places, strict=False):
                 size, colour = np.full(3, FAULT_RADIUS), np.array([*FAULT, 255]) / 255
@@ -41,3 +44,5 @@ class MujocoViewer:
 
     def close(self) -> None:
         self._handle.close()
+        for thread in self._threads:  # MuJoCo does not wait, and crashes if Python exits in the middle of a frame
+            thread.join(timeout=10)
