@@ -93,8 +93,10 @@ def _merge(responses: np.ndarray, places: np.ndarray, work: np.ndarray, groups: 
     distinct = 0
     for patch in range(len(places)):
         place = np.uint64(places[patch])
-        digest = (np.int64(bits[0, place]) * 31 + np.int64(bits[FILTERS - 1, place])) * 0x9E3779B1 >> 24
-        slot = digest & (len(slots) - 1)
+        digest = np.int64(0)
+        for row in range(FILTERS):  # all of them, since a coarse agent's patches differ in one row alone
+            digest = digest * 3 + np.int64(bits[row, place])
+        slot = (digest * 0x9E3779B1 >> 24) & (len(slots) - 1)
         while slots[slot] != EMPTY:
             same = True
             for row in range(FILTERS):
