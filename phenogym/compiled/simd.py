@@ -156,6 +156,18 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def load_bytes(_: Any, array: Any, offset: Any) -> Any:
+    """`load`, from a uint8 array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        octets = ir.VectorType(ir.IntType(8), WIDTH)
+        address = builder.bitcast(_address(context, builder, signature, values), octets.as_pointer())
+        return builder.uitofp(builder.load(address, align=1), _FLOATS)
+
+    return (_VECTOR(array, offset), generate) if array.dtype == types.uint8 and array.layout == "C" else None
+
+
+@intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """The reverse of `load`."""
 
