@@ -1,6 +1,8 @@
 """Doom through `gym.make`, against the bare engine with the same settings, seed and actions."""
 
+import os
 import statistics
+import sys
 from contextlib import closing
 from functools import partial
 
@@ -32,6 +34,8 @@ def bare(engine: Engine) -> None:
 
 
 def main() -> None:
+    if sys.platform == "linux":  # the engine is a process of its own, and would take a second core
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for resolution in ("640x480", "160x120"):
         with (
             gym.make("phenogym/TakeCover-v0", resolution=resolution) as env,
