@@ -44,7 +44,8 @@ class Replay:
     def gif(self) -> bytes:
         # One palette for all frames keeps the background still, so that each frame stores only what moved.
         samples = np.vstack([self.frames[index] for index in np.linspace(0, len(self.frames) - 1, 4).astype(int)])
-        palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE)
+        # Coverage keeps the colours of small things, and k-means then centres the palette on those of large ones.
+        palette = Image.fromarray(samples).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1_000)
         first, *rest = (
             Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE) for frame in self.frames
         )
