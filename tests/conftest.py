@@ -12,6 +12,8 @@ _sources = [path.read_bytes() for path in sorted((ROOT / "phenogym").rglob("*.py
 _digest = hashlib.sha256(b"".join(text for text in _sources if b"phenogym.compiled" in text or b"numba" in text))
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / _digest.hexdigest()[:12])
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+for _name in ("DISPLAY", "WAYLAND_DISPLAY"):  # so that MuJoCo's viewer stays shut as well
+    os.environ.pop(_name, None)
 os.environ["PYTHONPATH"] = str(ROOT)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)

@@ -130,7 +130,7 @@ def test_bad_use_is_refused(env_id):
             envs.step(envs.action_space.sample()[:2])
 
 
-@pytest.mark.parametrize("env_id", sorted(set(environment_ids()) - {QUADRUPED}))  # that one has MuJoCo's viewer
+@pytest.mark.parametrize("env_id", environment_ids())
 def test_human_mode_shows_the_frame_in_a_window(env_id):
     import pygame
 

@@ -2,6 +2,7 @@ import copy
 import gc
 import math
 from contextlib import closing
+from unittest.mock import MagicMock
 
 import gymnasium as gym
 import mujoco
@@ -210,7 +211,12 @@ def test_pictures_mark_faulty_joints():
     assert red(0) == 0 and red(12) > 500
 
 
-def test_the_viewer_without_a_display_says_what_to_do(monkeypatch):
-    monkeypatch.setattr("glfw.init", lambda: False)
-    with gym.make(QUADRUPED, render_mode="human") as env, pytest.raises(InputError, match="needs a display"):
+def test_human_mode_opens_mujocos_viewer_on_a_display(monkeypatch):
+    launch = MagicMock()
+    monkeypatch.setattr("glfw.init", lambda: True)
+    monkeypatch.setattr("mujoco.viewer.launch_passive", launch)
+    with gym.make(QUADRUPED, render_mode="human", faulty_joints=3) as env:
         env.reset()
+        assert launch.return_value.user_scn.ngeom == 3
+    launch.return_value.sync.assert_called_once()
+    launch.return_value.close.assert_called_once()

@@ -90,8 +90,10 @@ class QuadrupedSimulation(Simulation):
         return self._painter.frame(self.engine.poses[lane], state["failing"] > 0, caption)
 
     def open_window(self, title: str, fps: float) -> Viewer:
-        from phenogym.envs.quadruped.viewer import MujocoViewer
+        from phenogym.envs.quadruped.viewer import MujocoViewer, has_display
 
+        if not has_display():  # Gymnasium's checker tries every render mode, on servers too
+            return super().open_window(title, fps)
         return MujocoViewer(fps, lambda: (self.engine.poses[0], self._states["failing"][0] > 0))
 
     def close(self) -> None:

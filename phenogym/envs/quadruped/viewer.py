@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Callable
 
 import glfw
@@ -10,15 +11,18 @@ import mujoco.viewer
 import numpy as np
 
 from phenogym.envs.quadruped.drawing import CAMERA_DISTANCE, CAMERA_HEIGHT, FAULT, FAULT_RADIUS, Painter
-from phenogym.errors import InputError
+
+
+def has_display() -> bool:
+    """With none, MuJoCo's viewer would end the whole process."""
+    with warnings.catch_warnings(action="ignore", category=glfw.GLFWError):
+        return bool(glfw.init())
 
 
 class MujocoViewer:
     """`look` gives the pose and which joints are faulty. Once the user closes the viewer, episodes go on unseen."""
 
     def __init__(self, fps: float, look: Callable[[], tuple[np.ndarray, np.ndarray]]) -> None:
-        if not glfw.init():  # the viewer would end the whole process
-            raise InputError('MuJoCo\'s viewer needs a display. Record a video, with --out or render_mode="rgb_array".')
         self._period, self._look, self._painter, self._shown = 1 / fps, look, Painter(), 0.0
         others = set(threading.enumerate())
         self._handle = mujoco.viewer.launch_passive(
