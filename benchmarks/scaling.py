@@ -10,10 +10,11 @@ import phenogym
 from benchmarks.measure import MAZE, evolution, row, timed
 
 
-def seconds_a_generation(generations: int, **arguments: Any) -> float:
-    run = evolution("neat-recurrent", **arguments)
-    run.advance()
-    return statistics.median(timed(run.advance) for _ in range(generations))
+def seconds_a_generation(generations: int, *variants: dict[str, Any]) -> list[float]:
+    """The runs take turns, so that a drift in the machine's speed touches all alike. The first turn warms up."""
+    runs = [evolution("neat-recurrent", **arguments) for arguments in variants]
+    turns = [[timed(run.advance) for run in runs] for _ in range(generations + 1)]
+    return [statistics.median(times) for times in zip(*turns[1:], strict=True)]
 
 
 def memory() -> None:
@@ -37,7 +38,7 @@ def memory() -> None:
 def main() -> None:
     memory()
     heavy = {"episodes": 100, "env_kwargs": {"start_jitter": 5}}
-    one, two = (seconds_a_generation(7, workers=workers, **heavy) for workers in (1, 2))
+    one, two = seconds_a_generation(15, heavy | {"workers": 1}, heavy | {"workers": 2})
     row("Two workers, 150 genomes × 100 episodes", f"{two:.2f} s", f"one worker: {one:.2f} s", one / two)
-    small, large = (seconds_a_generation(30, population=population) for population in (150, 1_500))
+    small, large = seconds_a_generation(30, {"population": 150}, {"population": 1_500})
     row("Time for a population of 1,500", f"{large * 1e3:.0f} ms", f"of 150: {small * 1e3:.1f} ms", large / small)
