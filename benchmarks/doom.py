@@ -1,7 +1,6 @@
 """Doom through `gym.make`, against the bare engine with the same settings, seed and actions."""
 
 import os
-import statistics
 import sys
 from contextlib import closing
 from functools import partial
@@ -10,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils import seeding
 
-from benchmarks.measure import row, timed
+from benchmarks.measure import medians_in_turns, row
 from phenogym.envs.doom.engine import BUTTONS, Engine
 
 ACTIONS = np.random.default_rng(0).integers(3, size=100).repeat(20).tolist()
@@ -42,6 +41,5 @@ def main() -> None:
             closing(Engine(resolution, 0, False)) as engine,
         ):
             plays = (partial(through_gymnasium, env), partial(bare, engine))
-            rounds = [[timed(play) for play in plays] for _ in range(ROUNDS)]
-        ours, peer = (len(ACTIONS) / statistics.median(seconds) for seconds in zip(*rounds, strict=True))
+            ours, peer = (len(ACTIONS) / seconds for seconds in medians_in_turns(plays, ROUNDS))
         row(f"Doom at {resolution}", f"{ours:,.0f} steps/s", f"bare engine: {peer:,.0f}", ours / peer)

@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,12 @@ def timed(work: Callable[[], Any]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def medians_in_turns(works: Sequence[Callable[[], Any]], rounds: int) -> list[float]:
+    """The seconds of each. They take turns, so that a drift in the machine's speed touches all alike."""
+    turns = [[timed(work) for work in works] for _ in range(rounds)]
+    return [statistics.median(seconds) for seconds in zip(*turns, strict=True)]
 
 
 def median_seconds(work: Callable[[], Any], repeats: int = 5) -> float:

@@ -1,20 +1,19 @@
 """How time grows with workers and population, and memory with generations."""
 
-import statistics
 import tempfile
 from typing import Any
 
 import psutil
 
 import phenogym
-from benchmarks.measure import MAZE, evolution, row, timed
+from benchmarks.measure import MAZE, evolution, medians_in_turns, row
 
 
 def seconds_a_generation(generations: int, *variants: dict[str, Any]) -> list[float]:
-    """The runs take turns, so that a drift in the machine's speed touches all alike. The first turn warms up."""
     runs = [evolution("neat-recurrent", **arguments) for arguments in variants]
-    turns = [[timed(run.advance) for run in runs] for _ in range(generations + 1)]
-    return [statistics.median(times) for times in zip(*turns[1:], strict=True)]
+    for run in runs:
+        run.advance()  # warms kernels and workers
+    return medians_in_turns([run.advance for run in runs], generations)
 
 
 def memory() -> None:
