@@ -18,6 +18,8 @@ AGENTS = {
     "adaptive-hyperneat": "hebbian.substrates:AdaptiveHyperNeat",
     "ft-neat": "hyperneat.direct:FtNeat",
     "hybrid": "hyperneat.direct:Hybrid",
+    "cppn": "patterns.agent:Cppn",
+    "direct": "patterns.agent:Direct",
     "attention": "attention.agent:Attention",
     "mlp": "layers.agent:Mlp",
     "rnn": "layers.agent:Rnn",

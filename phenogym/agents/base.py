@@ -34,7 +34,7 @@ class Agent(ABC):
     """Holds no search state, so it is small enough to travel to a worker with every job."""
 
     Settings: ClassVar[type[Settings]]
-    keeps_lineage: ClassVar[bool] = False
+    keeps_lineage = False
     """Whether runs track the champion's ancestors for the report. The search must be a `BreedingSearch`."""
 
     def __init__(self, settings: Any, interface: Interface) -> None:

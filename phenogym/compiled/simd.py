@@ -11,26 +11,30 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
+REGISTER = WIDTH if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
+"""The width for kernels that hold so many vectors at once that they cannot afford two registers for each."""
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
 
 
 class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="float32x16")
+    def __init__(self, width: int) -> None:
+        super().__init__(name=f"float32x{width}")
+        self.width = width
 
 
-_VECTOR = _VectorType()
+_VECTOR, _REGISTER = _VectorType(WIDTH), _VectorType(REGISTER)
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(manager, numba_type, ir.VectorType(ir.FloatType(), numba_type.width))
 
 
 def padded(count: Any) -> Any:
@@ -38,31 +42,35 @@ def padded(count: Any) -> Any:
     return -(-count // WIDTH) * WIDTH
 
 
-def _broadcast(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(ir.Constant(_FLOATS, None), scalar, _INT(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, WIDTH), None))
+def _broadcast(builder: Any, scalar: Any, width: int = WIDTH) -> Any:
+    first = builder.insert_element(ir.Constant(ir.VectorType(ir.FloatType(), width), None), scalar, _INT(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT, width), None))
+
+
+def _vector_among(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, _VectorType)), None)
 
 
 def _elementwise(emit: Callable[..., Any], *operands: Any) -> Any:
     """The signature and code of an intrinsic that applies `emit` to operands of one common type."""
-    result = _VECTOR if _VECTOR in operands else types.float32
+    vector = _vector_among(*operands)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def convert(value: Any, kind: Any) -> Any:
-            if kind == _VECTOR:
+            if kind == vector:
                 return value
             scalar = context.cast(builder, value, kind, types.float32)
-            return _broadcast(builder, scalar) if result == _VECTOR else scalar
+            return _broadcast(builder, scalar, vector.width) if vector else scalar
 
         return emit(builder, *map(convert, values, signature.args))
 
-    return result(*operands), generate
+    return (vector or types.float32)(*operands), generate
 
 
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
-        suffix = f"v{WIDTH}f32" if kind == _FLOATS else "f32"
+        suffix = f"v{kind.count}f32" if isinstance(kind, ir.VectorType) else "f32"
         signature = ir.FunctionType(kind, [kind] * len(values))
         return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
 
@@ -74,7 +82,7 @@ def _overload_operator(function: Any, instruction: str) -> None:
     def apply(_: Any, a: Any, b: Any) -> Any:
         return _elementwise(lambda builder, a, b: getattr(builder, instruction)(a, b), a, b)
 
-    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if _VECTOR in (a, b) else None)
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if _vector_among(a, b) else None)
 
 
 _overload_operator(operator.add, "fadd")
@@ -82,6 +90,14 @@ _overload_operator(operator.iadd, "fadd")
 _overload_operator(operator.sub, "fsub")
 _overload_operator(operator.mul, "fmul")
 _overload_operator(operator.truediv, "fdiv")
+
+
+@intrinsic
+def _negate(_: Any, a: Any) -> Any:
+    return _elementwise(lambda builder, a: builder.fneg(a), a)
+
+
+overload(operator.neg)(lambda a: (lambda a: _negate(a)) if _vector_among(a) else None)
 
 
 @intrinsic
@@ -156,6 +172,17 @@ def load(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def load_register(_: Any, array: Any, offset: Any) -> Any:
+    """`load`, of `REGISTER` values. The two widths do not mix."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = context.get_value_type(_REGISTER).as_pointer()
+        return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=4)
+
+    return (_REGISTER(array, offset), generate) if _is_float_buffer(array) else None
+
+
+@intrinsic
 def load_bytes(_: Any, array: Any, offset: Any) -> Any:
     """`load`, from a uint8 array."""
 
@@ -172,9 +199,15 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """The reverse of `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        address = builder.bitcast(_address(context, builder, signature, values), values[2].type.as_pointer())
+        builder.store(values[2], address, align=4)
 
-    return (types.void(array, offset, _VECTOR), generate) if _is_float_buffer(array) else None
+    return (types.void(array, offset, vector), generate) if _is_float_buffer(array) and _vector_among(vector) else None
+
+
+@intrinsic
+def zeros_like(_: Any, vector: Any) -> Any:
+    return vector(vector), lambda context, *_: ir.Constant(context.get_value_type(vector), None)
 
 
 @intrinsic
@@ -191,7 +224,7 @@ def _reduction(vector: Any, combine: Callable[..., Any]) -> Any:
     """Folds the vector in halves, so the order of operations is fixed."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value, half = values[0], WIDTH // 2
+        value, half = values[0], vector.width // 2
         while half:
             low, high = (_pick(builder, value, value, range(start, start + half)) for start in (0, half))
             value, half = combine(builder, low, high), half // 2

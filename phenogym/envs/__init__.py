@@ -14,6 +14,7 @@ def register_environments() -> None:
     _register("Boxes", "boxes", "Boxes", reward_threshold=2137.5)
     _register("Foraging", "foraging", "Foraging", max_episode_steps=400)
     _register("Quadruped", "quadruped", "Quadruped", max_episode_steps=300)
+    _register("SoftBotDesign", "softbot", "Design")
     _register(
         "CarRacing", "racing", "Racing", max_episode_steps=1000, reward_threshold=900.0,
         variants={"color": 1.0, "bars": 1.0, "blob": 1.0, "noise": 1.0},

@@ -1,7 +1,7 @@
 """The one batched simulation behind an environment's `Env`, its `VectorEnv` and the evaluator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -97,6 +97,10 @@ class Simulation(ABC):
     def draw(self, lane: int) -> np.ndarray:
         """A lane's RGB picture."""
 
+    def footage(self, lane: int) -> Iterator[np.ndarray]:
+        """Pictures of the course of the last step, where that is too long for `draw` to do it justice."""
+        return iter(())
+
     def backdrop(self) -> Backdrop | None:
         return None
 
@@ -112,11 +116,17 @@ class Simulation(ABC):
         space = self.action_space
         array = np.asarray(actions)
         if array.shape[1:] != space.shape or array.dtype.kind not in "biuf":
-            raise InputError(f"An action must be numbers of shape {space.shape}, as in {space}; got {actions!r:.80}.")
+            raise InputError(
+                f"An action must be numbers of shape {space.shape}, as in {space!s:.80}; got {actions!r:.80}."
+            )
         if isinstance(space, spaces.Discrete) and not (
             array.dtype.kind in "iu" and array.min() >= 0 and array.max() < space.n
         ):
             raise InputError(f"An action must be a whole number from 0 to {space.n - 1}; got {actions!r:.80}.")
+        if isinstance(space, spaces.MultiDiscrete) and not (
+            array.dtype.kind in "iu" and array.min() >= 0 and (array < space.nvec).all()
+        ):
+            raise InputError(f"An action must hold whole numbers from 0 to {space.nvec.max() - 1}; got others.")
         return np.ascontiguousarray(array, space.dtype)
 
     def as_checked_actions(self, actions: Any) -> np.ndarray:

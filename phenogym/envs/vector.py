@@ -106,7 +106,7 @@ class SimulationVectorEnv(VectorEnv):
             observations[lane] = self.simulation.observations[lane].copy()
         info = self._info(mask)
         for rows in info.values():
-            rows[~mask] = 0
+            rows[~mask] = None if rows.dtype == object else 0
         final = {
             "final_obs": observations,
             "_final_obs": mask,

@@ -29,14 +29,17 @@ class CppnSettings(NeatSettings):
 
 
 class Cppns:
-    """Some compiled CPPNs. Outputs are signed sigmoids, from -1 to 1."""
+    """Some compiled CPPNs. Outputs have the function `output`; a signed sigmoid runs from -1 to 1."""
 
-    def __init__(self, graphs: Graphs, shape: GraphShape, functions: Sequence[str]) -> None:
+    def __init__(
+        self, graphs: Graphs, shape: GraphShape, functions: Sequence[str], output: Function = "sigmoid"
+    ) -> None:
         self.shape = shape
         self._starts, operations, self._terms, slots = compile_graphs(graphs, shape)
         self._operations = operations[: self._starts[-1]]
         codes = np.array([FUNCTIONS.index(name) for name in functions])[self._operations["function"]]
-        self._operations["function"] = np.where(self._operations["slot"] < shape.first_hidden, SIGMOID, codes)
+        is_output = self._operations["slot"] < shape.first_hidden
+        self._operations["function"] = np.where(is_output, FUNCTIONS.index(output), codes)
         self._values = np.zeros((slots, BLOCK), np.float32)
         self._values[shape.inputs] = 1
 

@@ -12,7 +12,7 @@ from phenogym.agents.diagrams import Diagram
 from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.painting import input_names
 from phenogym.agents.hyperneat.substrate import Wiring, check_fits, check_size, default_geometry
-from phenogym.agents.neat.diagram import graph_diagram
+from phenogym.agents.neat.diagram import cppn_diagram
 from phenogym.agents.neat.family import NeatFamily
 from phenogym.compiled.linear import weight_buffer
 from phenogym.errors import InputError
@@ -23,7 +23,6 @@ from phenogym.search.neat.variation import GraphVariation
 from phenogym.storage import Arrays
 
 WEIGHTS_IN_A_BATCH = 500_000  # every step reads them all, so they should stay in the CPU's cache
-_SHORT_NAMES = {"sigmoid": "sig", "gaussian": "gau", "sine": "sin", "linear": "lin"}
 
 
 class SubstrateAgent(NeatFamily):
@@ -86,8 +85,7 @@ class CppnAgent(SubstrateAgent):
         return Cppns(genomes, self.shape, self.settings.functions)
 
     def cppn_diagram(self, genome: Graphs) -> Diagram:
-        functions = [_SHORT_NAMES.get(name, name) for name in self.settings.functions]
-        return graph_diagram("CPPN", genome, self.shape, self.input_names(), self.output_names(), functions)
+        return cppn_diagram(genome, self.shape, self.input_names(), self.output_names(), self.settings.functions)
 
     def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> "CppnAgent":
         settings = self.Settings.parse(self.settings.model_dump() | ({"substrate": substrate} if substrate else {}))

@@ -10,6 +10,14 @@ from phenogym.search.neat.graphs import Graphs, GraphShape
 
 MOST_IDLE_INPUTS = 32
 
+_SHORT_NAMES = {"sigmoid": "sig", "gaussian": "gau", "sine": "sin", "linear": "lin"}
+
+
+def cppn_diagram(
+    genome: Graphs, shape: GraphShape, inputs: list[str], outputs: list[str], functions: Sequence[str]
+) -> NetworkDiagram:
+    return graph_diagram("CPPN", genome, shape, inputs, outputs, [_SHORT_NAMES.get(name, name) for name in functions])
+
 
 def graph_diagram(
     title: str,

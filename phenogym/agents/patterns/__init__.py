@@ -1,0 +1,1 @@
+"""Agents that fill a grid, such as a body or a picture, with a value at each point."""

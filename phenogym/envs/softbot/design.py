@@ -1,0 +1,132 @@
+"""The task of designing a body: one step, whose action is the body and whose reward is how far it goes."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field, field_validator
+
+from phenogym.envs.simulation import Generators, Simulation
+from phenogym.envs.softbot.bodies import MAX_SIDE, central_piece, connections, cropped
+from phenogym.envs.softbot.drawing import draw_design, draw_lattice
+from phenogym.envs.softbot.physics import COUNTER_MUSCLE, MUSCLE
+from phenogym.envs.softbot.trial import Trial
+
+Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
+FRAMES_PER_CYCLE, MOST_FRAMES = 11, 600
+REMEMBERED = 2_048  # bodies, in each process
+
+
+class DesignOptions(Trial):
+    size: tuple[Side, Side, Side] = (10, 10, 10)
+    """Voxels along each side of the grid, or [x, y, z]; up to 32. The longest side is a body length."""
+    protocol: Literal["floor", "2013"] = "floor"
+    """"floor" sets the body down and counts horizontal travel; in "2013" it drops from where it lies, which counts."""
+    cost: Literal["none", "voxels", "muscles", "connections"] = "none"
+    """What to charge for: the reward is multiplied by 1 − (count / the most that the grid holds) ^ cost_exponent."""
+    cost_exponent: Annotated[float, Field(gt=0, le=100)] = 1.0
+    """See cost."""
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _cube(cls, size: Any) -> Any:
+        return size if isinstance(size, list | tuple) else (size,) * 3
+
+    @field_validator("protocol", mode="before")
+    @classmethod
+    def _as_text(cls, protocol: Any) -> str:
+        return str(protocol)
+
+    def trial(self) -> Trial:
+        values = {name: getattr(self, name) for name in Trial.model_fields}
+        return Trial(**values | ({"settle": 0} if self.protocol == "2013" else {}))
+
+
+class DesignSimulation(Simulation):
+    Options = DesignOptions
+    options: DesignOptions
+    deterministic = True
+    max_lanes = 2  # bodies take turns, and differ widely in cost
+
+    def __init__(self, options: DesignOptions, lanes: int, watched: bool = False) -> None:
+        super().__init__(options, lanes, watched)
+        axes = (np.linspace(-1, 1, side) if side > 1 else [0] for side in options.size)
+        places = np.stack(np.meshgrid(*axes, indexing="ij"), axis=3)
+        seen = np.concatenate([places, np.linalg.norm(places, axis=3, keepdims=True)], axis=3).astype(np.float32)
+        self.observation_space = spaces.Box(-1, 2, seen.shape, np.float32)
+        self.action_space = spaces.MultiDiscrete(np.full(options.size, COUNTER_MUSCLE + 1))
+        self.observations = np.tile(seen, (lanes, 1, 1, 1, 1))
+        self._trial = options.trial()
+        self._most = self._counts(np.full(options.size, MUSCLE))
+        self._bodies = np.zeros((lanes, *options.size), np.uint8)
+        self._distances, self._behaviours = np.zeros(lanes), np.zeros((lanes, 2))
+        self._reasons = np.full(lanes, "", object)
+
+    def reset(self, lanes: np.ndarray, generators: Generators) -> None:
+        self._bodies[lanes] = self._distances[lanes] = self._behaviours[lanes] = 0
+        self._reasons[lanes] = ""
+
+    def step(self, lanes: np.ndarray, actions: Any) -> None:
+        options = self.options
+        for lane in lanes:
+            self._bodies[lane] = body = central_piece(actions[lane])
+            counts = self._counts(body)
+            self._reasons[lane], self._distances[lane] = self._judge(body, counts)
+            share = counts[options.cost] / max(self._most[options.cost], 1)
+            self.rewards[lane] = self._distances[lane] * (1 - share**options.cost_exponent)
+            self._behaviours[lane] = counts["voxels"] / body.size, counts["muscles"] / max(counts["voxels"], 1)
+        self.ended[lanes] = True
+
+    def info(self) -> dict[str, np.ndarray]:
+        return {
+            "distance": self._distances,
+            "reason": self._reasons,
+            "body": self._bodies,
+            "behaviour": self._behaviours,
+        }
+
+    def draw(self, lane: int) -> np.ndarray:
+        """The design, at rest."""
+        body = self._bodies[lane]
+        caption = self._reasons[lane] or (f"{self._distances[lane]:.2f} body lengths" if body.any() else "")
+        return draw_design(body, caption)
+
+    def footage(self, lane: int) -> Iterator[np.ndarray]:
+        body, trial = self._bodies[lane], self._trial
+        if not body.any() or self._reasons[lane]:
+            return
+        rate, start = min(FRAMES_PER_CYCLE, max(int(MOST_FRAMES / max(trial.cycles, 1)), 1)), None
+        for moment, lattice in enumerate(trial.course(self._placed(body), rate)):
+            start = lattice.centre if start is None else start
+            caption = f"cycle {moment / rate:.1f}   {self._lengths(lattice.centre - start):.2f} body lengths"
+            yield draw_lattice(lattice, max(body.shape), caption)
+
+    def _judge(self, body: np.ndarray, counts: dict[str, int]) -> tuple[str, float]:
+        """Why the body scores nothing, or how far it goes."""
+        if counts["voxels"] < 2:
+            return "one voxel" if counts["voxels"] else "empty", 0.0
+        if not counts["muscles"]:
+            return "no muscle", 0.0
+        placed = self._placed(body)
+        distance = self._lengths(_displacement(self._trial, placed.shape, placed.tobytes()))
+        return ("", distance) if np.isfinite(distance) else ("diverged", 0.0)
+
+    def _placed(self, body: np.ndarray) -> np.ndarray:
+        gap = body.any(axis=(0, 1)).argmax() if self.options.protocol == "2013" else 0
+        return np.pad(cropped(body), ((0, 0), (0, 0), (gap, 0)))
+
+    def _lengths(self, displacement: np.ndarray) -> float:
+        counted = displacement if self.options.protocol == "2013" else displacement[:2]
+        return float(np.linalg.norm(counted)) / max(self.options.size)
+
+    @staticmethod
+    def _counts(body: np.ndarray) -> dict[str, int]:
+        voxels, muscles = np.count_nonzero(body), np.count_nonzero(body >= MUSCLE)
+        return {"none": 0, "voxels": int(voxels), "muscles": int(muscles), "connections": connections(body)}
+
+
+@lru_cache(REMEMBERED)
+def _displacement(trial: Trial, shape: tuple[int, ...], body: bytes) -> np.ndarray:
+    return trial.run(np.frombuffer(body, np.uint8).reshape(shape)).displacement

@@ -1,0 +1,36 @@
+"""Pictures of a body, in the paper's colours."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from phenogym.envs.softbot.bodies import cropped
+from phenogym.envs.softbot.cells import SIZE, TURN
+from phenogym.envs.softbot.lattice import Lattice
+from phenogym.envs.softbot.skin import Skin
+from phenogym.envs.solids.camera import Camera
+from phenogym.envs.solids.meshes import CORNERS, Mesh
+
+COLOURS = np.array([(0, 0, 0), (130, 215, 245), (40, 70, 200), (60, 200, 80), (235, 60, 55)])
+CHEQUER = 0.92  # every other voxel is this much darker, which shows how they deform
+CAMERA_DISTANCE, CAMERA_HEIGHT, TILE = 4.0, 0.4, 0.5  # body lengths
+
+
+def draw_design(body: np.ndarray, caption: str) -> np.ndarray:
+    """At rest on the floor."""
+    shown = cropped(body) if body.any() else body
+    return _draw(shown, np.argwhere(shown)[:, None] + CORNERS, np.divide(shown.shape, 2), max(body.shape), caption)
+
+
+def draw_lattice(lattice: Lattice, length: float, caption: str) -> np.ndarray:
+    if lattice.diverged:
+        return draw_design(lattice.body, "diverged")
+    turns = Rotation.from_quat(lattice.rows(TURN, 4), scalar_first=True).as_matrix()
+    corners = lattice.positions[:, None] + lattice.rows(SIZE, 1)[:, None] * ((CORNERS - 0.5) @ turns.swapaxes(1, 2))
+    return _draw(lattice.body, corners, lattice.centre, length, caption)
+
+
+def _draw(body: np.ndarray, corners: np.ndarray, centre: np.ndarray, length: float, caption: str) -> np.ndarray:
+    skin = Skin.of(body)
+    colours = COLOURS[body[body > 0]] * np.where(np.argwhere(body).sum(axis=1) % 2, CHEQUER, 1)[:, None]
+    camera = Camera(np.array([*centre[:2], CAMERA_HEIGHT * length]), CAMERA_DISTANCE * length, TILE * length)
+    return camera.picture(Mesh.of_quads(skin.stretched(corners), colours[skin.owners]), caption)

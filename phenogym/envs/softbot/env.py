@@ -1,0 +1,16 @@
+"""The soft robots as Gymnasium environments. Their manual page is ``docs/environments/softbots.md``."""
+
+from phenogym.envs.single import SimulationEnv
+from phenogym.envs.softbot.design import DesignSimulation
+from phenogym.envs.vector import SimulationVectorEnv
+
+
+class DesignEnv(SimulationEnv):
+    """Design a soft robot, voxel by voxel, that goes far as its muscles beat."""
+
+    simulation_type = DesignSimulation
+    metadata = SimulationEnv.metadata | {"render_fps": 20}
+
+
+class DesignVectorEnv(SimulationVectorEnv):
+    env_type = DesignEnv

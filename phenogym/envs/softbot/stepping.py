@@ -1,0 +1,168 @@
+"""The time step: one sweep up the cells, a few blocks of one vector each at a time.
+
+A block's beams reach only higher cells, which have not moved yet, and all beams that reach it are already done. So
+each block moves as soon as its own beams are known, while they are still in the cache.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from phenogym.compiled import inline, kernel
+from phenogym.compiled.simd import REGISTER, if_greater, largest_of, muladd, square_root, store, zeros_like
+from phenogym.compiled.simd import load_register as load
+from phenogym.envs.softbot.beams import SCRATCH, TINY, apply_loads, find_loads, measure_angles, measure_chord
+from phenogym.envs.softbot.cells import (
+    BASE_SIZE,
+    FORCE,
+    FREE,
+    HOME,
+    LINK_ROWS,
+    LINKS,
+    LISTED,
+    LOAD,
+    MOMENT,
+    OFFSET,
+    REACTION,
+    ROOT,
+    SIZE,
+    SPIN,
+    SWING,
+    TURN,
+    VELOCITY,
+    Constants,
+    load_three,
+    store_three,
+)
+from phenogym.envs.softbot.collisions import SLACK, Surface, list_pairs, repel
+
+START = 3  # a row of `blocks` holds whether it has beams along each axis, and then its first cell
+GROUP = 12  # blocks
+RUNAWAY = SLACK + 1  # a voxel that crosses a whole voxel in one step has diverged; sound takes seven steps
+INERTIA = 1 / 6
+
+
+@kernel
+def advance(
+    cells: np.ndarray, blocks: np.ndarray, strides: tuple[int, int, int], constants: Constants, surface: Surface,
+    pairs: np.ndarray, waves: np.ndarray,
+) -> tuple[np.ndarray, bool]:  # fmt: skip
+    """Take a step for each of `waves`. Returns the pairs that may now collide, and whether the body diverged."""
+    spare = np.empty(GROUP * SCRATCH + REGISTER, np.float32)
+    scratch = spare[-np.int64(spare.ctypes.data) // 4 % REGISTER :]  # aligned
+    for wave in waves:
+        repel(cells, pairs)
+        moved = _sweep(cells, blocks, strides, constants, wave, scratch)
+        if moved > RUNAWAY**2:
+            return pairs, True
+        if moved > SLACK**2:
+            pairs = list_pairs(cells, surface, constants.reach)
+    return pairs, False
+
+
+@inline
+def _sweep(
+    cells: np.ndarray,
+    blocks: np.ndarray,
+    strides: tuple[int, int, int],
+    constants: Constants,
+    wave: np.float32,
+    scratch: np.ndarray,
+) -> Any:
+    """Returns the square of the furthest that a voxel has gone since pairs were listed."""
+    row, zero = cells.shape[1], zeros_like(load(cells, 0))
+    moved = zero
+    for first in range(0, len(blocks), GROUP):
+        group = range(min(GROUP, len(blocks) - first))
+        for axis in range(3):
+            stride = strides[axis]
+            for block in group:
+                if blocks[first + block, axis]:
+                    cell = blocks[first + block, START]
+                    measure_chord(cells, cell, cell + stride, axis, scratch, block * SCRATCH)
+            for block in group:
+                if blocks[first + block, axis]:
+                    cell = blocks[first + block, START]
+                    measure_angles(cells, cell, cell + stride, axis, scratch, block * SCRATCH)
+            for block in group:
+                if blocks[first + block, axis]:
+                    find_loads(cells, blocks[first + block, START], axis, constants, scratch, block * SCRATCH)
+                    apply_loads(cells, blocks[first + block, START], axis, scratch, block * SCRATCH)
+        for block in group:
+            cell = blocks[first + block, START]
+            force, moment = _get(cells, FORCE, cell), _get(cells, MOMENT, cell)
+            for axis in range(3):
+                reaction = LINKS + axis * LINK_ROWS + REACTION
+                force = _sum(force, _get(cells, reaction, cell - strides[axis]))
+                moment = _sum(moment, _get(cells, reaction + 3, cell - strides[axis]))
+            root, free = load(cells, ROOT * row + cell), load(cells, FREE * row + cell)
+            gone = _move(cells, cell, force, root, free, constants)
+            moved = if_greater(gone, moved, gone, moved)
+            _put(cells, FORCE, cell, _get(cells, LOAD, cell))
+            _turn(cells, cell, moment, root, free, constants)
+            _put(cells, MOMENT, cell, (zero, zero, zero))
+            size = muladd(load(cells, SWING * row + cell), wave, load(cells, BASE_SIZE * row + cell))
+            store(cells, SIZE * row + cell, size)
+    return largest_of(moved)
+
+
+@inline
+def _move(cells: np.ndarray, at: int, force: Any, root: Any, free: Any, constants: Constants) -> Any:
+    row = cells.shape[1]
+    (vx, vy, vz), offset = _get(cells, VELOCITY, at), _get(cells, OFFSET, at)
+    drag = root * (constants.drag * np.float32(-2))
+    fx, fy, fz = muladd(drag, vx, force[0]), muladd(drag, vy, force[1]), muladd(drag, vz, force[2] - constants.gravity)
+    depth = (muladd(load(cells, SIZE * row + at), 0.5, -load(cells, (HOME + 2) * row + at)) - offset[2]) * free
+    if constants.floor_stiffness > 0 and largest_of(depth) > 0:
+        normal = root * root * depth * constants.floor_stiffness
+        fz = fz + if_greater(depth, 0.0, muladd(root * vz, constants.floor_damping * np.float32(-2), normal), 0.0)
+        speed, friction = square_root(muladd(vx, vx, vy * vy)), normal * constants.kinetic_friction
+        grip = normal * constants.static_friction
+        held = if_greater(grip * grip, muladd(fx, fx, fy * fy), 0.0, 1.0)
+        going = if_greater(depth, 0.0, if_greater(speed, 0.0, if_greater(speed, friction, 1.0, 0.0), held), 1.0)
+        kept = if_greater(depth, 0.0, 1.0 - friction / (speed + TINY), 1.0)
+        vx, vy, fx, fy = vx * going * kept, vy * going * kept, fx * going, fy * going
+    velocity = (vx + fx) * free, (vy + fy) * free, (vz + fz) * free
+    offset, listed = _sum(offset, velocity), _get(cells, LISTED, at)
+    _put(cells, VELOCITY, at, velocity)
+    _put(cells, OFFSET, at, offset)
+    x, y, z = offset[0] - listed[0], offset[1] - listed[1], offset[2] - listed[2]
+    return muladd(x, x, muladd(y, y, z * z))
+
+
+@inline
+def _turn(cells: np.ndarray, at: int, moment: Any, root: Any, free: Any, constants: Constants) -> None:
+    kept = muladd(root, constants.drag * np.float32(-20 / INERTIA**0.5), 1.0) * free
+    a, b, c = _get(cells, SPIN, at)
+    a, b, c = (
+        muladd(moment[0], 1 / INERTIA, a) * kept,
+        muladd(moment[1], 1 / INERTIA, b) * kept,
+        muladd(moment[2], 1 / INERTIA, c) * kept,
+    )
+    _put(cells, SPIN, at, (a, b, c))
+    w, (x, y, z) = load(cells, TURN * cells.shape[1] + at), _get(cells, TURN + 1, at)
+    w, x, y, z = (
+        muladd(muladd(a, x, muladd(b, y, c * z)), -0.5, w),
+        muladd(muladd(a, w, muladd(b, z, -(c * y))), 0.5, x),
+        muladd(muladd(b, w, muladd(c, x, -(a * z))), 0.5, y),
+        muladd(muladd(c, w, muladd(a, y, -(b * x))), 0.5, z),
+    )
+    # A step turns a voxel so little that one round of Newton's method restores the norm.
+    scale = muladd(muladd(w, w, muladd(x, x, muladd(y, y, z * z))), -0.5, 1.5)
+    store(cells, TURN * cells.shape[1] + at, w * scale)
+    _put(cells, TURN + 1, at, (x * scale, y * scale, z * scale))
+
+
+@inline
+def _get(cells: np.ndarray, first: int, at: int) -> Any:
+    return load_three(cells, first * cells.shape[1] + at, cells.shape[1])
+
+
+@inline
+def _put(cells: np.ndarray, first: int, at: int, values: Any) -> None:
+    store_three(cells, first * cells.shape[1] + at, cells.shape[1], values)
+
+
+@inline
+def _sum(a: Any, b: Any) -> Any:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]

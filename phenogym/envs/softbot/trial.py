@@ -1,0 +1,103 @@
+"""A body left to its muscles' beat."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from phenogym.envs.softbot.bodies import as_body
+from phenogym.envs.softbot.lattice import Lattice
+from phenogym.envs.softbot.physics import Materials, World
+from phenogym.errors import InputError
+from phenogym.settings import Settings
+
+MAX_STEPS = 20_000_000
+
+
+class Physics(Settings):
+    self_collision: bool = True
+    """Whether parts of the body push each other away."""
+    materials: Materials = Materials()
+    """A table of moduli, density, the muscles' amplitude and friction."""
+    world: World = World()
+    """A table of voxel size, gravity, the muscles' frequency, damping and the time step's fraction."""
+
+    def lattice(self, body: np.ndarray, seconds: float) -> Lattice:
+        """For a simulation that will last that long."""
+        lattice = Lattice(body, self.materials, self.world, self.self_collision)
+        if (steps := lattice.steps_in(seconds)) > MAX_STEPS:
+            raise InputError(
+                f"{seconds:.3g} s of this body would take {steps:,} steps; the limit is {MAX_STEPS:,}. "
+                "Use less time, softer or denser materials, or larger voxels."
+            )
+        return lattice
+
+
+class Trial(Physics):
+    cycles: Annotated[float, Field(ge=0, le=10_000)] = 10
+    """Beats of the muscles."""
+    settle: Annotated[float, Field(ge=0, le=1e4)] = 0.05
+    """Seconds of rest before them."""
+
+    def course(self, body: np.ndarray, moments_per_cycle: int = 1) -> Iterator[Lattice]:
+        """The body once it has settled, and at even moments from then on."""
+        seconds = self.cycles / self.world.frequency
+        lattice = self.lattice(body, self.settle + seconds)
+        lattice.rest(self.settle)
+        yield lattice
+        cycles = np.minimum(np.arange(math.ceil(self.cycles * moments_per_cycle) + 1) / moments_per_cycle, self.cycles)
+        for start, stop in pairwise(cycles):
+            lattice.beat(*(lattice.steps_in(cycle / self.world.frequency) for cycle in (start, stop)))
+            if stop % 1 == 0:
+                lattice.recentre()
+            yield lattice
+
+    def run(self, body: np.ndarray) -> "Outcome":
+        centres = []
+        for lattice in self.course(body):
+            centres.append(lattice.centre)
+        diverged = lattice.diverged or not np.isfinite(centres).all()
+        displacement = np.full(3, np.nan) if diverged else centres[-1] - centres[0]
+        return Outcome(displacement, np.array(centres), lattice.positions, diverged, lattice.time_step, lattice.steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What `simulate` found. Lengths are in voxels, as (x, y, z)."""
+
+    displacement: np.ndarray
+    """Of the centre of mass, from the end of settling. NaN if the body diverged."""
+    path: np.ndarray
+    """The centre of mass after settling and after each cycle."""
+    positions: np.ndarray
+    """Where each voxel ended, in the order of ``np.argwhere(body)``."""
+    diverged: bool
+    time_step: float
+    """In seconds."""
+    steps: int
+
+
+def simulate(
+    body: ArrayLike,
+    cycles: float = 10,
+    settle: float = 0.05,
+    self_collision: bool = True,
+    *,
+    materials: Materials | None = None,
+    world: World | None = None,
+) -> Outcome:
+    """Let a body rest for `settle` seconds, and then beat its muscles.
+
+    ``body[x, y, z]`` holds 0 for empty, 1 for soft, 2 for stiff, and 3 and 4 for muscles in counter-phase. It starts
+    just as it lies in its grid, loose pieces and all, with the floor under z = 0.
+    """
+    body = as_body(body)
+    if not body.any():
+        raise InputError("The body is empty. Give it at least one voxel.")
+    given = {"cycles": cycles, "settle": settle, "self_collision": self_collision}
+    return Trial.parse(given | {"materials": materials or {}, "world": world or {}}, "argument").run(body)
