@@ -67,14 +67,19 @@ def _keys(annotation: Any, prefix: str = "") -> list[str]:
     ]
 
 
-def read_toml(path: str | Path) -> dict[str, Any]:
+def read_limited(path: str | Path, limit: int) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
-            data = file.read(MAX_TOML_BYTES + 1)
+            data = file.read(limit + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if len(data) > MAX_TOML_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_TOML_BYTES:,} bytes. Is it the right file?")
+    if len(data) > limit:
+        raise InputError(f"{path} is over the limit of {limit:,} bytes. Is it the right file?")
+    return data
+
+
+def read_toml(path: str | Path) -> dict[str, Any]:
+    data = read_limited(path, MAX_TOML_BYTES)
     try:
         return tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:

@@ -10,11 +10,13 @@ import psutil
 from gymnasium import spaces
 
 from phenogym.agents import agent_type
+from phenogym.envs import variants_of
 from phenogym.interface import Interface
 
 MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "phenogym/Boxes-v0"
 RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
 FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v0"
+DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
 COMMAND = [sys.executable, "-m", "phenogym"]
 
@@ -138,4 +140,5 @@ def is_gone(process):
 
 def quick(env_id):
     """Options that make an environment cheap to test."""
-    return {"resolution": "160x120"} if env_id.startswith(DOOM.removesuffix("-v0")) else {}
+    cheap = {DOOM: {"resolution": "160x120"}, DESIGN: {"size": 3, "cycles": 0.3, "settle": 0}, WALK: {"body": "worm"}}
+    return cheap.get(variants_of(env_id)[0], {})

@@ -15,6 +15,7 @@ def register_environments() -> None:
     _register("Foraging", "foraging", "Foraging", max_episode_steps=400)
     _register("Quadruped", "quadruped", "Quadruped", max_episode_steps=300)
     _register("SoftBotDesign", "softbot", "Design")
+    _register("SoftBotWalk", "softbot", "Walk", max_episode_steps=80)
     _register(
         "CarRacing", "racing", "Racing", max_episode_steps=1000, reward_threshold=900.0,
         variants={"color": 1.0, "bars": 1.0, "blob": 1.0, "noise": 1.0},

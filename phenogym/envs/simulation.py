@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -64,6 +64,9 @@ class Simulation(ABC):
     """Whether a worker should keep it from one job to the next."""
     timelines: ClassVar[Mapping[str, Timeline]] = {}
     """The keys of `info` that a report should chart over an episode."""
+    exports: ClassVar[tuple[str, ...]] = ()
+    """The suffixes that `export` takes."""
+    behaviour_names: ClassVar[tuple[str, str]] = ("behaviour[0]", "behaviour[1]")
 
     observation_space: Space
     action_space: Space
@@ -101,12 +104,16 @@ class Simulation(ABC):
         """Pictures of the course of the last step, where that is too long for `draw` to do it justice."""
         return iter(())
 
+    def export(self, lane: int, suffix: str) -> bytes:
+        """A file of what a lane's episode has made."""
+        raise NotImplementedError
+
     def backdrop(self) -> Backdrop | None:
         return None
 
     def open_window(self, title: str, fps: float) -> Viewer:
         """What shows lane 0 in ``render_mode="human"``."""
-        return Window(title, fps, partial(self.draw, 0))
+        return Window(title, fps, lambda: chain(self.footage(0), [self.draw(0)]))
 
     def close(self) -> None:  # noqa: B027 (most simulations hold nothing to release)
         """Release whatever lives outside Python."""

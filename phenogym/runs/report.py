@@ -8,12 +8,14 @@ import numpy as np
 import tomli_w
 
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.envs.simulation import Simulation
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import describe_score
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.task import Task, stored_env_id
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder
+from phenogym.search.elites import EliteSearch
 from phenogym.search.novelty import NoveltySearch
 from phenogym.storage import write_text
 from phenogym.viz import curves, networks, progress, timelines, video
@@ -45,11 +47,11 @@ def write_report(path: str | Path) -> Path:
             replays = _episode(champion, task)
         except Exception as error:  # a user's environment that cannot draw must not cost them the rest
             notes.append(f"There is no replay. {error}")
-        if champion.agent.keeps_lineage or getattr(config.settings, "novelty", False):
+        if champion.agent.keeps_lineage or any(getattr(config.settings, name, 0) for name in ("novelty", "map_elites")):
             evolution = Evolution(config, Evaluator(task))
             try:
                 folder.read_checkpoint(evolution)
-                searched = _novelty(evolution) + _lineage(evolution, drawable=bool(replays))
+                searched = _novelty(evolution) + _elites(evolution, bool(replays)) + _lineage(evolution, bool(replays))
             except InputError as error:
                 notes.append(f"The course of the search is not shown. {error}")
     diagrams = champion.agent.diagrams(champion.genome)
@@ -104,10 +106,21 @@ def _novelty(evolution: Evolution) -> list[Picture]:
     return [Picture.of_figure("Where novelty search has been", figure)]
 
 
+def _elites(evolution: Evolution, drawable: bool) -> list[Picture]:
+    search, task = evolution.search, evolution.task
+    if not (isinstance(search, EliteSearch) and len(search.elites)):
+        return []
+    policies = (evolution.policy(search.elites.take([place])) for place in range(len(search.elites)))
+    frames = [video.last_frame(policy, task) for policy in policies] if drawable else []
+    names = (task.native[0] if task.native else Simulation).behaviour_names
+    figure = progress.gallery(evolution.agent.settings.elite_cells, search.cells(), search.fitness, frames, names)
+    return [Picture.of_figure("The archive of MAP-Elites", figure)]
+
+
 def _lineage(evolution: Evolution, drawable: bool) -> list[Picture]:
     """The champion's first and last milestones, and those between that differ most from them in fitness."""
     line = evolution.lineage.line() if evolution.lineage else []
-    if not line:
+    if not line or not (drawable or evolution.agent.diagrams(line[0][2])):
         return []
     scores = np.array([fitness for _, fitness, _ in line])
     chosen = {0, len(line) - 1}
@@ -115,7 +128,7 @@ def _lineage(evolution: Evolution, drawable: bool) -> list[Picture]:
         chosen.add(int(np.abs(scores[:, None] - scores[list(chosen)]).min(axis=1).argmax()))
     columns = []
     for generation, fitness, genome in (line[place] for place in sorted(chosen)):
-        frame = video.record(evolution.policy(genome), evolution.task, 0, 1).frames[-1] if drawable else None
+        frame = video.last_frame(evolution.policy(genome), evolution.task) if drawable else None
         title = f"generation {generation}, return {fitness:.4g}"
         columns.append(progress.Milestone(title, evolution.agent.diagrams(genome)[:2], frame))
     return [Picture.of_figure("Milestones among the champion's ancestors", progress.lineage(columns))]

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 
 from phenogym.agents.diagrams import Diagram
 from phenogym.envs.simulation import Backdrop
@@ -43,4 +46,25 @@ def novelty_map(visits: np.ndarray, archive: np.ndarray, backdrop: Backdrop | No
     archived_y = archive[:, 1] if archive.shape[1] > 1 else np.zeros(len(archive))
     axes.scatter(archive[:, 0], archived_y, s=14, c="none", edgecolors="0.25", linewidths=0.4, label="in the archive")
     figure.legend(loc="outside lower center", frameon=False, fontsize=8)
+    return figure
+
+
+def gallery(
+    side: int, cells: np.ndarray, fitness: np.ndarray, frames: Sequence[np.ndarray], names: tuple[str, str]
+) -> Figure:
+    """An archive of `side` × `side` cells: the middle of each elite's frame, over a bar with its return."""
+    figure = Figure(figsize=(10.5, 9.5), layout="constrained")
+    axes = figure.add_subplot(xlabel=names[0], ylabel=names[1])
+    colours = ScalarMappable(Normalize(fitness.min(), fitness.max()), "viridis")
+    for (x, y), frame in zip(cells / side, frames, strict=False):
+        height, width, _ = frame.shape
+        edge = int(min(height, width) * 0.85) // 2
+        middle = frame[height // 2 - edge : height // 2 + edge, width // 2 - edge : width // 2 + edge]
+        axes.imshow(middle, extent=(x, x + 0.97 / side, y, y + 0.97 / side))
+    for (x, y), value in zip(cells / side, fitness, strict=True):
+        axes.add_patch(Rectangle((x, y), 0.97 / side, 0.15 / side, color=colours.to_rgba(value), linewidth=0))
+        ink = "black" if colours.norm(value) > 0.6 else "white"
+        axes.text(x + 0.485 / side, y + 0.07 / side, f"{value:.3g}", ha="center", va="center", size=64 / side, c=ink)
+    axes.set(xlim=(0, 1), ylim=(0, 1), aspect=1)
+    figure.colorbar(colours, ax=axes, shrink=0.5, label="return")
     return figure

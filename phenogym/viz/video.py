@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ import imageio_ffmpeg
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from phenogym.envs.single import SimulationEnv
 from phenogym.errors import EvaluationError, InputError
 from phenogym.evaluation.task import Task
 from phenogym.policy import Policy
@@ -99,7 +101,15 @@ def record(policy: Policy, task: Task, seed: int, most_frames: int, height: int 
                     frames, stride = frames[::2], stride * 2
         if moment.steps % stride:
             frames.append(_frame(env, policy, moment.observation, height))
+        if isinstance(env.unwrapped, SimulationEnv) and (footage := list(env.unwrapped.simulation.footage(0))):
+            stride = -(-len(footage) // most_frames)
+            frames = footage[::-stride][::-1]
         return Replay(frames, (env.metadata.get("render_fps") or 30) / stride, moment.total, moment.steps)
+
+
+def last_frame(policy: Policy, task: Task) -> np.ndarray:
+    with closing(task.make("rgb_array")) as env:
+        return _frame(env, policy, deque(play(policy, env, 0), maxlen=1)[0].observation, MOST_HEIGHT)
 
 
 def side_by_side(replays: Mapping[str, Replay]) -> Replay:

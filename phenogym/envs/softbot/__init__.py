@@ -2,6 +2,8 @@
 
 from phenogym.envs.softbot.bodies import central_piece
 from phenogym.envs.softbot.physics import Materials, World
+from phenogym.envs.softbot.skin import write_stl
 from phenogym.envs.softbot.trial import Outcome, simulate
+from phenogym.envs.softbot.vxa import Scene, read_vxa, write_vxa
 
-__all__ = ["Materials", "Outcome", "World", "central_piece", "simulate"]
+__all__ = ["Materials", "Outcome", "Scene", "World", "central_piece", "read_vxa", "simulate", "write_stl", "write_vxa"]

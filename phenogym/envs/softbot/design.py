@@ -12,7 +12,10 @@ from phenogym.envs.simulation import Generators, Simulation
 from phenogym.envs.softbot.bodies import MAX_SIDE, central_piece, connections, cropped
 from phenogym.envs.softbot.drawing import draw_design, draw_lattice
 from phenogym.envs.softbot.physics import COUNTER_MUSCLE, MUSCLE
+from phenogym.envs.softbot.skin import stl_bytes
 from phenogym.envs.softbot.trial import Trial
+from phenogym.envs.softbot.vxa import vxa_text
+from phenogym.errors import InputError
 
 Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
 FRAMES_PER_CYCLE, MOST_FRAMES = 11, 600
@@ -48,6 +51,8 @@ class DesignSimulation(Simulation):
     Options = DesignOptions
     options: DesignOptions
     deterministic = True
+    exports = (".vxa", ".stl")
+    behaviour_names = ("share of the grid that is filled", "share of the voxels that are muscle")
     max_lanes = 2  # bodies take turns, and differ widely in cost
 
     def __init__(self, options: DesignOptions, lanes: int, watched: bool = False) -> None:
@@ -102,6 +107,14 @@ class DesignSimulation(Simulation):
             start = lattice.centre if start is None else start
             caption = f"cycle {moment / rate:.1f}   {self._lengths(lattice.centre - start):.2f} body lengths"
             yield draw_lattice(lattice, max(body.shape), caption)
+
+    def export(self, lane: int, suffix: str) -> bytes:
+        body = self._bodies[lane]
+        if not body.any():
+            raise InputError("This policy designs an empty body, so there is nothing to write.")
+        if suffix == ".stl":
+            return stl_bytes(body, 1000 * self._trial.world.voxel_size)
+        return vxa_text(body if self.options.protocol == "2013" else cropped(body), self._trial).encode()
 
     def _judge(self, body: np.ndarray, counts: dict[str, int]) -> tuple[str, float]:
         """Why the body scores nothing, or how far it goes."""

@@ -6,13 +6,13 @@ from scipy.spatial.transform import Rotation
 from phenogym.envs.softbot.bodies import cropped
 from phenogym.envs.softbot.cells import SIZE, TURN
 from phenogym.envs.softbot.lattice import Lattice
+from phenogym.envs.softbot.physics import COLOURS
 from phenogym.envs.softbot.skin import Skin
 from phenogym.envs.solids.camera import Camera
 from phenogym.envs.solids.meshes import CORNERS, Mesh
 
-COLOURS = np.array([(0, 0, 0), (130, 215, 245), (40, 70, 200), (60, 200, 80), (235, 60, 55)])
 CHEQUER = 0.92  # every other voxel is this much darker, which shows how they deform
-CAMERA_DISTANCE, CAMERA_HEIGHT, TILE = 4.0, 0.4, 0.5  # body lengths
+CAMERA_DISTANCE, CAMERA_HEIGHT, TILE = 4.2, 0.5, 0.5  # body lengths
 
 
 def draw_design(body: np.ndarray, caption: str) -> np.ndarray:
@@ -32,5 +32,6 @@ def draw_lattice(lattice: Lattice, length: float, caption: str) -> np.ndarray:
 def _draw(body: np.ndarray, corners: np.ndarray, centre: np.ndarray, length: float, caption: str) -> np.ndarray:
     skin = Skin.of(body)
     colours = COLOURS[body[body > 0]] * np.where(np.argwhere(body).sum(axis=1) % 2, CHEQUER, 1)[:, None]
-    camera = Camera(np.array([*centre[:2], CAMERA_HEIGHT * length]), CAMERA_DISTANCE * length, TILE * length)
+    target = np.array([*centre[:2], max(CAMERA_HEIGHT * length, centre[2] - CAMERA_HEIGHT * length / 2)])
+    camera = Camera(target, CAMERA_DISTANCE * length, TILE * length)
     return camera.picture(Mesh.of_quads(skin.stretched(corners), colours[skin.owners]), caption)

@@ -2,6 +2,7 @@
 
 from phenogym.envs.single import SimulationEnv
 from phenogym.envs.softbot.design import DesignSimulation
+from phenogym.envs.softbot.walk import WalkSimulation
 from phenogym.envs.vector import SimulationVectorEnv
 
 
@@ -14,3 +15,14 @@ class DesignEnv(SimulationEnv):
 
 class DesignVectorEnv(SimulationVectorEnv):
     env_type = DesignEnv
+
+
+class WalkEnv(SimulationEnv):
+    """Drive the muscles of a soft robot, so that it goes far."""
+
+    simulation_type = WalkSimulation
+    metadata = SimulationEnv.metadata | {"render_fps": 20}
+
+
+class WalkVectorEnv(SimulationVectorEnv):
+    env_type = WalkEnv

@@ -2,6 +2,7 @@
 
 import math
 from itertools import permutations
+from typing import Self
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Lattice:
     def __init__(self, body: np.ndarray, materials: Materials, world: World, self_collision: bool) -> None:
         self.body, self.world = body, world
         self.steps, self.diverged = 0, False
-        self._travelled = np.zeros(3)
+        self.travelled = np.zeros(3)
         places, kinds = np.argwhere(body), body[body > 0]
         self._strides, self.columns = _arrange(cropped(body))
         # Rows of an odd number of cache lines do not evict each other.
@@ -57,6 +58,13 @@ class Lattice:
         self._surface = Surface.of(np.concatenate(links), (moduli > 0) & self_collision)
         self._pairs = list_pairs(cells, self._surface, self._constants.reach)
 
+    def __copy__(self) -> Self:
+        """Shares all that never changes."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), cells=_aligned_zeros(*self.cells.shape), travelled=self.travelled.copy())
+        twin.cells[:] = self.cells
+        return twin
+
     def steps_in(self, seconds: float) -> int:
         return round(seconds / self.time_step)
 
@@ -81,7 +89,7 @@ class Lattice:
         if np.abs(shift).max() > RECENTRE_BEYOND:
             for first in (rows.OFFSET, rows.LISTED):
                 self.cells[first : first + 2, self.columns] -= shift[:, None]
-            self._travelled[:2] += shift
+            self.travelled[:2] += shift
 
     def rows(self, first: int, count: int = 3) -> np.ndarray:
         """(voxels, count)."""
@@ -89,7 +97,7 @@ class Lattice:
 
     @property
     def positions(self) -> np.ndarray:
-        return self.rows(rows.HOME) + self.rows(rows.OFFSET) + self._travelled
+        return self.rows(rows.HOME) + self.rows(rows.OFFSET) + self.travelled
 
     @property
     def centre(self) -> np.ndarray:

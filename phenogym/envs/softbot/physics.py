@@ -11,6 +11,7 @@ from phenogym.settings import Settings
 EMPTY, SOFT, STIFF, MUSCLE, COUNTER_MUSCLE = range(5)
 PHASES = np.array([0, 0, 0, 1, -1])
 """The sign of each material's actuation."""
+COLOURS = np.array([(0, 0, 0), (130, 215, 245), (40, 70, 200), (60, 200, 80), (235, 60, 55)])
 
 Modulus = Annotated[float, Field(ge=1, le=1e13)]
 Ratio = Annotated[float, Field(ge=0, le=10)]

@@ -1,10 +1,16 @@
-"""The outer faces of a body."""
+"""The outer faces of a body, for pictures and for printing."""
 
+import io
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from phenogym.envs.solids.meshes import CORNERS, FACES
+from phenogym.envs.softbot.bodies import as_body
+from phenogym.envs.solids.meshes import CORNERS, FACES, Mesh
+from phenogym.errors import InputError
+from phenogym.storage import replacing
 
 OUTWARD = np.array([[-1, 0, 0], [1, 0, 0], [0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]])  # in the order of FACES
 
@@ -31,5 +37,20 @@ class Skin(NamedTuple):
         return totals[self.quads] / np.bincount(numbers)[self.quads, None]
 
 
-def resting_faces(body: np.ndarray) -> np.ndarray:
-    return Skin.of(body).stretched(np.argwhere(body)[:, None] + CORNERS)
+def write_stl(path: str | Path, body: ArrayLike, voxel_size: float = 1.0) -> None:
+    """The body's surface at rest. Slicers take `voxel_size` for millimetres."""
+    with replacing(Path(path).expanduser()) as file:
+        file.write(stl_bytes(as_body(body), voxel_size))
+
+
+def stl_bytes(body: np.ndarray, voxel_size: float) -> bytes:
+    import stl
+
+    if not (body.any() and 0 < voxel_size < np.inf):
+        raise InputError("An STL file needs at least one voxel, and a voxel size above 0.")
+    faces = Skin.of(body).stretched(np.argwhere(body)[:, None] + CORNERS) * voxel_size
+    triangles = np.zeros(2 * len(faces), stl.Mesh.dtype)
+    triangles["vectors"] = Mesh.of_quads(faces, (0, 0, 0)).triangles
+    file = io.BytesIO()
+    stl.Mesh(triangles).save("phenogym", file, stl.Mode.BINARY)
+    return file.getvalue()

@@ -1,0 +1,202 @@
+"""VoxCAD's ``.vxa`` files. Tools number their materials differently, so those are known by their properties."""
+
+import base64
+import math
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phenogym.envs.softbot.bodies import MAX_SIDE, as_body
+from phenogym.envs.softbot.physics import COLOURS, COUNTER_MUSCLE, MUSCLE, PHASES, SOFT, STIFF, Materials, World
+from phenogym.envs.softbot.trial import Outcome, Trial
+from phenogym.errors import InputError
+from phenogym.settings import ASSETS, read_limited
+from phenogym.storage import write_text
+
+MAX_BYTES = 4_000_000
+SWING = 14.0  # degrees, in the files that we write
+WORLD = {
+    "voxel_size": "VXC/Lattice/Lattice_Dim",
+    "step_fraction": "Simulator/Integration/DtFrac",
+    "link_damping": "Simulator/Damping/BondDampingZ",
+    "floor_damping": "Simulator/Damping/ColDampingZ",
+    "drag": "Simulator/Damping/SlowDampingZ",
+}
+SHARED = {
+    "density": "Density",
+    "poisson_ratio": "Poissons_Ratio",
+    "static_friction": "uStatic",
+    "kinetic_friction": "uDynamic",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A body, with the arguments of `simulate` that its file gives."""
+
+    body: np.ndarray
+    cycles: float
+    settle: float
+    self_collision: bool
+    materials: Materials
+    world: World
+
+    def simulate(self) -> Outcome:
+        return Trial(**{name: getattr(self, name) for name in Trial.model_fields}).run(self.body)
+
+
+class _Material(NamedTuple):
+    modulus: float
+    amplitude: float
+    """Negative for a muscle in counter-phase."""
+    element: ElementTree.Element
+
+
+def read_vxa(path: str | Path) -> Scene:
+    """What a file leaves out takes our defaults."""
+    data = read_limited(path, MAX_BYTES)
+    try:
+        root = ElementTree.fromstring(data)
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"{path} is not valid XML: {error}. Correct it there, or save it again in VoxCAD.") from None
+    try:
+        return _scene(root)
+    except InputError as error:
+        raise InputError(f"Cannot load {path}: {error}") from None
+
+
+def write_vxa(path: str | Path, body: ArrayLike, **arguments: Any) -> None:
+    """`arguments` are those of `simulate`. The format has no place for the floor's stiffness."""
+    write_text(Path(path).expanduser(), vxa_text(as_body(body), Trial.parse(arguments, "argument")))
+
+
+def vxa_text(body: np.ndarray, trial: Trial) -> str:
+    import jinja2
+
+    return jinja2.Template((ASSETS / "softbot.vxa").read_text(encoding="utf-8"), keep_trailing_newline=True).render(
+        **dict(trial), shape=body.shape, swing=SWING, phases=PHASES, colours=(COLOURS / 255).round(3),
+        layers=["".join(map(str, layer.ravel())) for layer in body.T],
+    )  # fmt: skip
+
+
+def _scene(root: ElementTree.Element) -> Scene:
+    structure = root.find("VXC/Structure")
+    if root.tag != "VXA" or structure is None:
+        raise InputError("it has no VXA/VXC/Structure element. Export it from VoxCAD as a simulation (.vxa).")
+    ids = _voxels(structure)
+    kinds, materials = _identify(_palette(root), np.unique(ids[ids > 0]).tolist())
+    world = {name: _number(root, place, getattr(World(), name)) for name, place in WORLD.items()}
+    gravity = -_number(root, "Environment/Gravity/GravAcc", -World().gravity)
+    period = _number(root, "Environment/Thermal/TempPeriod", 1 / World().frequency)
+    if period <= 0:
+        raise InputError(f"its TempPeriod is {period:g}. Give the seconds that a cycle lasts.")
+    world |= {"gravity": gravity if _number(root, ".//GravEnabled", 1) else 0, "frequency": _tidy(1 / period)}
+    world |= {} if _number(root, ".//FloorEnabled", 1) else {"floor_stiffness": 0}
+    settle = _number(root, ".//InitCmTime", 0)
+    stop = _number(root, ".//SimStopTime", settle + 10 * period)
+    if _number(root, ".//StopConditionType", 0) == 2:
+        stop = _number(root, ".//StopConditionValue", stop)
+    values = {"cycles": _tidy((stop - settle) / period), "settle": settle, "materials": materials, "world": world}
+    trial = Trial.parse(values | {"self_collision": bool(_number(root, ".//SelfColEnabled", 1))}, "value")
+    return Scene(kinds[ids], **dict(trial))
+
+
+def _voxels(structure: ElementTree.Element) -> np.ndarray:
+    """Material ids, as [x, y, z]."""
+    x, y, z = sides = [_number(structure, f"{axis}_Voxels", 1) for axis in "XYZ"]
+    if not all(side in range(1, MAX_SIDE + 1) for side in sides):
+        raise InputError(f"its grid is {x:g} × {y:g} × {z:g}. Use whole numbers from 1 to the limit of {MAX_SIDE}.")
+    if extra := [child.tag for child in structure if child.tag != "Data" and child.find("Layer") is not None]:
+        raise InputError(f"it gives each voxel a {extra[0]} of its own, which our four materials lack. Remove that.")
+    texts = ["".join((layer.text or "").split()) for layer in structure.findall("Data/Layer")]
+    if len(texts) != z:
+        raise InputError(f"it has {len(texts)} layers, but Z_Voxels is {z:g}. Make the two agree.")
+    layers = [_decode(text, structure.get("Compression", "BASE64"), number) for number, text in enumerate(texts, 1)]
+    for number, layer in enumerate(layers, 1):
+        if len(layer) != x * y:
+            raise InputError(f"its layer {number} has {len(layer)} voxels, not {x:g} × {y:g}. Make the two agree.")
+    ids = np.frombuffer(b"".join(layers), np.uint8).reshape(int(z), int(y), int(x)).T
+    if not ids.any():
+        raise InputError("its body is empty. Give it at least one voxel.")
+    return ids
+
+
+def _decode(text: str, compression: str, number: int) -> bytes:
+    if compression not in ("ASCII_READABLE", "BASE64", "ZLIB"):
+        raise InputError(f"its Compression is {compression!r:.30}. Save it as ASCII_READABLE, BASE64 or ZLIB.")
+    try:
+        if compression == "ASCII_READABLE":
+            return bytes(ord(character) - ord("0") for character in text)
+        data = base64.b64decode(text, validate=True)
+        return zlib.decompressobj().decompress(data, MAX_SIDE**2 + 1) if compression == "ZLIB" else data
+    except (ValueError, zlib.error):
+        raise InputError(f"its layer {number} is not {compression}: {text!r:.40}. Correct it there.") from None
+
+
+def _palette(root: ElementTree.Element) -> dict[int, _Material]:
+    swing = _number(root, ".//TempAmplitude", _number(root, ".//TempAmp", 39) - _number(root, ".//TempBase", 25))
+    swing *= bool(_number(root, ".//TempEnabled", 1) and _number(root, ".//VaryTempEnabled", 1))
+    palette: dict[int, _Material] = {}
+    for element in root.findall("VXC/Palette/Material"):
+        name = element.get("ID", "").strip()
+        if not (name.isdecimal() and len(name) <= 3) or int(name) in palette:
+            raise InputError(f"a material has the ID {name!r:.20}. Give each a number of its own.")
+        phase = _number(element, ".//MaterialTempPhase", 0)
+        amplitude = _tidy(_number(element, ".//CTE", 0) * swing * round(math.cos(phase)))
+        if abs(math.sin(phase)) > 0.01:
+            raise InputError(f"its material {name} has the phase {phase:g}. Our muscles' phases are 0 and π.")
+        palette[int(name)] = _Material(_number(element, ".//Elastic_Mod", math.nan), amplitude, element)
+    return palette
+
+
+def _identify(palette: dict[int, _Material], used: list[int]) -> tuple[np.ndarray, dict[str, float]]:
+    """Our material for each id, and the values of `Materials`."""
+    for number in used:
+        if number not in palette or math.isnan(palette[number].modulus):
+            raise InputError(f"it uses material {number}, whose Elastic_Mod is not in its Palette. Add it.")
+    # A lone tissue is stiff if the palette has anything softer.
+    tissues = sorted({palette[number].modulus for number in used if not palette[number].amplitude})
+    softest = min(material.modulus for material in palette.values() if not math.isnan(material.modulus))
+    soft = tissues[0] if len(tissues) > 1 else softest
+    kinds, values = np.zeros(256, np.uint8), dict[str, float]()
+    for number in [*used, *sorted(palette.keys() - set(used))]:
+        modulus, amplitude, element = palette[number]
+        if amplitude:
+            kind, own = MUSCLE if amplitude > 0 else COUNTER_MUSCLE, {"muscle_modulus": modulus}
+            own["amplitude"] = abs(amplitude)
+        else:
+            kind, own = (SOFT, {"soft_modulus": modulus}) if modulus == soft else (STIFF, {"stiff_modulus": modulus})
+        own |= {name: _number(element, f".//{tag}", getattr(Materials(), name)) for name, tag in SHARED.items()}
+        for name, value in own.items():
+            if number in used and values.setdefault(name, value) != value:
+                raise InputError(
+                    f"its materials differ in {name.replace('_', ' ')}: {values[name]:g} and {value:g}. Use two "
+                    "tissues and two opposite muscles, all of one density, friction and Poisson's ratio."
+                )
+            if value > 0:
+                values.setdefault(name, value)
+        if number in used:
+            kinds[number] = kind
+    return kinds, values
+
+
+def _number(parent: ElementTree.Element, place: str, default: float) -> float:
+    text = parent.findtext(place)
+    if text is None:
+        return default
+    try:
+        if math.isfinite(value := float(text)):
+            return value
+    except ValueError:
+        pass
+    raise InputError(f"its {place.rpartition('/')[2]} is {text!r:.30}. Write a number there, such as 0.5.")
+
+
+def _tidy(value: float) -> float:
+    """Without the rounding error of the arithmetic that made it."""
+    return float(f"{value:.12g}")
