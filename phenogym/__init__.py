@@ -12,12 +12,16 @@ from phenogym.policy import Policy
 from phenogym.version import __version__
 
 if TYPE_CHECKING:
+    from phenogym.comparing.api import Comparison, compare, compare_runs
     from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population, requery
     from phenogym.geometry import Geometry, Layer
     from phenogym.runs.loading import load_policy, policy_from_weights
     from phenogym.runs.training import Run, resume, train
 
 _LAZY = {
+    "Comparison": "comparing.api",
+    "compare": "comparing.api",
+    "compare_runs": "comparing.api",
     "EvaluationResult": "evaluation.api",
     "evaluate": "evaluation.api",
     "evaluate_population": "evaluation.api",
@@ -32,6 +36,7 @@ _LAZY = {
 }
 
 __all__ = [
+    "Comparison",
     "EvaluationError",
     "EvaluationResult",
     "EvaluationTimeout",
@@ -42,6 +47,8 @@ __all__ = [
     "Policy",
     "Run",
     "__version__",
+    "compare",
+    "compare_runs",
     "evaluate",
     "evaluate_population",
     "load_policy",

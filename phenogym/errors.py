@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib import import_module
+from typing import Any
 
 MOST_LISTED = 20
 
@@ -37,5 +39,11 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     return InputError(f"{message} Choose from: {', '.join(by_lower_case.values()) or 'none'}.")
 
 
-def missing_extra(feature: str, extra: str) -> InputError:
-    return InputError(f'{feature} needs an extra. Install it from the phenogym checkout: pip install ".[{extra}]"')
+def require(module: str, feature: str, extra: str) -> Any:
+    """Import a module that only an extra installs."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError:
+        raise InputError(
+            f'{feature} needs an extra. Install it from the phenogym checkout: pip install ".[{extra}]"'
+        ) from None

@@ -1,35 +1,81 @@
 """The agents. Each has a folder here and a line in `AGENTS`."""
 
-from importlib import import_module
+import inspect
+import pkgutil
+import re
+from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
-from phenogym.errors import unknown
+from phenogym.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from phenogym.agents.base import Agent
 
 AGENTS = {
-    "neat": "neat.agent:Neat",
-    "neat-recurrent": "neat.agent:RecurrentNeat",
-    "neat-hebbian": "hebbian.graphs:HebbianNeat",
-    "hyperneat": "hyperneat.fixed:HyperNeat",
-    "hyperneat-leo": "hyperneat.fixed:HyperNeatLeo",
-    "es-hyperneat": "hyperneat.evolvable:EsHyperNeat",
-    "adaptive-hyperneat": "hebbian.substrates:AdaptiveHyperNeat",
-    "ft-neat": "hyperneat.direct:FtNeat",
-    "hybrid": "hyperneat.direct:Hybrid",
-    "cppn": "patterns.agent:Cppn",
-    "direct": "patterns.agent:Direct",
-    "attention": "attention.agent:Attention",
-    "mlp": "layers.agent:Mlp",
-    "rnn": "layers.agent:Rnn",
-    "lstm": "layers.agent:Lstm",
-    "cnn": "layers.agent:Cnn",
+    "neat": "agents.neat.agent:Neat",
+    "neat-recurrent": "agents.neat.agent:RecurrentNeat",
+    "neat-hebbian": "agents.hebbian.graphs:HebbianNeat",
+    "hyperneat": "agents.hyperneat.fixed:HyperNeat",
+    "hyperneat-leo": "agents.hyperneat.fixed:HyperNeatLeo",
+    "es-hyperneat": "agents.hyperneat.evolvable:EsHyperNeat",
+    "adaptive-hyperneat": "agents.hebbian.substrates:AdaptiveHyperNeat",
+    "ft-neat": "agents.hyperneat.direct:FtNeat",
+    "hybrid": "agents.hyperneat.direct:Hybrid",
+    "cppn": "agents.patterns.agent:Cppn",
+    "direct": "agents.patterns.agent:Direct",
+    "attention": "agents.attention.agent:Attention",
+    "mlp": "agents.layers.agent:Mlp",
+    "rnn": "agents.layers.agent:Rnn",
+    "lstm": "agents.layers.agent:Lstm",
+    "cnn": "agents.layers.agent:Cnn",
+    "ppo": "baselines.agents:Ppo",
+    "recurrent-ppo": "baselines.agents:RecurrentPpo",
+    "sac": "baselines.agents:Sac",
+    "dqn": "baselines.agents:Dqn",
 }
+ENTRY_POINTS = "phenogym.agents"
+NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)  # it becomes part of a folder's name
+REGISTERED: "dict[str, type[Agent]]" = {}
+
+
+def agent_names() -> list[str]:
+    """Ours, then those of installed plug-ins, then those registered in this process."""
+    return list(dict.fromkeys([*AGENTS, *sorted(entry_points(group=ENTRY_POINTS).names), *REGISTERED]))
 
 
 def agent_type(name: str) -> "type[Agent]":
-    if not isinstance(name, str) or name not in AGENTS:
-        raise unknown("agent", name, AGENTS)
-    module, attribute = AGENTS[name].split(":")
-    return getattr(import_module(f"phenogym.agents.{module}"), attribute)
+    """The class of the agent with that name."""
+    if not isinstance(name, str):
+        raise unknown("agent", name, agent_names())
+    if name in AGENTS:
+        return pkgutil.resolve_name(f"phenogym.{AGENTS[name]}")
+    if name not in REGISTERED:
+        points = entry_points(group=ENTRY_POINTS, name=name)
+        if not points:
+            raise InputError(f"{unknown('agent', name, agent_names())} A plug-in must be installed or registered.")
+        try:
+            register_agent(points[name].load(), name)
+        except Exception as error:
+            raise InputError(
+                f"The plug-in agent {name!r} ({points[name].value}) cannot be loaded: {error!r}. Mend or uninstall it."
+            ) from error
+    return REGISTERED[name]
+
+
+def register_agent(kind: "type[Agent]", name: str | None = None) -> str:
+    """Make a class known in this process, under the name that is returned; by default its own, in lower case."""
+    from phenogym.agents.base import Agent
+
+    if not (isinstance(kind, type) and issubclass(kind, Agent) and hasattr(kind, "Settings")):
+        raise InputError(f"{kind!r:.60} is not an agent. Pass a subclass of phenogym.plugins.Agent that has Settings.")
+    if inspect.isabstract(kind):
+        raise InputError(
+            f"{kind.__name__} lacks {', '.join(sorted(kind.__abstractmethods__))}. Define what is missing."
+        )
+    name = name or next((known for known, other in REGISTERED.items() if other is kind), kind.__name__.lower())
+    if name in AGENTS and agent_type(name) is kind:
+        return name
+    if name in AGENTS or not NAME.fullmatch(name):
+        raise InputError(f"An agent cannot be called {name!r}. Use letters, digits and dashes, and none of our names.")
+    REGISTERED[name] = kind
+    return name

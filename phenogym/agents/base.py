@@ -8,6 +8,7 @@ import numpy as np
 
 from phenogym.agents.codec import ActionCodec, ObservationCodec
 from phenogym.agents.diagrams import Diagram
+from phenogym.agents.tracing import Trace, traced
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes, Search
@@ -53,9 +54,16 @@ class Agent(ABC):
     @abstractmethod
     def networks(self, genomes: Any) -> Networks: ...
 
-    @abstractmethod
     def diagrams(self, genome: Any) -> list[Diagram]:
         """What a report should show of one genome."""
+        return []
+
+    def parameters(self, genome: Any) -> int:
+        """How many real numbers a genome holds."""
+        arrays = [
+            array[name] if name else array for array in genome.arrays().values() for name in array.dtype.names or [""]
+        ]
+        return sum(array.size for array in arrays if array.dtype.kind == "f")
 
     @property
     def batch_limit(self) -> int:
@@ -76,6 +84,16 @@ class Agent(ABC):
     def highlights(self, genome: Any, observation: Any) -> np.ndarray | None:
         """The parts of an image that a genome attends to, most first: rows of top, left, bottom and right."""
         return None
+
+    def to_onnx(self, genome: Any) -> bytes:
+        graph, interface = Trace(), self.interface
+        outputs = traced(self.networks(genome), graph, graph.encode(interface.observation_space))
+        self.trace_actions(graph, outputs)
+        return graph.model(interface.observation_space, interface.action_space)
+
+    def trace_actions(self, graph: Trace, outputs: str) -> None:
+        """`decode_actions`, in ONNX."""
+        graph.decode(self.interface.action_space, outputs)
 
     def policies(self, genomes: Genomes) -> "NetworkPolicies":
         return NetworkPolicies(self, self.networks(genomes))

@@ -10,7 +10,7 @@ from phenogym.agents import agent_type
 from phenogym.agents.base import Agent, NetworkPolicies, PlasticNetworks
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes
-from phenogym.storage import nest, reading_archive, save_archive, unnest
+from phenogym.storage import nest, reading_archive, save_archive, unnest, write_bytes
 
 _ONE_LANE = np.zeros(1, np.int64)
 
@@ -58,6 +58,10 @@ class EvolvedPolicy:
         path = Path(path).expanduser()
         path.parent.mkdir(parents=True, exist_ok=True)
         save_archive(path, "policy", header, nest("genome", self.genome.arrays()))
+
+    def to_onnx(self, path: str | Path) -> None:
+        """Write a model from ``observation`` to ``action``; if it has memory, also from ``state`` to ``next_state``."""
+        write_bytes(Path(path).expanduser(), self.agent.to_onnx(self.genome))
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from phenogym.cli import catalogue, policies, runs, studies
+from phenogym.cli import catalogue, comparing, policies, runs, studies
 from phenogym.errors import EvaluationError, PhenogymError
 
 app = typer.Typer(
@@ -22,6 +22,8 @@ app.command()(runs.resume)
 app.command()(policies.evaluate)
 app.command()(policies.watch)
 app.command()(runs.report)
+app.command()(policies.export)
+app.command()(comparing.compare)
 app.command()(policies.robustness)
 app.command()(studies.study)
 

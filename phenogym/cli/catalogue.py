@@ -7,9 +7,9 @@ import gymnasium as gym
 import typer
 from gymnasium.envs.registration import load_env_creator
 
-from phenogym.agents import AGENTS, agent_type
+from phenogym.agents import agent_names, agent_type
 from phenogym.envs import environment_ids
-from phenogym.errors import unknown
+from phenogym.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from phenogym.settings import Settings
@@ -24,12 +24,12 @@ def list_names(
         from phenogym.studies.declaration import load_study, study_names
 
         _print_table("Environments", {env_id: _env_summary(env_id) for env_id in environment_ids()})
-        _print_table("Agents", {agent: _summary(agent_type(agent)) for agent in AGENTS})
+        _print_table("Agents", {agent: _agent_summary(agent) for agent in agent_names()})
         _print_table(
             "Pretrained policies", {policy: f"test return {entry['score']}" for policy, entry in zoo().items()}
         )
         _print_table("Studies", {study: load_study(study).title for study in study_names()})
-    elif name in AGENTS:
+    elif name in agent_names():
         from phenogym.runs.config import TrainingSettings
 
         _print_table(
@@ -40,7 +40,14 @@ def list_names(
     elif name in environment_ids():
         _print_table(f"Options of {name} (--env-set)", _rows(_env_type(name).simulation_type.Options))
     else:
-        raise unknown("agent or environment", name, [*AGENTS, *environment_ids()])
+        raise unknown("agent or environment", name, [*agent_names(), *environment_ids()])
+
+
+def _agent_summary(name: str) -> str:
+    try:
+        return _summary(agent_type(name))
+    except InputError as error:  # one broken plug-in must not hide the rest
+        return str(error)
 
 
 def _env_type(env_id: str) -> Any:

@@ -20,6 +20,9 @@ EnvAssignments = Annotated[
     list[str] | None,
     typer.Option("--env-set", metavar="KEY=VALUE", help="An option; `phenogym list ENV` shows them."),
 ]
+Steps = Annotated[float | None, typer.Option(metavar="N", help="A budget of environment steps, such as 1e6.")]
+Seconds = Annotated[float | None, typer.Option(metavar="S", help="A budget of CPU time.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to do the work.")]
 NoEarlyStop = Annotated[bool, typer.Option("--no-early-stop", help="Use the whole budget, even once solved.")]
 RegisteringEnv = Annotated[
     str | None,

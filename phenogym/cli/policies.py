@@ -30,6 +30,7 @@ def evaluate(
     episodes: Episodes = 100,
     seed: FirstSeed = 0,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For an episode. Default: 600.")] = None,
     env_assignments: options.EnvAssignments = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every episode.")] = False,
@@ -39,7 +40,7 @@ def evaluate(
 
     policy, env_id, env_kwargs = _resolve(source, env, env_assignments)
     result = phenogym.evaluate(
-        policy, env_id, episodes, seed, options.worker_count(workers), env_kwargs, timeout=timeout
+        policy, env_id, episodes, seed, options.worker_count(workers), env_kwargs, scheduler=scheduler, timeout=timeout
     )
     if as_json:
         print(json.dumps({"env": env_id, "seed": seed, **result.summary()}))
@@ -74,6 +75,21 @@ def watch(
         out = out or unused_path(Path(), "replay", ".gif")
         replay = video.save_replay(policy, task, seed, out)
         print(f"Return {replay.total:.5g} in {replay.steps} steps: {out}")
+
+
+def export(
+    source: Source,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .onnx; for a soft robot's designer, a .vxa or .stl.")],
+    env: Env = None,
+    env_assignments: options.EnvAssignments = None,
+) -> None:
+    """Write a policy's network, or what it designs, for other programs."""
+    from phenogym.evaluation.task import Task
+    from phenogym.runs import exporting
+
+    policy, env_id, env_kwargs = _resolve(source, env, env_assignments)
+    exporting.export(policy, Task.resolve(env_id, env_kwargs), out)
+    print(out)
 
 
 def robustness(

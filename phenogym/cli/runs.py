@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +20,7 @@ INTERRUPTED = 130
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run folder.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="A new or empty folder. Default: a new one under runs/.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Fixes the whole run. Default: 0.")]
+TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Also log for TensorBoard.")]
 
 
 def demo(seed: Seed = None, workers: options.Workers = None, out: Out = None) -> None:
@@ -41,20 +42,25 @@ def train(
     agent: Annotated[str, typer.Argument(help="A name from `phenogym list`.")],
     seed: Seed = None,
     generations: Annotated[int | None, typer.Option(metavar="N", help="The most generations to run.")] = None,
+    steps: options.Steps = None,
+    seconds: options.Seconds = None,
     population: Annotated[int | None, typer.Option(metavar="N", help="Genomes in a generation.")] = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     out: Out = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
     assignments: options.Assignments = None,
     env_assignments: options.EnvAssignments = None,
     no_early_stop: options.NoEarlyStop = False,
+    tensorboard: TensorBoard = False,
 ) -> None:
-    """Evolve an agent on an environment."""
+    """Evolve or train an agent on an environment."""
     _follow(
         partial(
-            phenogym.train, env, agent, seed=seed, generations=generations, population=population,
+            phenogym.train, env, agent, seed=seed, generations=generations, steps=steps, seconds=seconds,
+            population=population, scheduler=scheduler,
             workers=options.worker_count(workers), out=out, config=config, early_stop=False if no_early_stop else None,
-            settings=options.parse_assignments(assignments), env_kwargs=options.parse_assignments(env_assignments),
+            settings=_settings(assignments, tensorboard), env_kwargs=options.parse_assignments(env_assignments),
         )
     )  # fmt: skip
 
@@ -62,17 +68,22 @@ def train(
 def resume(
     folder: Folder,
     generations: Annotated[int | None, typer.Option(metavar="N", help="The new total.")] = None,
+    steps: options.Steps = None,
+    seconds: options.Seconds = None,
     workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     assignments: options.Assignments = None,
     no_early_stop: options.NoEarlyStop = False,
+    tensorboard: TensorBoard = False,
     env: options.RegisteringEnv = None,
 ) -> None:
     """Go on with a stopped run, or extend a finished one."""
     options.register_from(env)
     run = _follow(
         partial(
-            phenogym.resume, folder, generations=generations, workers=options.worker_count(workers),
-            settings=options.parse_assignments(assignments), early_stop=False if no_early_stop else None,
+            phenogym.resume, folder, generations=generations, steps=steps, seconds=seconds,
+            workers=options.worker_count(workers), scheduler=scheduler,
+            settings=_settings(assignments, tensorboard), early_stop=False if no_early_stop else None,
         )
     )  # fmt: skip
     if generations and len(run.history) < generations:
@@ -85,6 +96,10 @@ def report(folder: Folder, env: options.RegisteringEnv = None) -> None:
 
     options.register_from(env)
     print(write_report(folder))
+
+
+def _settings(assignments: list[str] | None, tensorboard: bool) -> dict[str, Any]:
+    return options.parse_assignments(assignments) | ({"tensorboard": True} if tensorboard else {})
 
 
 def _follow(start: "Callable[..., Run]") -> "Run":
@@ -102,10 +117,10 @@ def _follow(start: "Callable[..., Run]") -> "Run":
             f"{key} {record[key]:.5g}" for key in ("best", "mean", "champion") if record[key] is not None
         )
         failed = f"  failed {record['failures']}" if record["failures"] else ""
-        show(record["generation"], progress.generations, scores + failed)
+        show(*progress.spent, scores + failed)
 
     try:
-        with showing_progress("generation") as show:
+        with showing_progress() as show:
             run = start(callback=update)
     except KeyboardInterrupt:
         hint = f" Go on with: phenogym resume {shlex.quote(str(folder))}" if folder else ""

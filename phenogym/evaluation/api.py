@@ -14,6 +14,7 @@ from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError
 from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.candidates import Candidates, GenomeCandidates, PolicyCandidates
+from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.evaluator import MAX_EPISODES, Evaluator, check_count
 from phenogym.evaluation.rollout import Episodes
 from phenogym.evaluation.task import Task, stored_env_id
@@ -88,6 +89,7 @@ def evaluate(
     env_kwargs: Mapping[str, Any] | None = None,
     *,
     executor: Executor | None = None,
+    scheduler: str | None = None,
     timeout: float | None = None,
 ) -> EvaluationResult:
     """Play a policy for some episodes, with the same results as a plain reset and step loop.
@@ -100,6 +102,7 @@ def evaluate(
         workers: Processes to play in; 1 stays in this one. With `executor`, how many workers that has.
         env_kwargs: Arguments for `gymnasium.make`.
         executor: Runs the jobs in place of the local pool.
+        scheduler: The address of a Dask scheduler, whose workers then run them.
         timeout: Seconds that an episode may take; 600 if not given. Giving it moves even ``workers=1`` to a
             separate process, where a call that never returns can be stopped.
 
@@ -107,7 +110,7 @@ def evaluate(
         EvaluationError: An episode raised an exception or timed out. The message names its seed.
     """
     return evaluate_population(
-        [policy], env_id, episodes, seed, workers, env_kwargs, executor=executor, timeout=timeout
+        [policy], env_id, episodes, seed, workers, env_kwargs, executor=executor, scheduler=scheduler, timeout=timeout
     )[0]
 
 
@@ -120,18 +123,20 @@ def evaluate_population(
     env_kwargs: Mapping[str, Any] | None = None,
     *,
     executor: Executor | None = None,
+    scheduler: str | None = None,
     timeout: float | None = None,
 ) -> list[EvaluationResult]:
     """`evaluate` for each of several policies, all on the same seeds."""
     check_count("episodes", episodes, 1, MAX_EPISODES)
     check_count("seed", seed, 0, MAX_SEED)
     task = Task.resolve(env_id, env_kwargs)
-    evaluator = Evaluator(task, workers, executor, timeout)
     checked = [fitted(as_policy(policy), task) for policy in policies]
     results: dict[int, EvaluationResult] = {}
-    for numbers in _batchable(checked):
-        played = evaluator.run(_candidates([checked[n] for n in numbers]), range(seed, seed + episodes), numbers)
-        results |= {number: result_of(played, row) for row, number in enumerate(numbers)}
+    with executing(scheduler, executor, workers) as (executor, workers):
+        evaluator = Evaluator(task, workers, executor, timeout)
+        for numbers in _batchable(checked):
+            played = evaluator.run(_candidates([checked[n] for n in numbers]), range(seed, seed + episodes), numbers)
+            results |= {number: result_of(played, row) for row, number in enumerate(numbers)}
     return [results[number] for number in range(len(checked))]
 
 

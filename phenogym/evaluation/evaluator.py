@@ -16,7 +16,7 @@ from phenogym.evaluation.task import Task
 
 DEFAULT_TIMEOUT = 600.0
 JOBS_PER_WORKER = 4  # evens out episodes of unequal length
-MAX_WORKERS = 1_024
+MAX_WORKERS, MAX_REMOTE_WORKERS = 1_024, 100_000
 MAX_EPISODES = 10_000_000
 
 
@@ -28,7 +28,7 @@ class Evaluator:
     timeout: float | None = None
 
     def __post_init__(self) -> None:
-        check_count("workers", self.workers, 1, MAX_WORKERS)
+        check_count("workers", self.workers, 1, MAX_REMOTE_WORKERS if self.executor else MAX_WORKERS)
         if self.timeout is not None and not (isinstance(self.timeout, Real) and 0 < self.timeout <= 1e6):
             raise InputError(f"Bad timeout = {self.timeout!r}: give seconds, above 0 and up to a million.")
 

@@ -9,16 +9,19 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, as_completed
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 from loky import ProcessPoolExecutor
 
-from phenogym.errors import EvaluationError, InputError
+from phenogym.errors import EvaluationError, InputError, PhenogymError
 from phenogym.evaluation import watchdog
 
 ATTEMPTS = 4
+VERSIONED = ("phenogym", "numpy", "numba", "gymnasium")  # another version of these may give other results
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
 
 
@@ -92,16 +95,40 @@ def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: in
 def run_on_executor(
     function: Callable[[Any], Any], jobs: Sequence[Any], executor: Executor
 ) -> Iterator[tuple[int, Any]]:
-    return _run(executor, _pack(function, jobs))
+    try:
+        yield from _run(executor, _pack(function, jobs))
+    except PhenogymError:
+        raise
+    except Exception as error:
+        raise EvaluationError(
+            f"The executor failed: {type(error).__name__}: {error!s:.300}\nCheck that its scheduler and workers are "
+            "running. A run goes on from its last generation with resume."
+        ) from error
 
 
 def _run(executor: Executor, waiting: dict[int, bytes]) -> Iterator[tuple[int, Any]]:
     """Jobs are removed from `waiting` as they finish."""
-    futures = {executor.submit(_unpack_and_call, payload): index for index, payload in waiting.items()}
-    for future in as_completed(futures):
-        result = future.result()
-        del waiting[futures[future]]
-        yield futures[future], result
+    futures = {executor.submit(_unpack_and_call, payload, versions()): index for index, payload in waiting.items()}
+    try:
+        for future in as_completed(futures):
+            result = future.result()
+            del waiting[futures[future]]
+            yield futures[future], result
+    finally:
+        for future in futures if not isinstance(executor, ProcessPoolExecutor) else ():  # our own pool is killed
+            future.cancel()
+
+
+@cache
+def versions(names: tuple[str, ...] = VERSIONED) -> dict[str, str]:
+    return {"python": "{}.{}".format(*sys.version_info)} | {name: import_module(name).__version__ for name in names}
+
+
+def check_versions(who: str, ours: dict[str, str], theirs: dict[str, str]) -> None:
+    for name, version in ours.items():
+        if theirs.get(name) != version:
+            found = f"{name} {theirs[name]}" if theirs.get(name) else f"no {name}"
+            raise InputError(f"{who} has {found}, but this process has {version}. Install the same everywhere.")
 
 
 def _pack(function: Callable[[Any], Any], jobs: Sequence[Any]) -> dict[int, bytes]:
@@ -115,7 +142,8 @@ def _pack(function: Callable[[Any], Any], jobs: Sequence[Any]) -> dict[int, byte
         ) from error
 
 
-def _unpack_and_call(payload: bytes) -> Any:
+def _unpack_and_call(payload: bytes, callers: dict[str, str]) -> Any:
+    check_versions("A worker", callers, versions())
     try:
         function, job = pickle.loads(payload)
     except Exception as error:

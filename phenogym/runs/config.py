@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import tomli_w
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from phenogym.agents import agent_type
 from phenogym.envs import NAMESPACE, variants_of
 from phenogym.errors import InputError, unknown
 from phenogym.evaluation.api import MAX_SEED
 from phenogym.evaluation.task import Task
+from phenogym.runs.budget import UNITS, overlaid
 from phenogym.settings import ASSETS, Settings, read_toml
 from phenogym.storage import FORMAT_VERSION, check_version
 
@@ -21,8 +22,12 @@ EpisodeCount = Annotated[int, Field(ge=1, le=100_000)]
 class TrainingSettings(Settings):
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
     """Fixes the search and the training episodes."""
-    generations: Annotated[int, Field(ge=1, le=10_000_000)] = 200
-    """The most generations to run."""
+    generations: Annotated[int, Field(ge=1, le=10_000_000)] | None = 200
+    """The most generations to run. Giving any of the three budgets lifts those that are not given."""
+    steps: Annotated[int, Field(ge=1, le=10**15)] | None = None
+    """Stop after the generation that reaches this many environment steps, validation included."""
+    seconds: Annotated[float, Field(gt=0, le=1e9)] | None = None
+    """Stop after the generation that reaches this much CPU time, over all workers. It differs from run to run."""
     episodes: EpisodeCount = 3
     """Episodes for each genome, on seeds that a generation shares. A deterministic environment plays one."""
     validation_episodes: EpisodeCount = 100
@@ -41,9 +46,17 @@ class TrainingSettings(Settings):
     """The mean validation return that counts as solved, in place of the environment's own criterion."""
     timeout: Annotated[float, Field(gt=0, le=1e6)] | None = None
     """Seconds that an episode may take; see `evaluate`."""
+    tensorboard: bool = False
+    """Also log the history for TensorBoard, in the run's folder."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_budget(cls, values: dict[str, Any]) -> dict[str, Any]:
+        given = {name: value for name, value in values.items() if value is not None or name not in UNITS}
+        return {"generations": None} | given if UNITS.keys() & given.keys() else given
 
 
-CHANGEABLE = ("generations", "early_stop", "target", "test_episodes", "timeout")
+CHANGEABLE = (*UNITS, "early_stop", "target", "test_episodes", "timeout", "tensorboard")
 """The settings that a resumed run may change, since no saved state depends on them."""
 
 
@@ -71,7 +84,7 @@ class RunConfig:
                 raise InputError(
                     f"{name} is an option of the environment. Give it with --env-set, or under [env_kwargs]."
                 )
-        return cls._parse(task.spec.id, agent, env_kwargs, _preset(task, agent) | dict(values))
+        return cls._parse(task.spec.id, agent, env_kwargs, overlaid(_preset(task, agent), values))
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> Self:
@@ -133,10 +146,12 @@ def _listed(value: Any) -> Any:
 
 
 def _preset(task: Task, agent: str) -> dict[str, Any]:
-    """A task's variants share its preset. Plain keys hold for every agent, and a table for the one that it names."""
+    """A task's variants share its preset. Plain keys hold for any agent that has them; a table is one agent's."""
     family = variants_of(task.spec.id)
     path = ASSETS / "presets" / f"{family[0].removeprefix(NAMESPACE + '/')}.toml"
     if task.spec.namespace != NAMESPACE or not path.exists():
         return {}
     table = read_toml(path)
-    return {name: value for name, value in table.items() if not isinstance(value, dict)} | table.get(agent, {})
+    known = TrainingSettings.model_fields | agent_type(agent).Settings.model_fields
+    shared = {name: value for name, value in table.items() if name in known and not isinstance(value, dict)}
+    return overlaid(shared, table.get(agent, {}))

@@ -11,6 +11,7 @@ from phenogym.evaluation.api import EvaluationResult, finite_or_none, result_of
 from phenogym.evaluation.candidates import GenomeCandidates
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.rollout import Episodes
+from phenogym.runs.budget import UNITS, Spent, cpu_seconds, seconds_of
 from phenogym.runs.config import RunConfig
 from phenogym.runs.lineage import Lineage
 from phenogym.search.base import CentredSearch, Genomes, rankable
@@ -27,9 +28,10 @@ class Evolution:
     def __init__(self, config: RunConfig, evaluator: Evaluator) -> None:
         self.config, self.evaluator, self.task = config, evaluator, evaluator.task
         self.agent = agent_type(config.agent)(config.settings, self.task.interface)
-        self.search: Any = self.agent.search(config.training.seed)
+        self.search = self._start_search()
         self.lineage = Lineage(self.search.ask()) if self.agent.keeps_lineage else None
         self.generation = self.steps = self.evaluations = 0
+        self.seconds = 0.0
         self.champion: EvolvedPolicy | None = None
         self.validation: EvaluationResult | None = None
         """The champion's episodes on the validation seeds."""
@@ -49,29 +51,26 @@ class Evolution:
 
     @property
     def finished(self) -> bool:
-        training = self.config.training
-        return self.generation >= training.generations or (training.early_stop and self.solved)
+        return self.spent.used >= self.spent.total or (self.config.training.early_stop and self.solved)
+
+    @property
+    def spent(self) -> Spent:
+        """Of the budget that is nearest its end."""
+        used = {"generations": self.generation, "steps": self.steps, "seconds": self.seconds}
+        limits = (Spent(UNITS[name], used[name], getattr(self.config.training, name)) for name in UNITS)
+        return max((limit for limit in limits if limit.total), key=lambda limit: limit.used / limit.total)
 
     def advance(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Run a generation. Returns its line of history, which depends on the seed alone, and its timings."""
-        started = time.perf_counter()
+        started, cpu = time.perf_counter(), cpu_seconds() if self.config.training.seconds else None
         self.generation += 1
-        genomes = self.search.ask()
-        played = self._play(genomes, self._training_seeds(), self.config.training.patience)
-        with np.errstate(invalid="ignore", over="ignore"):
-            fitness = rankable(played.returns.mean(axis=1))
-        best = int(fitness.argmax())
-        crowned = self._offer(genomes.take([best]), result_of(played, best))
-        evaluated = time.perf_counter()
-        summary = self.search.tell(fitness, None if played.behaviours is None else played.behaviours.mean(axis=1))
-        if self.lineage:
-            self.lineage.record(self.generation, genomes, fitness, best if crowned else None, self.search.parents)
-        self.evaluations += len(genomes)
+        fitness, breeding, summary = self._generation()
+        self.evaluations += len(fitness)
         finite = fitness[np.isfinite(fitness)]
         assert self.validation is not None
         record = {
             "generation": self.generation,
-            "best": finite_or_none(fitness[best]),
+            "best": finite_or_none(finite.max()) if len(finite) else None,
             "mean": finite_or_none(finite.mean()) if len(finite) else None,
             "champion": finite_or_none(self.validation.fitness),
             "steps": self.steps,
@@ -79,8 +78,30 @@ class Evolution:
             "failures": len(fitness) - len(finite),
             **summary,
         }
-        timing = {"evaluation": evaluated - started, "breeding": time.perf_counter() - evaluated}
+        timing = {"evaluation": time.perf_counter() - started - breeding, "breeding": breeding}
+        timing |= {} if cpu is None else {"cpu": max(cpu_seconds() - cpu, 0)}
+        self.seconds += seconds_of(timing)
         return record, {"generation": self.generation} | {name: round(value, 6) for name, value in timing.items()}
+
+    def close(self) -> None:
+        """Release what the search holds."""
+
+    def _start_search(self) -> Any:
+        return self.agent.search(self.config.training.seed)
+
+    def _generation(self) -> tuple[np.ndarray, float, dict[str, Any]]:
+        """Each genome's fitness, the seconds spent breeding, and what the search adds to the history."""
+        genomes = self.search.ask()
+        played = self._play(genomes, self._training_seeds(), self.config.training.patience)
+        with np.errstate(invalid="ignore", over="ignore"):
+            fitness = rankable(played.returns.mean(axis=1))
+        best = int(fitness.argmax())
+        crowned = self._offer(genomes.take([best]), None if self.config.training.patience else result_of(played, best))
+        evaluated = time.perf_counter()
+        summary = self.search.tell(fitness, None if played.behaviours is None else played.behaviours.mean(axis=1))
+        if self.lineage:
+            self.lineage.record(self.generation, genomes, fitness, best if crowned else None, self.search.parents)
+        return fitness, time.perf_counter() - evaluated, summary or {}
 
     def test(self) -> EvaluationResult:
         """The champion's score on seeds that took no part in making or choosing it."""
@@ -105,13 +126,11 @@ class Evolution:
         if self._contender is not None:
             self._challenge(self._contender)
 
-    def _offer(self, genome: Genomes, result: EvaluationResult) -> bool:
-        """Put forward a generation's best, with its training result. Says whether there is a new champion."""
+    def _offer(self, genome: Genomes, result: EvaluationResult | None) -> bool:
+        """Put forward a generation's best, with its result if it played whole episodes. Says whether it is crowned."""
         training = self.config.training
         if self.task.deterministic:
-            return self._crown_if_better(
-                genome, result_of(self._play(genome, range(1)), 0) if training.patience else result
-            )
+            return self._crown_if_better(genome, result or result_of(self._play(genome, range(1)), 0))
         genome = self.search.centre() if isinstance(self.search, CentredSearch) else genome
         due = self.champion is None or self.generation % training.validate_every == 0
         self._contender = None if due else genome

@@ -15,6 +15,8 @@ import filelock
 import tomli_w
 
 from phenogym.errors import InputError
+from phenogym.evaluation.api import describe_score
+from phenogym.runs.budget import seconds_of
 from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
 from phenogym.settings import read_toml
@@ -35,12 +37,14 @@ class RunFolder:
         self.champion = self.path / "champion.npz"
         self.result = self.path / "result.json"
         self.report = self.path / "report.html"
+        self.tensorboard = self.path / "tensorboard"
         self._lock = self.path / ".lock"
 
     def check_vacant(self) -> None:
         if self.config.exists():
             raise InputError(f"{self.path} already holds a run. Go on with it using resume, or choose another folder.")
-        check_vacant(self.path, {self._lock.name, self.config.name + PARTIAL_SUFFIX})  # left by a kill at the start
+        leftovers = {self._lock.name, self.config.name + PARTIAL_SUFFIX, self.tensorboard.name}  # of a failed start
+        check_vacant(self.path, leftovers)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -86,11 +90,12 @@ class RunFolder:
         elif len(self.read_history()) > 1:
             raise InputError(f"{self.checkpoint} is missing, so the run cannot go on. Restore it from a copy.")
         done = evolution.generation
-        if evolution.config.training.generations < done:
+        if (evolution.config.training.generations or done) < done:
             raise InputError(f"The run has done {done} generations. Give generations as the new total, at least that.")
         logs = {self.history: self.read_history(done), self.timings: self.read_timings(done)}
         if len(logs[self.history]) < done:
             raise InputError(f"{self.history} has fewer lines than the {done} generations run. Restore it from a copy.")
+        evolution.seconds = sum(map(seconds_of, logs[self.timings]))
         for path, records in logs.items():
             write_text(path, "".join(json.dumps(record) + "\n" for record in records))
         if evolution.champion:
@@ -101,6 +106,17 @@ class RunFolder:
         if None in records:
             raise InputError(f"{self.history} is damaged at line {records.index(None) + 1}. Restore it from a copy.")
         return [record for record in records if record]
+
+    def read_result(self) -> Record | None:
+        """None while the run is unfinished."""
+        if not self.result.exists():
+            return None
+        try:
+            result = json.loads(self.result.read_bytes())
+            describe_score(result["test"])
+            return {"solved": bool(result["solved"]), "test": result["test"]}
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{self.result} is damaged. Resume the run to write it again.") from None
 
     def read_timings(self, limit: int | None = None) -> list[Record]:
         """Nothing depends on them, so damaged lines are passed over."""

@@ -1,6 +1,5 @@
 """Gathers what a run's ``report.html`` shows."""
 
-import json
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from phenogym.envs.simulation import Simulation
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import describe_score
 from phenogym.evaluation.evaluator import Evaluator
+from phenogym.evaluation.learning import LearningAgent
 from phenogym.evaluation.task import Task, stored_env_id
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder
@@ -19,7 +19,7 @@ from phenogym.search.elites import EliteSearch
 from phenogym.search.novelty import NoveltySearch
 from phenogym.storage import write_text
 from phenogym.viz import curves, networks, progress, timelines, video
-from phenogym.viz.page import Picture, render_page
+from phenogym.viz.page import Picture, Section, render_page
 
 REPLAY_FRAMES = 120
 MILESTONES = 4
@@ -33,7 +33,8 @@ def write_report(path: str | Path) -> Path:
     if not history:
         raise InputError(f"The run in {folder.path} has not finished a generation. Resume it first.")
     champion = EvolvedPolicy.load(folder.champion)
-    pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history))]
+    learns = isinstance(champion.agent, LearningAgent)
+    pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history, learns))]
     if "species" in history[-1]:
         pictures.append(Picture.of_figure("Species", curves.species_sizes(history)))
     notes, replays, charts, searched = [], [], [], []
@@ -57,8 +58,10 @@ def write_report(path: str | Path) -> Path:
     diagrams = champion.agent.diagrams(champion.genome)
     pictures += replays + charts
     pictures += [Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in diagrams] + searched
-    facts = _facts(folder, history) | {"Seed": str(config.training.seed)}
-    page = render_page(f"{config.agent} on {config.env}", facts, pictures, notes, tomli_w.dumps(config.table()))
+    facts = _facts(folder, history, learns) | {"Seed": str(config.training.seed)}
+    page = render_page(
+        f"{config.agent} on {config.env}", facts, notes, [Section("", [], pictures)], tomli_w.dumps(config.table())
+    )
     write_text(folder.report, page)
     return folder.report
 
@@ -134,22 +137,19 @@ def _lineage(evolution: Evolution, drawable: bool) -> list[Picture]:
     return [Picture.of_figure("Milestones among the champion's ancestors", progress.lineage(columns))]
 
 
-def _facts(folder: RunFolder, history: list[Record]) -> dict[str, str]:
+def _facts(folder: RunFolder, history: list[Record], learns: bool) -> dict[str, str]:
     last, timings = history[-1], folder.read_timings()
     seconds = {part: sum(timing[part] for timing in timings) for part in ("evaluation", "breeding")}
     facts = {"Outcome": "unfinished"}
-    if folder.result.exists():
-        try:
-            result = json.loads(folder.result.read_bytes())
-            facts = {
-                "Outcome": "solved" if result["solved"] else "not solved",
-                "Test return": describe_score(result["test"]),
-            }
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{folder.result} is damaged. Resume the run to write it again.") from None
+    if result := folder.read_result():
+        facts = {
+            "Outcome": "solved" if result["solved"] else "not solved",
+            "Test return": describe_score(result["test"]),
+        }
+    second = "learning" if learns else "breeding"
     return facts | {
         "Generations": f"{last['generation']:,}",
         "Environment steps": f"{last['steps']:,}",
         "Failed evaluations": f"{sum(record['failures'] for record in history):,}",
-        "Time": f"{seconds['evaluation']:.2f} s evaluating, {seconds['breeding']:.2f} s breeding",
+        "Time": f"{seconds['evaluation']:.2f} s evaluating, {seconds['breeding']:.2f} s {second}",
     }

@@ -9,12 +9,18 @@ from phenogym.settings import ASSETS, Settings, read_toml
 FOLDER = ASSETS / "studies"
 SOLVED = "solved"
 """The one metric that is a yes or no. The others are ``evaluations``, ``return`` and the names of probes."""
+RANDOM = "random"
+"""In place of an agent: random actions."""
 
 
 class Arm(Settings):
     """An agent that is trained from each seed; or a policy of the zoo, for which each seed is one episode."""
 
     agent: str
+    env: str = ""
+    """In place of the study's."""
+    seeds: int | None = None
+    """In place of the budget's."""
     settings: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     env_kwargs: dict[str, Any] = {}  # noqa: RUF012
     group: str = ""
@@ -24,6 +30,10 @@ class Arm(Settings):
     def pretrained(self) -> bool:
         return self.agent.startswith(ZOO_PREFIX)
 
+    @property
+    def trains(self) -> bool:
+        return not self.pretrained and self.agent != RANDOM
+
 
 class Budget(Settings):
     seeds: int
@@ -31,9 +41,10 @@ class Budget(Settings):
     """The same for every arm."""
     by_agent: dict[str, dict[str, Any]] = {}  # noqa: RUF012
     """Settings that scale with the budget, but that only some agents have."""
+    by_group: dict[str, dict[str, Any]] = {}  # noqa: RUF012
 
     def settings_of(self, arm: Arm) -> dict[str, Any]:
-        return arm.settings | self.settings | self.by_agent.get(arm.agent, {})
+        return arm.settings | self.settings | self.by_agent.get(arm.agent, {}) | self.by_group.get(arm.group, {})
 
 
 class Probe(Settings):

@@ -6,11 +6,23 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.task import Task
 from phenogym.policy import Policy
 from phenogym.studies.declaration import Probe, Study
+
+
+class RandomPolicy:
+    def __init__(self, actions: Space) -> None:
+        self._actions = actions
+
+    def reset(self, seed: int | None = None) -> None:
+        self._actions.seed(seed)
+
+    def act(self, observation: Any) -> Any:
+        return self._actions.sample()
 
 
 def probes_of(study: Study, arm: str) -> dict[str, Probe]:

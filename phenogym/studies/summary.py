@@ -25,8 +25,9 @@ def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out
     write_text(out / f"{name}.csv", table.getvalue())
 
     groups = {group: _plots(study, arms, rows) for group, arms in study.groups().items()}
+    timed = "seconds" in study.budgets[budget].settings
     with replacing(out / f"{name}.png") as file:
-        comparison(groups).savefig(file, format="png", dpi=DPI)
+        comparison(groups, "CPU seconds" if timed else "generation").savefig(file, format="png", dpi=DPI)
 
     page = out / f"{name}.md"
     write_text(page, _page(name, study, budget, rows))
@@ -40,7 +41,7 @@ def _metrics(study: Study, arms: Sequence[str]) -> list[str]:
 
 
 def _plots(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> tuple[Curves, Panels]:
-    trained = [arm for arm in arms if not study.arms[arm].pretrained]
+    trained = [arm for arm in arms if study.arms[arm].trains]
     curves = {arm: [row["curve"] for row in rows if row["arm"] == arm] for arm in trained}
     return curves, {
         _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in arms}
@@ -66,7 +67,7 @@ def _plan(study: Study, budget: str) -> str:
         )
     settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
     return (
-        f"Seeds 0 to {plan.seeds - 1} of each arm on `{study.env}`, with {settings}.\n"
+        f"Seeds 0 to {plan.seeds - 1} of each arm{f' on `{study.env}`' if study.env else ''}, with {settings}.\n"
         "Figures are shares or medians, with 95% intervals."
     )
 
@@ -114,7 +115,7 @@ def _format(result: Estimate, metric: str) -> str:
     value, low, high = (
         f"{x:z.0%}" if metric == SOLVED else f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in result
     )
-    return f"{value} ({low} to {high})"
+    return value if result.low == result.high else f"{value} ({low} to {high})"
 
 
 def _evidence(finding: Finding, rows: Sequence[Row]) -> str:

@@ -14,13 +14,14 @@ from phenogym.viz.style import BLUE, GREY, ORANGE, new_plot
 MOST_COLUMNS = 400
 
 
-def learning_curve(history: Sequence[dict[str, Any]]) -> Figure:
-    figure, axes = new_plot("generation", "return")
-    generations = [record["generation"] for record in history]
+def learning_curve(history: Sequence[dict[str, Any]], learns: bool) -> Figure:
+    """An agent that `learns` has training episodes in place of a population, and is plotted against steps."""
+    figure, axes = new_plot("environment steps" if learns else "generation", "return")
+    generations = [record["steps" if learns else "generation"] for record in history]
     lines = (
-        ("mean", "population mean", GREY, 1),
+        ("mean", "mean training episode" if learns else "population mean", GREY, 1),
         ("champion", "champion (validation)", ORANGE, 3),
-        ("best", "best of generation", BLUE, 1),
+        ("best", "best training episode" if learns else "best of generation", BLUE, 1),
     )
     for key, name, colour, width in lines:
         values = np.array([record[key] for record in history], float)

@@ -1,10 +1,10 @@
-"""A self-contained HTML page of facts and pictures."""
+"""A self-contained HTML page of facts, tables and pictures."""
 
 import base64
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import jinja2
 import numpy as np
@@ -40,10 +40,22 @@ class Picture:
         return f"data:{self.media_type};base64,{base64.b64encode(self.data).decode()}"
 
 
+class Table(NamedTuple):
+    caption: str
+    headings: Sequence[str]
+    lines: Sequence[Sequence[object]]
+
+
+class Section(NamedTuple):
+    title: str
+    tables: Sequence[Table]
+    pictures: Sequence[Picture]
+
+
 def render_page(
-    title: str, facts: Mapping[str, str], pictures: Sequence[Picture], notes: Sequence[str], settings: str
+    title: str, facts: Mapping[str, str], notes: Sequence[str], sections: Sequence[Section], settings: str
 ) -> str:
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ASSETS), autoescape=True)
     return templates.get_template("report.html").render(
-        title=title, facts=facts, pictures=pictures, notes=notes, settings=settings
+        title=title, facts=facts, notes=notes, sections=sections, settings=settings
     )

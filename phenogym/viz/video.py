@@ -18,7 +18,7 @@ from phenogym.envs.single import SimulationEnv
 from phenogym.errors import EvaluationError, InputError
 from phenogym.evaluation.task import Task
 from phenogym.policy import Policy
-from phenogym.storage import replacing
+from phenogym.storage import write_bytes
 from phenogym.viz.highlights import attended
 
 MOST_STEPS = 20_000  # for environments with no time limit
@@ -81,9 +81,7 @@ def save_replay(policy: Policy, task: Task, seed: int, path: Path) -> Replay:
     if suffix not in MOST_FRAMES:
         raise InputError(f"Cannot write {path}: the name must end in {' or '.join(MOST_FRAMES)}.")
     replay = record(policy, task, seed, MOST_FRAMES[suffix])
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        file.write(replay.gif() if suffix == ".gif" else replay.mp4())
+    write_bytes(path, replay.gif() if suffix == ".gif" else replay.mp4())
     return replay
 
 

@@ -66,7 +66,8 @@ def test_every_voxel_moves_as_in_the_plain_version(seed):
     rng = np.random.default_rng(seed)
     shape = rng.integers(3, 8, 3)
     body = rng.integers(1, 5, shape) * (rng.random(shape) < 0.6)
-    physics = {"cycles": 0.5, "settle": 0.002}
+    body = np.pad(body, ((0, 0), (0, 0), (1, 0)))  # on the floor, rounding decides whether a voxel starts at rest
+    physics = {"cycles": 0.6, "settle": 0.002}
     if seed % 2:
         physics["materials"] = Materials(stiff_modulus=3e7, amplitude=0.2, poisson_ratio=0.1, kinetic_friction=0.3)
         physics["world"] = World(gravity=60, floor_stiffness=0.5, link_damping=0.5, drag=0.01, step_fraction=0.5)

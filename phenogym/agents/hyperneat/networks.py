@@ -4,13 +4,15 @@ Layers are computed in order, so inputs reach the outputs in the same step. A re
 of times a step, each time from its own last values, which it keeps from step to step.
 """
 
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
+from phenogym.agents.tracing import Trace
 from phenogym.compiled import kernel
 from phenogym.compiled.linear import product
-from phenogym.compiled.maths import sigmoid
+from phenogym.compiled.maths import STEEPNESS, sigmoid
 from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
 
 Activation = Literal["sigmoid", "signed"]
@@ -38,6 +40,25 @@ class LayeredNetworks:
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         _activate(lanes, self._members, *self._form, inputs, self.values, self._spare, self._outputs)
         return self._outputs
+
+    def trace(self, graph: Trace, inputs: str) -> str:
+        weights, starts, sizes, recurrent, bias, updates, signed, raw_outputs = self._form
+        start = starts[0]
+        for layer, (rows, width) in enumerate(pairwise(sizes[0].tolist()), 1):
+            last = layer == self._layers
+            own = [graph.recall(width)] if recurrent and width and not last else []
+            rows += width * len(own)
+            matrix = weights[start : start + (rows + bias) * width].reshape(rows + bias, width)
+            start, recalled = start + matrix.size, own
+            for _ in range(updates if own else 1):
+                values = graph.dense([inputs, *own], matrix[:rows], matrix[rows] if bias else 0.0)
+                values = values if last and raw_outputs else graph.sigmoid(values, STEEPNESS)
+                values = graph.rescaled(values, 2.0, -1.0) if signed and not last else values
+                own = [values]
+            if recalled:
+                graph.keep(recalled[0], values)
+            inputs = values
+        return inputs
 
 
 @kernel

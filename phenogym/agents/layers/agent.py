@@ -8,11 +8,11 @@ from gymnasium import spaces
 from pydantic import Field
 
 from phenogym.agents.base import Agent
-from phenogym.agents.diagrams import Diagram
 from phenogym.agents.layers.cells import Cell, Kind
 from phenogym.agents.layers.convolution import Convolution
 from phenogym.agents.layers.patches import FILTERS, Patches
 from phenogym.agents.layers.stack import Layer, Stack
+from phenogym.agents.tracing import Trace
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.strategies import StrategySearch, StrategySettings
@@ -81,8 +81,10 @@ class Mlp(Agent):
         y = 2 * outputs[:, 0] - 1
         return (y < -DEAD_ZONE) + 2 * (y > DEAD_ZONE)
 
-    def diagrams(self, genome: Vectors) -> list[Diagram]:
-        return []
+    def trace_actions(self, graph: Trace, outputs: str) -> None:
+        if self.settings.signed_choice:  # as the largest of three scores
+            outputs = graph.dense([outputs], np.array([[0.0, -2, 2]]), [DEAD_ZONE, 1, -1])
+        super().trace_actions(graph, outputs)
 
 
 class Rnn(Mlp):

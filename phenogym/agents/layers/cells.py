@@ -5,17 +5,20 @@ bias, the hidden weights and the input weights; an LSTM's gates are in the order
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
+from phenogym.agents.tracing import Trace
 from phenogym.compiled import kernel
 from phenogym.compiled.linear import product
-from phenogym.compiled.maths import logistic, tanh
+from phenogym.compiled.maths import clamp, logistic, tanh
 from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
 
-Kind = Literal["mlp", "rnn", "lstm", "output"]
-"""An output layer is a dense one whose tanh is rescaled to run from 0 to 1."""
+Kind = Literal["mlp", "rnn", "lstm", "output", "relu", "linear", "clipped"]
+"""The last four are dense. An output's tanh is rescaled to run from 0 to 1, and so is a clipped layer's [-1, 1]."""
+KINDS = get_args(Kind)
+_, _, LSTM, OUTPUT, RELU, LINEAR, CLIPPED = range(len(KINDS))
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Cells:
         # A row for each input, each state and the bias; in it, each gate is padded to whole vectors.
         self._weights = np.zeros((len(bias), columns.shape[3], cell.gates, padded(cell.outputs)), np.float32)
         self._weights[..., : cell.outputs] = columns.transpose(0, 3, 1, 2)
-        self._cell = cell
+        self._cell, self._kind = cell, KINDS.index(cell.kind)
         self._sums = np.zeros(self._weights.shape[2:], np.float32)
 
     def reset(self, members: np.ndarray) -> None:
@@ -60,14 +63,33 @@ class Cells:
         self._outputs = np.zeros((len(members), self._cell.outputs), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-        rescaled = self._cell.kind == "output"
-        _activate(lanes, self._members, self._weights, rescaled, inputs, self._sums, self._memory, self._outputs)
+        _activate(lanes, self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
         return self._outputs
+
+    def trace(self, graph: Trace, inputs: str) -> str:
+        """For the kinds that evolved agents have."""
+        cell = self._cell
+        own = [graph.recall(cell.outputs)] if cell.recurrent else []
+        gates = self._weights[0, ..., : cell.outputs].swapaxes(0, 1)
+        sums = [graph.dense([inputs, *own], gate[:-1], gate[-1]) for gate in gates]
+        if cell.kind == "output":
+            return graph.sigmoid(sums[0], 2.0)
+        if cell.kind == "lstm":
+            before = graph.recall(cell.outputs)
+            written = graph.apply("Mul", graph.sigmoid(sums[0]), graph.apply("Tanh", sums[2]))
+            memory = graph.apply("Add", graph.apply("Mul", graph.sigmoid(sums[1]), before), written)
+            graph.keep(before, memory)
+            outputs = graph.apply("Mul", graph.sigmoid(sums[3]), graph.apply("Tanh", memory))
+        else:
+            outputs = graph.apply("Tanh", sums[0])
+        if own:
+            graph.keep(own[0], outputs)
+        return outputs
 
 
 @kernel
 def _activate(
-    lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, rescaled: bool, inputs: np.ndarray,
+    lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, kind: int, inputs: np.ndarray,
     sums: np.ndarray, memory: np.ndarray, outputs: np.ndarray,
 ) -> None:  # fmt: skip
     _, rows, gates, units = weights.shape
@@ -79,13 +101,16 @@ def _activate(
             total += product(own_outputs, 0, rows - 1 - fed, weights, start + fed * width + column, width)
             store(sums, column, total + load(weights, start + (rows - 1) * width + column))
         for unit in range(0, units, WIDTH):
-            if gates == 1:
+            if kind >= RELU:
+                bound = 1.0 if kind == CLIPPED else 1e30
+                value = clamp(load(sums, unit), 0.0 if kind == RELU else -bound, bound)
+            elif kind != LSTM:
                 value = tanh(load(sums, unit))
             else:
                 written = logistic(load(sums, unit)) * tanh(load(sums, 2 * units + unit))
                 cell = muladd(logistic(load(sums, units + unit)), load(memory, lane * units + unit), written)
                 store(memory, lane * units + unit, cell)
                 value = logistic(load(sums, 3 * units + unit)) * tanh(cell)
-            store(sums, unit, muladd(value, 0.5, 0.5) if rescaled else value)
+            store(sums, unit, muladd(value, 0.5, 0.5) if kind in (OUTPUT, CLIPPED) else value)
         for unit in range(len(own_outputs)):
             own_outputs[unit] = sums[0, unit]

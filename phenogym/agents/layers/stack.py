@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from phenogym.agents.base import Networks
+from phenogym.agents.tracing import Trace, traced
 
 
 class Layer(Protocol):
@@ -36,4 +37,9 @@ class Stack:
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         for stage in self.stages:
             inputs = stage.activate(lanes, inputs)
+        return inputs
+
+    def trace(self, graph: Trace, inputs: str) -> str:
+        for stage in self.stages:
+            inputs = traced(stage, graph, inputs)
         return inputs

@@ -3,8 +3,9 @@
 import numpy as np
 
 from phenogym.agents.neat.programs import compile_graphs
+from phenogym.agents.tracing import Trace
 from phenogym.compiled import kernel
-from phenogym.compiled.maths import sigmoid
+from phenogym.compiled.maths import STEEPNESS, sigmoid
 from phenogym.compiled.simd import muladd
 from phenogym.search.neat.graphs import Graphs, GraphShape
 
@@ -26,6 +27,24 @@ class GraphNetworks:
         starts, operations, terms, _ = self._programs
         _activate(lanes, self._members, starts, operations, terms, inputs, self._values, self._outputs)
         return self._outputs
+
+    def trace(self, graph: Trace, inputs: str) -> str:
+        (starts, operations, terms, _), shape = self._programs, self._shape
+        values: dict[int, str] = {}
+        earlier: dict[int, str] = {}  # the sources of links that close a cycle
+        for operation in operations[: starts[1]]:
+            own = terms[operation["start"] : operation["end"]]
+            direct, linked = np.zeros(shape.first_output), own[own["slot"] >= shape.first_output]
+            np.add.at(direct, *(own[name][own["slot"] < shape.first_output] for name in ("slot", "weight")))
+            for slot in linked["slot"].tolist():
+                if slot not in values and slot not in earlier:
+                    earlier[slot] = graph.recall(1)
+            sources = [inputs, *((earlier | values)[slot] for slot in linked["slot"].tolist())]
+            total = graph.dense(sources, np.append(direct[:-1], linked["weight"])[:, None], direct[-1])
+            values[int(operation["slot"])] = graph.sigmoid(total, STEEPNESS)
+        for slot, recalled in earlier.items():
+            graph.keep(recalled, values[slot])
+        return graph.apply("Concat", *(values[slot] for slot in range(shape.first_output, shape.first_hidden)), axis=1)
 
 
 @kernel

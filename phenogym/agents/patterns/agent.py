@@ -118,6 +118,3 @@ class Direct(PatternAgent):
 
     def networks(self, genomes: Vectors) -> Patterns:
         return Patterns(self.canvas, lambda member, points: genomes.weights[member].reshape(len(points), -1))
-
-    def diagrams(self, genome: Vectors) -> list[Diagram]:
-        return []

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from phenogym.envs.doom.scenario import vary
-from phenogym.errors import EngineCrash, missing_extra
+from phenogym.errors import EngineCrash, require
 
 SKILL = 4  # the authors ask for 5, which their version of ViZDoom held to 4
 FIRST_TIC = 14
@@ -25,11 +25,7 @@ _starting = threading.Lock()
 
 
 def import_vizdoom() -> ModuleType:
-    try:
-        import vizdoom
-    except ImportError:
-        raise missing_extra("Doom", "doom") from None
-    return vizdoom
+    return require("vizdoom", "Doom", "doom")
 
 
 class Engine:

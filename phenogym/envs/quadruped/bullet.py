@@ -8,7 +8,7 @@ import numpy as np
 
 from phenogym.envs.quadruped.engines import substeps_of
 from phenogym.envs.quadruped.robot import CONTROL_STEP, FIRST_ANGLE, JOINTS
-from phenogym.errors import InputError, missing_extra
+from phenogym.errors import InputError, require
 
 TIME_STEP = 0.001  # that of the published runs, whose solver was of the same kind
 TORQUE_LIMIT = 100.0  # N·m; Bullet's motors need one
@@ -21,10 +21,7 @@ class BulletEngine:
     """A world for each lane, since robots that shared a solver would change each other's rounding."""
 
     def __init__(self, model: Any, lanes: int, time_step: float | None) -> None:
-        try:
-            import pybullet
-        except ImportError:
-            raise missing_extra('engine = "bullet"', "bullet") from None
+        pybullet = require("pybullet", 'engine = "bullet"', "bullet")
         self._bullet, self._model, self._substeps = pybullet, model, substeps_of(time_step or TIME_STEP)
         self._gains = model.actuator_biasprm[:, 1] / model.actuator_biasprm[:, 2]
         # Bullet's joints have no rotor inertia, so the lag that it causes is put into the motors' commands.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from phenogym.envs.softbot.bodies import as_body
 from phenogym.envs.solids.meshes import CORNERS, FACES, Mesh
 from phenogym.errors import InputError
-from phenogym.storage import replacing
+from phenogym.storage import write_bytes
 
 OUTWARD = np.array([[-1, 0, 0], [1, 0, 0], [0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]])  # in the order of FACES
 
@@ -39,8 +39,7 @@ class Skin(NamedTuple):
 
 def write_stl(path: str | Path, body: ArrayLike, voxel_size: float = 1.0) -> None:
     """The body's surface at rest. Slicers take `voxel_size` for millimetres."""
-    with replacing(Path(path).expanduser()) as file:
-        file.write(stl_bytes(as_body(body), voxel_size))
+    write_bytes(Path(path).expanduser(), stl_bytes(as_body(body), voxel_size))
 
 
 def stl_bytes(body: np.ndarray, voxel_size: float) -> bytes:

@@ -1,0 +1,62 @@
+"""The short way to write an agent: a vector of genes, and a plain function for each."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phenogym.agents.base import Agent, Networks
+from phenogym.errors import InputError
+from phenogym.search.base import Search
+from phenogym.search.strategies import StrategySearch, StrategySettings
+from phenogym.search.vectors import Vectors
+from phenogym.settings import Settings as AnySettings
+from phenogym.storage import Arrays
+
+Network = Callable[[np.ndarray], ArrayLike]
+
+
+class VectorAgent(Agent):
+    """Give `size` and `network` for an encoding of your own. It is searched by an evolution strategy, from zero."""
+
+    Settings: ClassVar[type[AnySettings]] = StrategySettings
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """Genes in a genome."""
+
+    @abstractmethod
+    def network(self, genes: np.ndarray) -> Network:
+        """A function from ``observations.size`` inputs to ``actions.size`` outputs from 0 to 1.
+
+        Each episode gets a new one, so it may keep state.
+        """
+
+    def search(self, seed: int) -> Search:
+        return StrategySearch(self.settings, np.zeros(self.size), seed)
+
+    def load(self, arrays: Arrays) -> Vectors:
+        return Vectors.from_arrays(arrays, self.size)
+
+    def networks(self, genomes: Vectors) -> Networks:
+        return _Functions(self, genomes)
+
+
+class _Functions:
+    def __init__(self, agent: VectorAgent, genomes: Vectors) -> None:
+        self._agent, self._genomes = agent, genomes
+
+    def reset(self, members: np.ndarray) -> None:
+        self._functions = [self._agent.network(self._genomes.weights[member].copy()) for member in members]
+        self._outputs = np.zeros((len(members), self._agent.actions.size), np.float32)
+
+    def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        for lane in lanes:
+            outputs = np.ravel(self._functions[lane](inputs[lane].copy()))
+            if len(outputs) != self._outputs.shape[1]:
+                raise InputError(f"The network gave {len(outputs)} outputs. Give {self._outputs.shape[1]}.")
+            self._outputs[lane] = outputs
+        return self._outputs if self._agent.actions.only_ranks else self._outputs.clip(0, 1)

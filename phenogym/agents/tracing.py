@@ -1,0 +1,112 @@
+"""Networks as ONNX graphs. Tensors are (batch, width), and known by their names."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from phenogym.errors import InputError, require
+
+OPSET, IR_VERSION = 17, 8
+
+
+class Trace:
+    """A graph from ``observation`` and ``state`` to ``action`` and ``next_state``."""
+
+    def __init__(self) -> None:
+        self._onnx = require("onnx", "Export to ONNX", "onnx")
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._kept: dict[str, str] = {}
+        self._remembered = 0
+
+    def apply(self, operation: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
+        """Inputs that are not names are constants: int64 if they are whole numbers, else float32."""
+        name = name or f"{operation}{len(self._nodes)}"
+        self._nodes.append(self._onnx.helper.make_node(operation, list(map(self._named, inputs)), [name], **attributes))
+        return name
+
+    def dense(self, inputs: list[str], weights: np.ndarray, bias: Any = 0.0) -> str:
+        """`weights` has a row for each column of the inputs."""
+        return self.apply("Add", self.apply("MatMul", self.apply("Concat", *inputs, axis=1), weights), bias)
+
+    def sigmoid(self, x: str, steepness: float = 1.0) -> str:
+        """Spelled out, since runtimes approximate their own."""
+        return self.apply("Reciprocal", self.apply("Add", self.apply("Exp", self.apply("Mul", x, -steepness)), 1.0))
+
+    def rescaled(self, x: str, scale: Any, shift: Any) -> str:
+        return self.apply("Add", self.apply("Mul", x, scale), shift)
+
+    def columns(self, x: str, start: int, stop: int) -> str:
+        return self.apply("Slice", x, [start], [stop], [1])
+
+    def recall(self, width: int) -> str:
+        """A part of the state, which is zero at the start of an episode. `keep` must give its next value."""
+        self._remembered += width
+        name = self.columns("state", self._remembered - width, self._remembered)
+        self._kept[name] = name
+        return name
+
+    def keep(self, recalled: str, value: str) -> None:
+        self._kept[recalled] = value
+
+    def encode(self, space: Space) -> str:
+        """As `ObservationCodec` does."""
+        if not isinstance(space, spaces.Box | spaces.MultiBinary):
+            raise InputError(f"Only policies with Box observations can be exported, not {space!s:.60}.")
+        flat = self.apply("Cast", self.apply("Reshape", "observation", [0, -1]), to=self._onnx.TensorProto.FLOAT)
+        return self.apply("Div", flat, 255.0) if isinstance(space, spaces.Box) and space.dtype == np.uint8 else flat
+
+    def decode(self, space: Space, outputs: str) -> None:
+        """As `ActionCodec` does."""
+        if isinstance(space, spaces.Discrete):
+            self.apply("Add", self.apply("ArgMax", outputs, axis=1, keepdims=0), space.start, name="action")
+        elif (
+            isinstance(space, spaces.Box)
+            and space.low.dtype.kind == "f"
+            and np.abs([space.low, space.high]).max() < 1e15
+        ):
+            actions = self.rescaled(outputs, (space.high - space.low).ravel(), space.low.ravel())
+            self.apply("Reshape", actions, [-1, *space.shape], name="action")
+        else:
+            raise InputError(f"Only Discrete and bounded real actions can be exported, not {space!s:.60}.")
+
+    def model(self, observations: Any, actions: Any) -> bytes:
+        helper = self._onnx.helper
+
+        def declared(name: str, dtype: Any, *shape: int) -> Any:
+            return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), ("n", *shape))
+
+        inputs = [declared("observation", observations.dtype, *observations.shape)]
+        outputs = [declared("action", np.int64 if isinstance(actions, spaces.Discrete) else "f4", *actions.shape)]
+        if self._kept:
+            self.apply("Concat", *self._kept.values(), axis=1, name="next_state")
+            inputs.append(declared("state", "f4", self._remembered))
+            outputs.append(declared("next_state", "f4", self._remembered))
+        graph = helper.make_graph(self._nodes, "policy", inputs, outputs, self._constants)
+        opsets = [helper.make_opsetid("", OPSET)]
+        model = helper.make_model(graph, producer_name="phenogym", opset_imports=opsets, ir_version=IR_VERSION)
+        return bytes(model.SerializeToString())
+
+    def _named(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.asarray(value)
+        array = array.astype(np.int64 if array.dtype.kind in "iu" else np.float32)
+        self._constants.append(self._onnx.numpy_helper.from_array(array, f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+@runtime_checkable
+class Traceable(Protocol):
+    def trace(self, graph: Trace, inputs: str) -> str:
+        """Add the first of the networks to `graph`, and return its outputs."""
+
+
+def traced(networks: object, graph: Trace, inputs: str) -> str:
+    if not isinstance(networks, Traceable):
+        raise InputError(
+            "This kind of policy cannot be exported to ONNX. Those of neat, neat-recurrent, mlp, rnn, lstm and the "
+            "HyperNEAT family with fixed weights can. Keep the policy file, which phenogym.load_policy plays."
+        )
+    return networks.trace(graph, inputs)

@@ -1,0 +1,26 @@
+"""Reinforcement learning with Stable-Baselines3. The manual page is ``docs/baselines.md``."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from phenogym.baselines.models import from_sb3
+from phenogym.errors import require
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+__all__ = ["from_sb3", "make_vec_env"]
+
+
+def make_vec_env(
+    env_id: str, n_envs: int = 1, seed: int | None = None, env_kwargs: Mapping[str, Any] | None = None
+) -> "VecEnv":
+    """An SB3 `VecEnv` that is one batched simulation. It gives what a `DummyVecEnv` of monitored envs would."""
+    require("stable_baselines3", "A VecEnv", "rl")
+    from phenogym.baselines.vec_env import NativeVecEnv
+    from phenogym.evaluation.task import Task
+
+    envs = NativeVecEnv(Task.resolve(env_id, env_kwargs), n_envs)
+    if seed is not None:
+        envs.seed(seed)
+    return envs

@@ -1,0 +1,112 @@
+"""An SB3 model, trained a generation at a time.
+
+Each generation starts new episodes from its own seeds, so that a checkpoint needs no state of an environment or of
+a random generator, and a resumed run goes on exactly as an unbroken one.
+"""
+
+import pkgutil
+import random
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecNormalize
+
+from phenogym.baselines.agents import Baseline
+from phenogym.baselines.checkpoints import model_state, restore_model
+from phenogym.baselines.training_envs import TrainingEnvs
+from phenogym.errors import EvaluationError, PhenogymError
+from phenogym.evaluation.learning import Lesson
+from phenogym.evaluation.task import Task
+from phenogym.search.base import generator_for
+from phenogym.search.vectors import Vectors
+from phenogym.storage import Arrays
+
+_turns = threading.Lock()
+
+
+class Sb3Learner:
+    """A `Learner`."""
+
+    def __init__(self, agent: Baseline, task: Task, seed: int) -> None:
+        self._agent, self._seed, settings = agent, seed, agent.settings
+        self._envs = envs = TrainingEnvs(agent, task)
+        # Stored rewards would be rescaled as the statistics drift, which unsettles the off-policy algorithms.
+        scales = settings.normalise and not hasattr(settings, "buffer_size")
+        self._normaliser = VecNormalize(envs, norm_obs=agent.standardises, norm_reward=scales, gamma=settings.gamma)
+        algorithm = pkgutil.resolve_name(agent.algorithm)
+        policy = next(name for name in algorithm.policy_aliases if name.startswith("Cnn" if agent.image else "Mlp"))
+        arguments = {name: getattr(settings, name) for name in settings.passed_on}
+        with _seeded(seed, 0):
+            self.model = algorithm(
+                policy, self._normaliser, policy_kwargs=agent.policy_kwargs(), device="cpu", **arguments
+            )
+        self.model.set_logger(Logger(None, []))
+        if hasattr(settings, "exploration_steps"):  # SB3's schedule depends on the budget, which a resume may change
+            falling = (0, settings.exploration_steps), (1, settings.exploration_final_eps)
+            self.model.exploration_schedule = lambda _: float(np.interp(self.model.num_timesteps, *falling))
+
+    def learn(self, generation: int, first_seed: int) -> Lesson:
+        model, settings = self.model, self._agent.settings
+        with _seeded(self._seed, generation) as seed:
+            self._envs.seed(first_seed)
+            model.action_space.seed(seed)
+            model._last_obs = None  # which makes it reset the environments
+            try:
+                model.learn(settings.horizon * settings.n_envs, reset_num_timesteps=False, log_interval=None)
+            except PhenogymError:
+                raise
+            except ValueError as error:
+                raise EvaluationError(
+                    f"Training failed in generation {generation}: {error!s:.300}\nIf that speaks of invalid values, "
+                    "check that rewards and observations are finite, or lower learning_rate."
+                ) from error
+        return Lesson(np.array(self._envs.episodes), self._envs.steps)
+
+    def centre(self) -> Vectors:
+        blocks: list[Any] = []
+        if self._agent.standardises:
+            seen: Any = self._normaliser.obs_rms
+            blocks += [seen.mean, np.sqrt(seen.var + self._normaliser.epsilon)]
+        for part in self._agent.acting_modules(self.model.policy):
+            for module in part.modules():
+                own = dict(module.named_parameters(recurse=False))
+                order = ("bias", "weight", "bias_hh_l0", "bias_ih_l0", "weight_hh_l0", "weight_ih_l0")
+                blocks += [own[name].detach().numpy() for name in order if name in own]
+        weights = np.concatenate([np.ravel(block) for block in blocks], dtype=np.float32)
+        if not np.isfinite(weights).all():
+            raise EvaluationError("The weights are no longer finite. Check the rewards, or lower learning_rate.")
+        return Vectors(weights[None])
+
+    def state(self) -> Arrays:
+        return model_state(self.model, self._normaliser)
+
+    def restore(self, state: Arrays) -> None:
+        restore_model(self.model, self._normaliser, state)
+
+    def close(self) -> None:
+        self._envs.close()
+
+
+@contextmanager
+def _seeded(seed: int, generation: int) -> Iterator[int]:
+    """SB3 draws from the global generators. They are seeded for it, and then put back as they were."""
+    own = int(generator_for(seed, generation).integers(2**32))
+    with _turns, torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "You have specified a mini-batch size")
+        before = random.getstate(), np.random.get_state(), torch.get_num_threads()  # noqa: NPY002
+        random.seed(own)
+        np.random.seed(own)  # noqa: NPY002
+        torch.default_generator.manual_seed(own)
+        torch.set_num_threads(1)  # sums depend on how they are split
+        try:
+            yield own
+        finally:
+            random.setstate(before[0])
+            np.random.set_state(before[1])  # noqa: NPY002
+            torch.set_num_threads(before[2])

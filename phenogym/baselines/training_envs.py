@@ -1,0 +1,73 @@
+"""The environments that a baseline trains in."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
+
+from phenogym.baselines.agents import Baseline
+from phenogym.baselines.vec_env import NativeVecEnv
+from phenogym.evaluation.task import Task
+
+
+class TrainingEnvs(VecEnvWrapper):
+    """Any task in the agent's `training_spaces`. It counts steps, and keeps the returns of finished episodes."""
+
+    def __init__(self, agent: Baseline, task: Task) -> None:
+        count, repeat = agent.settings.n_envs, agent.settings.repeat
+        self._agent, self._native = agent, task.native is not None
+        envs: VecEnv
+        if self._native:
+            envs = NativeVecEnv(task, count, repeat)
+        else:
+            envs = DummyVecEnv([lambda: _Adapted(Monitor(task.make()), agent)] * count)
+        super().__init__(envs, *agent.training_spaces())
+        self.episodes: list[float] = []
+        self._finished_steps, self._running = 0, np.zeros(count, np.int64)
+
+    @property
+    def steps(self) -> int:
+        """Since the last reset."""
+        return self._finished_steps + int(self._running.sum()) * self._agent.settings.repeat
+
+    def reset(self) -> Any:
+        self.episodes, self._finished_steps, self._running[:] = [], 0, 0
+        return self._encode(self.venv.reset())
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self.venv.step_async(self._agent.from_training(actions) if self._native else actions)
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        self._running = (self._running + 1) * ~dones
+        for lane in np.flatnonzero(dones):
+            info = infos[lane]
+            info["terminal_observation"] = self._encode(info["terminal_observation"][None])[0]
+            self.episodes.append(info["episode"]["r"])
+            self._finished_steps += info["episode"]["l"]
+        return self._encode(observations), rewards, dones, infos
+
+    def _encode(self, observations: Any) -> Any:
+        return self._agent.encode(observations) if self._native else observations
+
+
+class _Adapted(gym.Wrapper):
+    def __init__(self, env: gym.Env, agent: Baseline) -> None:
+        super().__init__(env)
+        self._agent = agent
+        self.observation_space, self.action_space = agent.training_spaces()
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return self._agent.encode([observation])[0], info
+
+    def step(self, action: Any) -> Any:
+        action, total = self._agent.from_training(np.array([action]))[0], 0.0
+        for _ in range(self._agent.settings.repeat):
+            observation, reward, terminated, truncated, info = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        return self._agent.encode([observation])[0], total, terminated, truncated, info

@@ -1,0 +1,110 @@
+"""`compare` and `compare_runs`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from phenogym.agents import register_agent
+from phenogym.agents.base import Agent
+from phenogym.comparing.plan import BUDGET, Plan
+from phenogym.comparing.records import Entry, Record, find_entries
+from phenogym.comparing.summary import Evaluate, write_summary
+from phenogym.errors import InputError
+from phenogym.evaluation.api import evaluate
+from phenogym.evaluation.cluster import executing
+from phenogym.runs.budget import overlaid
+from phenogym.settings import read_toml
+from phenogym.storage import check_vacant, unused_path
+from phenogym.studies.runner import FAILED, Row, folder_of, run_study
+
+FILES = tuple(f"comparison.{suffix}" for suffix in ("html", "csv", "json"))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    page: Path
+    """The HTML file. The CSV and the JSON lie beside it."""
+    failures: list[str]
+    """Why each run that is left out is."""
+    results: dict[str, Any] = field(repr=False)
+    """What the JSON file holds."""
+
+
+def compare(
+    agents: Sequence[str | type[Agent] | Mapping[str, Any]] | None = None,
+    envs: Sequence[str | Mapping[str, Any]] | None = None,
+    *,
+    seeds: int | None = None,
+    steps: float | None = None,
+    seconds: float | None = None,
+    settings: Mapping[str, Any] | None = None,
+    config: str | Path | None = None,
+    out: str | Path = "runs/comparison",
+    workers: int = 1,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    callback: Callable[[int, int, Row], None] | None = None,
+) -> Comparison:
+    """Train every agent on every environment from several seeds, on an equal budget. Call it again to resume.
+
+    Args:
+        agents: Names, classes, or tables with the keys ``agent``, ``label`` and ``settings``.
+        envs: Ids, or tables with the keys ``env``, ``label`` and ``env_kwargs``.
+        seeds: How many, counted from 0; 3 if not given.
+        steps: The environment steps that each run may take.
+        seconds: Or its CPU time.
+        settings: For every agent.
+        config: A TOML file with any of the above, which the arguments override.
+        out: The folder for the runs and the page.
+        workers: How many runs go on at once. With `executor`, how many workers that has.
+        executor: Does the runs in place of the local pool. Its workers must see the folder `out`.
+        scheduler: The address of a Dask scheduler, whose workers then do them.
+        callback: Given the runs done, their total, and the latest one's arm, seed and return.
+    """
+    values = {} if config is None else read_toml(config)
+    if settings and isinstance(values.get("settings"), dict):
+        settings = values["settings"] | dict(settings)
+    listed = [_named(entry) for entry in agents] if isinstance(agents, list | tuple) else agents
+    given = {"agents": listed, "envs": envs, "seeds": seeds, "steps": steps, "seconds": seconds, "settings": settings}
+    plan = Plan.parse(overlaid(values, {name: value for name, value in given.items() if value is not None}), "key")
+    study, out = plan.study(), Path(out).expanduser()
+    with executing(scheduler, executor, workers) as (executor, workers):
+        rows = run_study(study, BUDGET, out, workers, callback, executor)
+        done = [row for row in rows if FAILED not in row]
+        entries = [Entry(*row["arm"].split("/"), folder=folder_of(out, row["arm"], row["seed"])) for row in done]
+        failures = [f"{row['arm']}, seed {row['seed']}: {row[FAILED]}" for row in rows if FAILED in row]
+        arms = {name: arm.model_dump(mode="json", exclude_defaults=True) for name, arm in study.arms.items()}
+        text = tomli_w.dumps({"seeds": plan.seeds, **study.budgets[BUDGET].settings, **arms})
+        return _summarise(entries, failures, partial(evaluate, workers=workers, executor=executor), text, out)
+
+
+def compare_runs(folders: Iterable[str | Path], *, out: str | Path | None = None, workers: int = 1) -> Comparison:
+    """Compare runs that exist. Each of `folders` is a run, or holds some. Their budgets are shown, not made equal."""
+    entries = find_entries([folders] if isinstance(folders, str | Path) else folders)
+    out = Path(out).expanduser() if out else unused_path(Path("runs"), "comparison-of-runs")
+    check_vacant(out, FILES)
+    return _summarise(entries, [], partial(evaluate, workers=workers), "", out)
+
+
+def _named(entry: Any) -> Any:
+    if isinstance(entry, Mapping):
+        return {key: _named(value) if key == "agent" else value for key, value in entry.items()}
+    return register_agent(entry) if isinstance(entry, type) else entry
+
+
+def _summarise(entries: list[Entry], failures: list[str], evaluate: Evaluate, plan: str, out: Path) -> Comparison:
+    records: dict[tuple[str, str, int], Record] = {}
+    for entry in entries:
+        try:
+            record = Record.read(entry)
+        except InputError as error:
+            failures.append(str(error))
+            continue
+        if (first := records.setdefault((entry.env, entry.agent, record.seed), record)) is not record:
+            failures.append(f"{entry.folder} repeats the seed and settings of {first.entry.folder}.")
+    return Comparison(out / FILES[0], failures, write_summary(list(records.values()), failures, evaluate, plan, out))

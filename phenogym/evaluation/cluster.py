@@ -1,0 +1,46 @@
+"""A Dask cluster as an executor."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import Any
+
+from phenogym.errors import InputError, require
+from phenogym.evaluation.pool import VERSIONED, check_versions, versions
+
+PATIENCE = 4  # seconds, for the scheduler and then for a first worker
+
+
+@contextmanager
+def executing(scheduler: str | None, executor: Executor | None, workers: int) -> Iterator[tuple[Executor | None, int]]:
+    """The executor and its size: those given, or those of the cluster at the address `scheduler`."""
+    if scheduler is None:
+        yield executor, workers
+        return
+    if executor is not None:
+        raise InputError("Give either scheduler or executor, not both.")
+    if not (isinstance(scheduler, str) and scheduler.strip()):  # Dask would start a cluster of its own
+        raise InputError(f"Bad scheduler = {scheduler!r}: give an address such as tcp://127.0.0.1:8786.")
+    distributed = require("distributed", "A scheduler", "cluster")
+    try:
+        client = distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False, name="phenogym")
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot reach a Dask scheduler at {scheduler}: {error}. Check the address, and that `dask scheduler` runs."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE)
+        except TimeoutError:
+            raise InputError(f"The scheduler has no workers. Start some with: dask worker {scheduler}") from None
+        _check_cluster(client)
+        yield client.get_executor(pure=False), sum(client.nthreads().values())
+
+
+def _check_cluster(client: Any) -> None:
+    names = (*VERSIONED, "dask", "distributed")
+    ours = versions(names)
+    found = client.get_versions(packages=list(names))
+    for name, node in {"The scheduler": found["scheduler"], **found["workers"]}.items():
+        theirs = node["packages"] | {"python": node["packages"]["python"].rsplit(".", 3)[0]}
+        check_versions(name if node is found["scheduler"] else f"The worker {name}", ours, theirs)

@@ -1,0 +1,39 @@
+"""The seam for agents that learn from their own steps, in place of a search over whole episodes."""
+
+from abc import abstractmethod
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from phenogym.agents.base import Agent
+from phenogym.evaluation.task import Task
+from phenogym.search.base import Genomes, Search
+from phenogym.storage import Arrays
+
+
+class Lesson(NamedTuple):
+    returns: np.ndarray
+    """Of the training episodes that ended."""
+    steps: int
+
+
+class Learner(Protocol):
+    def learn(self, generation: int, first_seed: int) -> Lesson:
+        """Train for a while, on episodes from `first_seed` up."""
+
+    def centre(self) -> Genomes:
+        """What it has learned so far, as one genome."""
+
+    def state(self) -> Arrays: ...
+
+    def restore(self, state: Arrays) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class LearningAgent(Agent):
+    @abstractmethod
+    def learner(self, task: Task, seed: int) -> Learner: ...
+
+    def search(self, seed: int) -> Search:
+        raise TypeError(f"{type(self).__name__} has a learner in place of a search")

@@ -1,0 +1,29 @@
+"""A policy in other programs' formats: its network, or what it makes."""
+
+from collections import deque
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.errors import InputError
+from phenogym.evaluation.api import fitted
+from phenogym.evaluation.task import Task
+from phenogym.policy import Policy
+from phenogym.storage import write_bytes
+from phenogym.viz.video import play
+
+
+def export(policy: Policy, task: Task, path: Path) -> None:
+    policy, suffix = fitted(policy, task), path.suffix.lower()
+    suffixes = (".onnx",) * isinstance(policy, EvolvedPolicy) + (task.native[0].exports if task.native else ())
+    if suffix not in suffixes:
+        remedy = f"the name must end in {' or '.join(suffixes)}" if suffixes else "only a stored policy can be exported"
+        raise InputError(f"Cannot write {path}: for this policy on {task.spec.id}, {remedy}.")
+    if isinstance(policy, EvolvedPolicy) and suffix == ".onnx":
+        policy.to_onnx(path)
+        return
+    with closing(task.make()) as env:
+        deque(play(policy, env, 0), maxlen=0)
+        inner: Any = env.unwrapped
+        write_bytes(path, inner.simulation.export(0, suffix))

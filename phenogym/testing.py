@@ -1,0 +1,128 @@
+"""The checks that our own agents and environments pass, for yours. Each raises `AssertionError` with the cause."""
+
+import copy
+import pickle
+import random
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils import env_checker
+
+from phenogym.agents.base import Agent
+from phenogym.evaluation.adapters import PolicyLike, as_policy
+from phenogym.evaluation.api import evaluate
+from phenogym.evaluation.task import Task
+from phenogym.runs.loading import load_policy
+from phenogym.runs.training import resume, train
+
+__all__ = ["check_agent", "check_env", "check_policy"]
+
+MOST_STEPS = 200  # of an episode
+_FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "early_stop": False}
+
+
+def check_policy(policy: PolicyLike, env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> None:
+    """Its actions are in the space, `reset` clears its memory and seeds it, and it plays alike in a worker."""
+    policy, task = as_policy(policy), _short(env_id, env_kwargs)
+    with closing(task.make()) as env:
+        episodes = []
+        for seed in (0, 1, 0):
+            policy.reset(seed)
+            episodes.append(_play(env, seed, policy.act))
+    _expect(_same(episodes[0], episodes[2]), "The policy acts otherwise the second time. Make reset(seed) clear it.")
+    expected = [sum(float(step[2]) for step in episode) for episode in episodes[:2]]
+    returns = evaluate(policy, env_id, 2, 0, 2, task.kwargs).returns.tolist()
+    _expect(returns == expected, f"In workers the policy scores {returns}, not {expected}. Keep its state in itself.")
+
+
+def check_env(env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> None:
+    """It passes Gymnasium's checker, and a seed fixes an episode whatever came before, in a worker too."""
+    task = _short(env_id, env_kwargs)
+    with closing(task.make()) as env:
+        env_checker.check_env(env.unwrapped, skip_render_check=True)
+    with _leaving_global_generators("environment"), closing(task.make()) as fresh, closing(task.make()) as used:
+        episodes = []
+        for env, seed in ((fresh, 0), (used, 1), (used, 0)):
+            actions = copy.deepcopy(env.action_space)
+            actions.seed(seed)
+            episodes.append(_play(env, seed, lambda _, actions=actions: actions.sample()))
+    _expect(
+        _same(episodes[0], episodes[2]), "An episode depends on the one before. Make reset(seed) restore all state."
+    )
+    action = episodes[0][0][0]
+    here, there = (evaluate(lambda _: action, env_id, 2, 0, workers, task.kwargs).returns for workers in (1, 2))
+    _expect(_same(here, there), f"In workers the returns are {there}, not {here}. Keep no state outside the instance.")
+
+
+def check_agent(
+    agent: str | type[Agent],
+    env_id: str = "CartPole-v1",
+    settings: Mapping[str, Any] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+) -> None:
+    """Its seed fixes a run for any number of workers, a resumed run is the same, and a saved champion plays alike."""
+    task = _short(env_id, env_kwargs)
+    with tempfile.TemporaryDirectory() as temporary, _leaving_global_generators("agent"):
+
+        def run(name: str, **arguments: Any) -> Any:
+            arguments = {"generations": 3, "settings": _FEW | dict(settings or {}), "report": False} | arguments
+            return train(env_id, agent, env_kwargs=task.kwargs, out=Path(temporary, name), **arguments)
+
+        def outcome(run: Any) -> tuple[Any, ...]:
+            return run.history, {name: array.tobytes() for name, array in run.champion.genome.arrays().items()}
+
+        whole = run("whole")
+        _expect(outcome(run("other", seed=1)) != outcome(whole), "Two seeds give one run. Use the seed of search().")
+        _expect(
+            outcome(run("parallel", workers=2)) == outcome(whole),
+            "One seed gives two runs. Draw only from generator_for(seed, generation), and let no lane affect another.",
+        )
+        resumed = resume(run("parts", generations=1).folder, generations=3, report=False)
+        _expect(outcome(resumed) == outcome(whole), "A resumed run goes another way. Put everything in state().")
+        loaded = load_policy(whole.folder)
+        returns = evaluate(loaded, env_id, len(whole.test.returns), env_kwargs=task.kwargs).returns
+        _expect(_same(returns, whole.test.returns), "The saved champion plays otherwise. Check arrays() and load().")
+        check_policy(loaded, env_id, task.kwargs)
+
+
+def _short(env_id: str, env_kwargs: Mapping[str, Any] | None) -> Task:
+    return Task.resolve(env_id, {"max_episode_steps": MOST_STEPS} | dict(env_kwargs or {}))
+
+
+def _play(env: gym.Env, seed: int, act: Any) -> tuple[tuple[Any, ...], ...]:
+    """Each step's action, observation and reward."""
+    steps, (observation, _), done = [], env.reset(seed=seed), False
+    while not done:
+        action = act(observation)
+        space = env.action_space
+        as_given = np.asarray(action, space.dtype) if isinstance(space, gym.spaces.Box) else action
+        _expect(space.contains(as_given), f"The action {action!r:.80} is not in {space}.")
+        observation, reward, terminated, truncated, _ = env.step(action)
+        _expect(env.observation_space.contains(observation), f"{observation!r:.80} is not in the observation space.")
+        steps.append(copy.deepcopy((action, observation, reward)))
+        done = terminated or truncated
+    return tuple(steps)
+
+
+@contextmanager
+def _leaving_global_generators(what: str) -> Iterator[None]:
+    def states() -> bytes:
+        return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+    before = states()
+    yield
+    _expect(states() == before, f"The {what} uses a global random generator. Give it one of its own, from its seed.")
+
+
+def _same(one: Any, other: Any) -> bool:
+    return env_checker.data_equivalence(one, other, exact=True)
+
+
+def _expect(holds: bool, message: str) -> None:
+    if not holds:
+        raise AssertionError(message)
