@@ -12,6 +12,7 @@ from gymnasium import spaces
 from phenogym.agents import agent_type
 from phenogym.envs import variants_of
 from phenogym.interface import Interface
+from phenogym.plugins import Vectors, generator_for
 
 MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "phenogym/Boxes-v0"
 RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
@@ -24,11 +25,10 @@ COMMAND = [sys.executable, "-m", "phenogym"]
 class Toy(gym.Env):
     """Three steps of random observations. `reward` names what is paid for; see `step`."""
 
-    action_space = spaces.Box(0, 1, (1,))
-
-    def __init__(self, reward="action", image=False):
+    def __init__(self, reward="action", image=False, grid=False, choice=False):
         self.reward = reward
-        self.observation_space = spaces.Box(-1, 1, (20, 20) if image else (2,))
+        self.observation_space = spaces.Box(-1, 1, (20, 20) if image else (1, 1, 2) if grid else (2,))
+        self.action_space = spaces.Discrete(2) if choice else spaces.Box(0, 1, (1, 1) if grid else (1,))
 
     def observe(self):
         return self.np_random.uniform(-1, 1, self.observation_space.shape).astype(np.float32)
@@ -40,7 +40,7 @@ class Toy(gym.Env):
 
     def step(self, action):
         self.steps += 1
-        value = float(action[0])
+        value = float(np.ravel(action)[0])
         rewards = {
             "action": value,
             "inaction": -value,
@@ -142,3 +142,54 @@ def quick(env_id):
     """Options that make an environment cheap to test."""
     cheap = {DOOM: {"resolution": "160x120"}, DESIGN: {"size": 3, "cycles": 0.3, "settle": 0}, WALK: {"body": "worm"}}
     return cheap.get(variants_of(env_id)[0], {})
+
+
+def small(agent):
+    """Settings that make an agent cheap to test."""
+    if "population" in agent_type(agent).Settings.model_fields:
+        return {"population": 12} | ({"switch": 2} if agent == "hybrid" else {})
+    own = (
+        {"n_steps": 8, "n_epochs": 2} if "ppo" in agent else {"learning_starts": 8, "buffer_size": 40, "train_freq": 4}
+    )
+    own |= {"recurrent-ppo": {"lstm_hidden_size": 4}, "dqn": {"target_update_interval": 20}}.get(agent, {})
+    return {"n_envs": 2, "horizon": 16, "hidden": [8], "batch_size": 16} | own
+
+
+class FirstSteps(gym.Wrapper):
+    """An environment that can also start each of some others, in whatever process it is in."""
+
+    def __init__(self, ids):
+        super().__init__(gym.make(MAZE))
+        self.ids = ids
+
+    def first_steps(self):
+        steps = {}
+        for env_id in self.ids:
+            with gym.make(env_id, **quick(env_id)) as env:
+                env.action_space.seed(0)
+                steps[env_id] = env.reset(seed=4), env.step(env.action_space.sample())
+        return steps
+
+
+class Climb:
+    """A search of a user's own."""
+
+    def __init__(self, size, seed):
+        self.best, self.seed, self.generation = np.zeros(size, np.float32), seed, 0
+
+    def rng(self):
+        return generator_for(self.seed, self.generation)
+
+    def ask(self):
+        return Vectors(self.best + self.rng().normal(size=(6, len(self.best))).astype(np.float32))
+
+    def tell(self, fitness, behaviours=None):
+        self.best, self.generation = self.ask().weights[fitness.argmax()], self.generation + 1
+
+    def state(self):
+        return {"best": self.best, "generation": np.array(self.generation)}
+
+    def restore(self, state):
+        self.best, self.generation = state["best"], int(state["generation"])
+
+

@@ -9,6 +9,7 @@ import phenogym
 from phenogym.agents import AGENTS
 from phenogym.cli import main
 from phenogym.envs import environment_ids
+from phenogym.envs.softbot import read_vxa
 from tests.helpers import MAZE, RACING, cli
 from tests.runs.test_files import RUN
 
@@ -38,6 +39,14 @@ def command(in_tmp, monkeypatch, capsys):
         return printed.err if code else printed.out
 
     return run
+
+
+def test_export_writes_a_network_or_a_body_at_any_resolution(tmp_path):
+    cli("export", "zoo:maze-neat", "--out", "a/maze.onnx", cwd=tmp_path)
+    assert b"next_state" in (tmp_path / "a/maze.onnx").read_bytes()
+    cli("export", "zoo:softbot-cppn", "--out", "body.vxa", "--env-set", "size=5", cwd=tmp_path)
+    assert max(read_vxa(tmp_path / "body.vxa").body.shape) == 5
+    assert "end in .onnx" in cli("export", "zoo:maze-neat", "--out", "maze.stl", cwd=tmp_path, code=2).stderr
 
 
 def test_demo_solves_the_maze_and_says_where_its_files_are(tmp_path):

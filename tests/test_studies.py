@@ -9,13 +9,21 @@ from phenogym.studies.declaration import Budget, Claim, load_study, study_names
 from phenogym.studies.runner import run_study
 from phenogym.studies.statistics import estimate, judge, values_of
 from phenogym.studies.summary import write_summary
+from tests.helpers import quick, small
 
 
 def tiny(name):
-    study, budget = load_study(name), Budget(seeds=2, settings={"generations": 3, "population": 6})
+    study = load_study(name)
+    trained = {arm.agent for arm in study.arms.values() if arm.trains}
+    settings = {"generations": 3, "validation_episodes": 2, "test_episodes": 2}
+    budget = Budget(seeds=2, settings=settings, by_agent={agent: small(agent) for agent in trained})
     short = {"max_episode_steps": 10} if study.groups().keys() != {""} else {}  # those studies have many arms
-    arms = {key: arm.model_copy(update={"env_kwargs": arm.env_kwargs | short}) for key, arm in study.arms.items()}
-    return study.model_copy(update={"budgets": {"tiny": budget}, "arms": arms})
+    arms = {
+        key: arm.model_copy(update={"seeds": None, "env_kwargs": arm.env_kwargs | short | quick(arm.env or study.env)})
+        for key, arm in study.arms.items()
+    }
+    probes = {key: probe.model_copy(update={"episodes": 1}) for key, probe in study.probes.items()}
+    return study.model_copy(update={"budgets": {"tiny": budget}, "arms": arms, "probes": probes})
 
 
 def rows_of(metric, **arms):
@@ -27,8 +35,9 @@ def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, name):
     declared = load_study(name)
     assert list(declared.budgets) == ["quick", "laptop", "paper"]
     for budget in declared.budgets.values():
-        for arm in {arm.agent: arm for arm in declared.arms.values() if not arm.pretrained}.values():
-            RunConfig.for_task(Task.resolve(declared.env, arm.env_kwargs), arm.agent, budget.settings_of(arm))
+        for arm in {(arm.env, arm.agent): arm for arm in declared.arms.values() if arm.trains}.values():
+            task = Task.resolve(arm.env or declared.env, arm.env_kwargs)
+            RunConfig.for_task(task, arm.agent, budget.settings_of(arm))
     rows = run_study(tiny(name), "tiny", tmp_path, workers=1)
     page = write_summary(name, tiny(name), "tiny", rows, tmp_path).read_text()
     assert all(claim.text in page for claim in declared.claims)

@@ -14,7 +14,7 @@ from phenogym.agents.base import Networks
 from phenogym.agents.layers.cells import Cell, Kind
 from phenogym.agents.layers.stack import Layer, Stack
 from phenogym.baselines.layers import Filters, Held, Standardise
-from phenogym.baselines.settings import DqnSettings, PpoSettings, RecurrentPpoSettings, ReplaySettings
+from phenogym.baselines.settings import DqnSettings, PpoSettings, RecurrentPpoSettings, SacSettings
 from phenogym.errors import InputError, require
 from phenogym.evaluation.learning import LearningAgent
 from phenogym.evaluation.task import Task
@@ -188,7 +188,7 @@ class Replaying(Baseline):
 class Sac(Replaying):
     """Soft actor-critic, from Stable-Baselines3, for continuous actions."""
 
-    Settings = ReplaySettings
+    Settings = SacSettings
     algorithm = "stable_baselines3:SAC"
 
     def last_kind(self) -> Kind:

@@ -11,16 +11,24 @@ from phenogym.policy import Policy
 
 class _Model:
     def __init__(self, network: Any, normaliser: Any) -> None:
-        self._network, self._normaliser = network, normaliser
-        self._state = None
+        self._network, self._state = network, None
+        # A VecNormalize that has lost its environments cannot be pickled, so only its numbers are kept.
+        active = normaliser is not None and normaliser.norm_obs
+        self._numbers = copy.deepcopy((normaliser.obs_rms, normaliser.epsilon, normaliser.clip_obs)) if active else None
 
     def reset(self, seed: int | None = None) -> None:
         self._state = None
 
     def act(self, observation: Any) -> Any:
-        seen = observation if self._normaliser is None else self._normaliser.normalize_obs(observation)
+        seen = _normalised(observation, *self._numbers) if self._numbers else observation
         action, self._state = self._network.predict(seen, self._state, deterministic=True)
         return action if np.ndim(action) else action[()]
+
+
+def _normalised(seen: Any, statistics: Any, epsilon: float, clip: float) -> Any:
+    if isinstance(statistics, dict):
+        return seen | {key: _normalised(seen[key], own, epsilon, clip) for key, own in statistics.items()}
+    return np.clip((seen - statistics.mean) / np.sqrt(statistics.var + epsilon), -clip, clip).astype(np.float32)
 
 
 def from_sb3(model: Any, vec_normalize: Any = None) -> Policy:
@@ -33,4 +41,4 @@ def from_sb3(model: Any, vec_normalize: Any = None) -> Policy:
     import cloudpickle  # a policy that has just been trained holds tensors that refuse `deepcopy`
 
     network = cloudpickle.loads(cloudpickle.dumps(model.policy))
-    return _Model(network, copy.deepcopy(vec_normalize or model.get_vec_normalize_env()))
+    return _Model(network, vec_normalize or model.get_vec_normalize_env())

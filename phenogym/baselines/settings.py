@@ -78,6 +78,17 @@ class ReplaySettings(BaselineSettings):
     """The share by which the target network follows."""
 
 
+class SacSettings(ReplaySettings):
+    passed_on = (*ReplaySettings.passed_on, "ent_coef")
+
+    first_ent_coef: Annotated[float, Field(gt=0, le=1e3)] = 1.0
+    """Where the learned weight of the entropy bonus starts. It falls slowly, so match it to the size of rewards."""
+
+    @property
+    def ent_coef(self) -> str:
+        return f"auto_{self.first_ent_coef}"
+
+
 class DqnSettings(ReplaySettings):
     passed_on = (*ReplaySettings.passed_on, "target_update_interval")
 

@@ -12,10 +12,24 @@ import phenogym
 from phenogym.agents import AGENTS, agent_type
 from phenogym.agents.codec import ActionCodec, ObservationCodec
 from phenogym.envs import environment_ids, variants_of
-from tests.helpers import BOXES, DECEPTIVE, DOOM, FORAGING, MAZE, NOISY, QUADRUPED, RACING, Strict, plain_loop, quick
+from tests.helpers import (
+    BOXES,
+    DESIGN,
+    DOOM,
+    MAZE,
+    NOISY,
+    QUADRUPED,
+    RACING,
+    Strict,
+    plain_loop,
+    quick,
+    small,
+)
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 NEED_IMAGES = ("attention", "cnn")
+NEED_GRIDS = ("cppn", "direct")
+LEARNERS = ("ppo", "recurrent-ppo", "sac", "dqn")
 NEAT_FAMILY = [agent for agent in AGENTS if "novelty" in agent_type(agent).Settings.model_fields]
 FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "validate_every": 2}
 LARGEST = np.finfo(np.float32).max
@@ -34,24 +48,43 @@ SPACES = [
 
 
 def small_run(agent, out, generations=4, env=None, **arguments):
-    env = env or (RACING if agent in NEED_IMAGES else MAZE)
-    settings = FEW | {"population": 12} | ({"switch": 2} if agent == "hybrid" else {}) | arguments.pop("settings", {})
-    options = {MAZE: NOISY, RACING: {"max_episode_steps": 60}}.get(env, {})
+    env = env or home_of(agent)
+    settings = FEW | small(agent) | arguments.pop("settings", {})
+    options = {MAZE: NOISY, RACING: {"max_episode_steps": 60}}.get(env, quick(env))
     arguments = {"env_kwargs": options, "report": False, "early_stop": False} | arguments
     return phenogym.train(env, agent, generations=generations, settings=settings, out=out, **arguments)
+
+
+def home_of(agent):
+    return RACING if agent in NEED_IMAGES else DESIGN if agent in NEED_GRIDS else BOXES if agent == "dqn" else MAZE
+
+
+def toy_for(agent):
+    return {"image": agent in NEED_IMAGES, "grid": agent in NEED_GRIDS, "choice": agent == "dqn"}
+
+
+def refusal_of(agent, env_id):
+    if agent in NEED_IMAGES and env_id not in (BOXES, RACING, DOOM):
+        return r"needs grey images.*Use mlp"
+    if agent in NEED_GRIDS and env_id != DESIGN:
+        return r"needs a grid to fill.*Use neat"
+    if agent == "sac" and env_id in (BOXES, DOOM, DESIGN):
+        return r"needs continuous actions.*Use ppo"
+    return r"needs Discrete actions.*Use ppo" if agent == "dqn" and env_id not in (BOXES, DOOM) else None
 
 
 @every_agent
 @pytest.mark.parametrize("env_id", sorted({variants_of(env_id)[0] for env_id in environment_ids()}))
 def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, agent, env_id):
-    arguments = {"env_kwargs": quick(env_id) | {"max_episode_steps": 12}, "settings": {"population": 4}}
-    if agent in NEED_IMAGES and env_id in (MAZE, DECEPTIVE, FORAGING, QUADRUPED):
-        with pytest.raises(phenogym.InputError, match=r"needs grey images.*Use mlp"):
+    settings = {"n_envs": 1, "horizon": 16} if agent in LEARNERS else {"population": 4}
+    arguments = {"env_kwargs": quick(env_id) | {"max_episode_steps": 12}, "settings": settings}
+    if refusal := refusal_of(agent, env_id):
+        with pytest.raises(phenogym.InputError, match=refusal):
             small_run(agent, tmp_path, env=env_id)
         return
     if (agent, env_id) == ("attention", BOXES):
         arguments["settings"] |= {"patch_size": 3, "patch_stride": 1}
-    run = small_run(agent, tmp_path, 1 if env_id == DOOM else 3, env_id, **arguments)
+    run = small_run(agent, tmp_path, 1 if env_id == DOOM or agent in LEARNERS else 3, env_id, **arguments)
     loaded = phenogym.load_policy(tmp_path / "champion.npz")
     seeds = range(len(run.test.returns))
     assert plain_loop(loaded, env_id, seeds, **loaded.env_kwargs) == (list(run.test.returns), list(run.test.lengths))
@@ -64,7 +97,7 @@ def test_has_a_report(tmp_path, agent, env_id):
     small_run(agent, tmp_path, 3, env_id, report=True)
     page = (tmp_path / "report.html").read_text()
     assert "data:image/gif" in page
-    assert ("Milestones" in page) == ("hyperneat" in agent or agent == "hybrid")
+    assert ("Milestones" in page) == ("hyperneat" in agent or agent in ("hybrid", *NEED_GRIDS))
     assert ("Footfall" in page) == (env_id == QUADRUPED)
 
 
@@ -73,7 +106,7 @@ def test_has_a_report(tmp_path, agent, env_id):
     [(agent, {}) for agent in AGENTS]
     + [(agent, {"novelty": True}) for agent in NEAT_FAMILY]
     + [("mlp", {"search": "cma", "hidden": 0}), ("rnn", {"search": "lm-ma", "scouting": 2})]
-    + [("lstm", {"search": "openai-es", "settle_after": 3})],
+    + [("lstm", {"search": "openai-es", "settle_after": 3}), ("cppn", {"map_elites": True})],
     ids=str,
 )
 def test_resumes_exactly_at_every_generation(tmp_path, agent, settings):
@@ -104,26 +137,29 @@ def test_higher_is_better(tmp_path, agent, settings):
     """Opposite rewards add up to 0 without learning, and to less with the sign flipped."""
     means = []
     for reward in ("action", "inaction"):
-        options = {"reward": reward, "image": agent in NEED_IMAGES}
+        options = {"reward": reward} | toy_for(agent)
         run = small_run(
             agent,
             tmp_path / reward,
             40 if agent == "es-hyperneat" else 15,
             "Toy-v0",
             env_kwargs=options,
-            settings=settings | {"population": 30},
+            settings=settings | ({"learning_rate": 0.02} if agent in LEARNERS else {"population": 30}),
         )
-        means.append(np.mean([record["mean"] for record in run.history[-5:]]))
+        means.append(run.test.mean if agent == "dqn" else np.mean([record["mean"] for record in run.history[-5:]]))
     assert sum(means) > 0.5
 
 
 @pytest.mark.parametrize("agent", NEAT_FAMILY)
 def test_best_never_falls_on_a_deterministic_task(tmp_path, agent):
-    best = [record["best"] for record in small_run(agent, tmp_path, generations=25, env_kwargs={}).history]
+    best = [
+        record["best"]
+        for record in small_run(agent, tmp_path, generations=25, env_kwargs=quick(home_of(agent))).history
+    ]
     assert best == sorted(best) and best[-1] > best[0]
 
 
-@pytest.mark.parametrize("agent", ["neat-recurrent", "hyperneat", "es-hyperneat"])
+@pytest.mark.parametrize("agent", ["neat-recurrent", "hyperneat", "es-hyperneat", "ppo"])
 @pytest.mark.parametrize("space", SPACES, ids=range(len(SPACES)))
 def test_trains_on_any_spaces(tmp_path, agent, space, monkeypatch):
     spec = gym.envs.registration.EnvSpec(
@@ -154,7 +190,7 @@ def test_observations_are_flattened_as_gymnasium_does_and_images_scaled():
 
 @every_agent
 def test_wild_observations_give_finite_actions(tmp_path, agent):
-    policy = small_run(agent, tmp_path, env="Toy-v0", env_kwargs={"image": agent in NEED_IMAGES}).champion
+    policy = small_run(agent, tmp_path, env="Toy-v0", env_kwargs=toy_for(agent)).champion
     interface = policy.agent.interface
     for value in (np.nan, np.inf, -np.inf, 3e38, 0):
         assert interface.action_space.contains(
@@ -164,7 +200,7 @@ def test_wild_observations_give_finite_actions(tmp_path, agent):
 
 @every_agent
 def test_a_copy_of_a_policy_goes_on_alike(tmp_path, agent):
-    policy = small_run(agent, tmp_path, 1, "Toy-v0", env_kwargs={"image": agent in NEED_IMAGES}).champion
+    policy = small_run(agent, tmp_path, 1, "Toy-v0", env_kwargs=toy_for(agent)).champion
     seen = np.random.default_rng(0).random((20, *policy.agent.interface.observation_space.shape), np.float32)
     policy.reset()
     policy.act(seen[0])

@@ -4,6 +4,7 @@ import copy
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -13,7 +14,7 @@ from gymnasium.vector import AutoresetMode
 
 from phenogym import InputError
 from phenogym.envs import environment_ids
-from tests.helpers import BOXES, DECEPTIVE, DOOM, FORAGING, MAZE, NOISY, QUADRUPED, RACING, quick
+from tests.helpers import BOXES, DECEPTIVE, DESIGN, MAZE, NOISY, QUADRUPED, RACING, FirstSteps, quick
 
 RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, {"size": 14, "random_trials": True})]
 RANDOMISED += [(RACING, {"continuous": False, "domain_randomize": True, "color": 1, "noise": 0.5, "blob": 2})]
@@ -55,7 +56,7 @@ def test_same_seed_gives_same_episode_after_any_history(env_id, options):
 def test_deterministic_is_claimed_exactly_when_seeds_do_not_matter(env_id, options):
     with gym.make(env_id, **options) as env:
         env.action_space.seed(0)
-        actions, traces = [env.action_space.sample() for _ in range(70)], []
+        actions, traces = [env.action_space.sample() for _ in range(3 if env_id == DESIGN else 70)], []
         for seed in (1, 2):
             traces.append((env.reset(seed=seed), *map(env.step, actions)))
         assert data_equivalence(*traces, exact=True) == env.unwrapped.simulation.deterministic
@@ -97,10 +98,11 @@ def test_vector_lanes_equal_single_envs(env_id, options, mode):
         assert endings >= lanes
 
 
-@pytest.mark.parametrize("env_id", [MAZE, DECEPTIVE, BOXES, FORAGING, QUADRUPED, RACING, DOOM])
-def test_works_in_spawned_subprocesses(env_id):
-    with closing(gym.make_vec(env_id, 1, "async", vector_kwargs={"context": "spawn"})) as envs, gym.make(env_id) as env:
-        np.testing.assert_array_equal(envs.reset(seed=4)[0][0], env.reset(seed=4)[0])
+def test_every_id_works_in_a_spawned_subprocess():
+    """One process makes them all, since starting it costs far more."""
+    make = partial(FirstSteps, environment_ids())
+    with closing(gym.vector.AsyncVectorEnv([make], context="spawn")) as envs:
+        assert data_equivalence(envs.call("first_steps")[0], make().first_steps(), exact=True)
 
 
 @every_case

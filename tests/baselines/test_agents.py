@@ -1,0 +1,93 @@
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import RecurrentPPO
+from stable_baselines3.common.vec_env import VecNormalize
+
+import phenogym
+from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.baselines import from_sb3, make_vec_env
+from phenogym.evaluation.task import Task
+from tests.helpers import MAZE, NOISY, RACING, make_agent, plain_loop, small
+
+
+@pytest.mark.parametrize(
+    ("name", "env_id", "settings"),
+    [
+        ("ppo", MAZE, {}),
+        ("ppo", "CartPole-v1", {"normalise": False, "hidden": []}),
+        ("ppo", RACING, {"shrink": 2}),
+        ("recurrent-ppo", MAZE, {}),
+        ("sac", "Pendulum-v1", {}),
+        ("dqn", "CartPole-v1", {"hidden": [16, 12, 20]}),
+    ],
+)
+def test_the_stored_network_acts_as_sb3s_does(name, env_id, settings):
+    agent, task = make_agent(name, env_id, **small(name) | {"learning_rate": 0.01} | settings), Task.resolve(env_id)
+    learner = agent.learner(task, 0)
+    learner.learn(1, 0)
+    ours, theirs = EvolvedPolicy(name, agent, learner.centre(), env_id, {}), from_sb3(learner.model)
+    space, actions = task.interface.observation_space, []
+    for seen in np.random.default_rng(0).normal(0, 1, (40, *space.shape)):
+        seen = (seen * 60 + 128).clip(0, 255).astype(np.uint8) if space.dtype == np.uint8 else seen.astype("f4")
+        actions.append(ours.act(seen))
+        expected = agent.from_training(np.array([theirs.act(agent.encode([seen])[0])]))[0]
+        np.testing.assert_allclose(actions[-1], expected, atol=1e-4)
+    assert np.ptp(actions) > 0
+
+
+def test_a_saved_baseline_scores_as_logged_with_no_pytorch(tmp_path):
+    settings = small("ppo") | {"repeat": 3, "test_episodes": 3, "validation_episodes": 2}
+    before = torch.get_rng_state(), torch.get_num_threads()
+    run = phenogym.train(MAZE, "ppo", steps=100, settings=settings, env_kwargs=NOISY, out=tmp_path, report=False)
+    assert (before[0] == torch.get_rng_state()).all() and before[1] == torch.get_num_threads()
+    code = "import sys, phenogym; sys.modules['torch'] = None; p = phenogym.load_policy(sys.argv[1]); "
+    code += "print(phenogym.evaluate(p, p.env_id, 3, env_kwargs=p.env_kwargs).mean)"
+    assert float(subprocess.check_output([sys.executable, "-c", code, tmp_path])) == run.test.mean
+
+
+def test_a_users_model_keeps_its_normalisation_and_memory_in_workers():
+    envs = VecNormalize(make_vec_env(MAZE, 2, seed=0))
+    model = RecurrentPPO("MlpLstmPolicy", envs, n_steps=16, batch_size=32, n_epochs=1, learning_rate=0.05, seed=0)
+    policy, options = from_sb3(model.learn(32)), NOISY | {"max_episode_steps": 30}
+    with gym.make(MAZE, **options) as env:
+        (seen, _), state, total = env.reset(seed=1), None, 0
+        for _ in range(30):
+            action, state = model.predict(envs.normalize_obs(seen), state, deterministic=True)
+            seen, reward, *_ = env.step(action)
+            total += reward
+    model.learn(32)
+    assert plain_loop(policy, MAZE, [0, 1], **options)[0][1] == total != 0
+    assert phenogym.evaluate(policy, MAZE, 2, workers=2, env_kwargs=options).returns[1] == pytest.approx(total)
+
+
+@pytest.mark.parametrize(
+    ("name", "env_id", "settings", "message"),
+    [
+        ("ppo", MAZE, {"horizon": 100, "n_steps": 64}, "multiple of n_steps"),
+        ("sac", RACING, {"shrink": 1, "buffer_size": 100_000}, r"5\.5 GB"),
+        ("ppo", MAZE, {"population": 5}, "Unknown setting"),
+    ],
+)
+def test_what_cannot_work_is_refused(tmp_path, name, env_id, settings, message):
+    with pytest.raises(phenogym.InputError, match=message):
+        phenogym.train(env_id, name, settings=settings, out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("module", "extra", "arguments"),
+    [
+        ("stable_baselines3", "rl", {"agent": "ppo"}),
+        ("distributed", "cluster", {"scheduler": "tcp://127.0.0.1:1"}),
+        ("tensorboard", "tensorboard", {"settings": {"tensorboard": True}}),
+    ],
+)
+def test_a_missing_extra_gives_its_command(tmp_path, monkeypatch, module, extra, arguments):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(phenogym.InputError, match=rf'pip install "\.\[{extra}\]"'):
+        phenogym.train(MAZE, out=tmp_path, **arguments)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,131 @@
+import csv
+import json
+import os
+import shutil
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from scipy import stats
+
+import phenogym
+from phenogym import InputError
+from phenogym.comparing import statistics
+from phenogym.plugins import VectorAgent
+from tests.helpers import MAZE, RACING, Climb, Toy, cli, small
+
+FEW = {"validation_episodes": 2, "test_episodes": 3, "episodes": 1}
+NEAT = {"agent": "neat", "settings": {"population": 10}}
+
+
+class Constant(VectorAgent):
+    size = 1
+
+    def search(self, seed):
+        return Climb(1, seed)
+
+    def network(self, genes):
+        return lambda inputs: genes + 0.5
+
+
+class Fatal(Constant):
+    def network(self, genes):
+        os._exit(1)
+
+
+def test_a_comparison_has_equal_budgets_and_survives_a_refused_pair(tmp_path):
+    agents = [NEAT, {"agent": "sac", "settings": small("sac")}]
+    envs = [{"env": MAZE, "label": "maze", "env_kwargs": {"max_episode_steps": 8}}, "Recall-v0"]
+    result = phenogym.compare(agents, envs, seeds=2, steps=150, settings=FEW, out=tmp_path)
+    assert [failure[:45] for failure in result.failures] == [
+        f"Recall-v0/sac, seed {seed}: sac needs continuous a" for seed in range(2)
+    ]
+    rows = list(csv.DictReader((tmp_path / "comparison.csv").read_text().splitlines()))
+    assert len(rows) == 6
+    for row in rows:
+        run = phenogym.resume(row["folder"], report=False)
+        assert float(row["test_return"]) == run.test.mean and run.history[-2]["steps"] < 150 <= int(row["steps"])
+    assert json.loads((tmp_path / "comparison.json").read_text()) == {"format_version": 1} | result.results
+    assert result.results["envs"]["maze"]["agents"]["sac"]["parameters"] == (9 + 1) * 8 + (8 + 1) * 3
+    assert list(result.results["overall"]["iqm"]) == ["neat"]
+    page = result.page.read_text()
+    assert page.count("image/gif") == 2 and page.count("Against environment steps") == 4 and "no replay" in page
+
+
+def test_an_interrupted_comparison_of_a_users_class_and_env_resumes_in_workers(tmp_path, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setitem(gym.registry, "Mine-v0", gym.envs.registration.EnvSpec("Mine-v0", lambda: Toy()))
+    arguments = {"agents": [Constant], "envs": ["Mine-v0"], "steps": 500, "settings": FEW}
+    with pytest.raises(KeyboardInterrupt):
+        phenogym.compare(out=tmp_path / "cut", callback=stop, **arguments)
+    saved = tmp_path / "cut/Mine-v0/constant/seed-0/checkpoint.npz"
+    written = saved.stat().st_mtime_ns
+    results = [phenogym.compare(out=tmp_path / out, workers=n, **arguments) for out, n in (("cut", 2), ("whole", 1))]
+    cut, whole = ([run["test_return"] for run in result.results["runs"]] for result in results)
+    assert cut == whole and len(cut) == 3 and saved.stat().st_mtime_ns == written
+
+
+def test_a_run_that_kills_its_worker_loses_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("phenogym.evaluation.pool.ATTEMPTS", 1)
+    result = phenogym.compare([Fatal, Constant], "Toy-v0", seeds=1, steps=9, settings=FEW, workers=2, out=tmp_path)
+    assert [run["agent"] for run in result.results["runs"]] == ["constant"] and "died" in result.failures[0]
+
+
+def test_the_command_reads_a_file_and_counts_cpu_time(tmp_path):
+    plan = 'agents = ["neat"]\r\nenvs = ["CartPole-v1"]\r\nsteps = 1e9\r\n[settings]\r\npopulation = 4\r\n'
+    (tmp_path / "plan.toml").write_text(plan, "utf-8-sig")
+    cli("compare", "plan.toml", "--seeds", 1, "--seconds", 1, "--workers", 1, cwd=tmp_path)
+    lines = (tmp_path / "runs/comparison/CartPole-v1/neat/seed-0/timings.jsonl").read_text().splitlines()
+    seconds = [json.loads(line)["cpu"] for line in lines]
+    assert sum(seconds[:-1]) < 1.001 and sum(seconds) > 0.999
+    assert "CPU seconds" in (tmp_path / "runs/comparison/comparison.html").read_text()
+
+
+def test_existing_runs_are_told_apart_by_their_settings_and_played_on_the_variants(tmp_path):
+    for seed, hidden in ((0, 1), (1, 1), (0, 2)):
+        settings = FEW | {"hidden": hidden, "population": 4, "generations": 1}
+        out, options = tmp_path / f"runs/<b>{seed}{hidden}", {"max_episode_steps": 3}
+        phenogym.train(RACING, "cnn", seed=seed, settings=settings, env_kwargs=options, out=out, report=False)
+    shutil.copytree(out, tmp_path / "runs/copy")
+    shutil.copytree(out, tmp_path / "runs/<i>unfinished", ignore=shutil.ignore_patterns("result.json"))
+    result = phenogym.compare_runs([tmp_path / "runs"], out=tmp_path / "page")
+    agents = result.results["envs"]["CarRacing-v0"]["agents"]
+    assert {agent: own["runs"] for agent, own in agents.items()} == {"cnn (hidden=1)": 2, "cnn (hidden=2)": 1}
+    assert len(agents["cnn (hidden=2)"]["variants"]) == 5 and agents["cnn (hidden=2)"]["mean"]["low"] is None
+    assert len(result.failures) == 2 and "&lt;i&gt;unfinished" in result.page.read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"steps": None}, "one budget"),
+        ({"seconds": 5}, "one budget"),
+        ({"agents": ["neet"]}, "Did you mean 'neat'"),
+        ({"agents": ["neat", "neat"]}, "listed twice"),
+        ({"agents": [{"agent": "neat", "label": "../up"}]}, "names a folder"),
+        ({"agents": ["ppo"], "settings": {"population": 5}}, "ppo on Toy-v0: Unknown setting"),
+        ({"settings": {"seed": 4}}, "sets seed"),
+        ({"envs": ["CartPol-v1"]}, "CartPole-v1"),
+    ],
+)
+def test_a_bad_plan_is_refused_before_anything_is_written(tmp_path, arguments, message):
+    with pytest.raises(InputError, match=message):
+        phenogym.compare(**{"agents": ["neat"], "envs": ["Toy-v0"], "steps": 10, "out": tmp_path} | arguments)
+    assert not list(tmp_path.iterdir())
+
+
+def test_statistics_match_worked_examples():
+    a, b = np.array([1.0, 2, 3, 4, 5, 6, 7, 100]), np.array([2.0, 2, 9])
+    assert statistics.interquartile_mean(a) == 4.5
+    assert statistics.improvement(a, b) == stats.mannwhitneyu(a, b).statistic / 24 == 14 / 24
+    assert statistics.improvement(a, b, b + 200, a) == pytest.approx((14 / 24 + 1) / 2)
+    sample = np.random.default_rng(0).normal(size=400)
+    value, low, high = statistics.bootstrapped(statistics.mean, sample)
+    assert (value - low, high - value) == pytest.approx((1.96 * sample.std() / 20,) * 2, rel=0.1)
+    scores = {
+        "x": {"a": np.array([10.0]), "b": np.array([20.0])},
+        "y": {"a": np.array([3.0, 1]), "b": np.array([-1.0])},
+    }
+    assert {agent: own.value for agent, own in statistics.overall(scores).items()} == {"a": 0.5, "b": 0.5}
