@@ -70,7 +70,7 @@ def check_agent(
     with tempfile.TemporaryDirectory() as temporary, _leaving_global_generators("agent"):
 
         def run(name: str, **arguments: Any) -> Any:
-            arguments = {"generations": 3, "settings": _FEW | dict(settings or {}), "report": False} | arguments
+            arguments = {"generations": 3, **arguments, "settings": _FEW | dict(settings or {}), "report": False}
             return train(env_id, agent, env_kwargs=task.kwargs, out=Path(temporary, name), **arguments)
 
         def outcome(run: Any) -> tuple[Any, ...]:

@@ -191,5 +191,3 @@ class Climb:
 
     def restore(self, state):
         self.best, self.generation = state["best"], int(state["generation"])
-
-

@@ -3,12 +3,14 @@
 import re
 import subprocess
 import sys
+import tomllib
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
 import phenogym
+from phenogym.comparing.plan import Plan
 from phenogym.runs.loading import ZOO, zoo
 from tests.conftest import ROOT
 from tests.helpers import DECEPTIVE, MAZE, RACING, make_agent
@@ -38,6 +40,11 @@ def test_the_toml_examples_are_valid(tmp_path):
         DECEPTIVE, config=tmp_path / "training.toml", generations=1, out=tmp_path / "run", report=False
     )
     assert run.history[0]["evaluations"] == 300
+
+
+def test_the_example_of_a_plan_is_valid():
+    [text] = blocks(ROOT / "docs/comparing.md", "toml")
+    assert Plan.parse(tomllib.loads(text)).study().arms["medium/novelty"].settings["novelty"]
 
 
 def test_the_authors_weights_example(tmp_path):

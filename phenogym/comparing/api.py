@@ -76,7 +76,7 @@ def compare(
     with executing(scheduler, executor, workers) as (executor, workers):
         rows = run_study(study, BUDGET, out, workers, callback, executor)
         done = [row for row in rows if FAILED not in row]
-        entries = [Entry(*row["arm"].split("/"), folder=folder_of(out, row["arm"], row["seed"])) for row in done]
+        entries = [Entry._make([*row["arm"].split("/"), folder_of(out, row["arm"], row["seed"])]) for row in done]
         failures = [f"{row['arm']}, seed {row['seed']}: {row[FAILED]}" for row in rows if FAILED in row]
         arms = {name: arm.model_dump(mode="json", exclude_defaults=True) for name, arm in study.arms.items()}
         text = tomli_w.dumps({"seeds": plan.seeds, **study.budgets[BUDGET].settings, **arms})

@@ -76,7 +76,7 @@ def find_entries(paths: Iterable[str | Path]) -> list[Entry]:
         raise InputError("There is nothing to compare. Give at least one run folder.")
     configs = [RunFolder(folder).read_config() for folder in folders]
     envs = _labels([config.env.rpartition("/")[2] for config in configs], [config.env_kwargs for config in configs])
-    agents = {}
+    agents: dict[int, str] = {}
     for env in set(envs):
         places = [place for place, other in enumerate(envs) if other == env]
         tables = [configs[place].table() for place in places]

@@ -36,7 +36,10 @@ def write_summary(
     scores = {env: {agent: _scores(own) for agent, own in runs.items()} for env, runs in groups.items()}
     notes = [f"Left out: {failure}" for failure in failures]
     envs = {env: _measures(runs, evaluate, notes) for env, runs in groups.items()}
-    overall = {"iqm": statistics.overall(scores), "improvement": statistics.improvements(list(scores.values()))}
+    overall: dict[str, Any] = {
+        "iqm": statistics.overall(scores),
+        "improvement": statistics.improvements(list(scores.values())),
+    }
     rows = [record.row() for record in records]
     results = _plain({"overall": overall, "envs": envs, "runs": rows, "failures": failures})
     write_text(out / "comparison.json", json.dumps({"format_version": FORMAT_VERSION} | results, indent=1) + "\n")

@@ -63,7 +63,7 @@ def gallery(
         axes.imshow(middle, extent=(x, x + 0.97 / side, y, y + 0.97 / side))
     for (x, y), value in zip(cells / side, fitness, strict=True):
         axes.add_patch(Rectangle((x, y), 0.97 / side, 0.15 / side, color=colours.to_rgba(value), linewidth=0))
-        ink = "black" if colours.norm(value) > 0.6 else "white"
+        ink = "black" if value > fitness.min() + 0.6 * np.ptp(fitness) else "white"
         axes.text(x + 0.485 / side, y + 0.07 / side, f"{value:.3g}", ha="center", va="center", size=64 / side, c=ink)
     axes.set(xlim=(0, 1), ylim=(0, 1), aspect=1)
     figure.colorbar(colours, ax=axes, shrink=0.5, label="return")

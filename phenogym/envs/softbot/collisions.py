@@ -74,8 +74,8 @@ def list_pairs(cells: np.ndarray, surface: Surface, reach: float) -> np.ndarray:
     starts = np.zeros(sides[0] * sides[1] * sides[2] + 2, np.uint32)
     for key in keys:
         starts[key + 2] += 1
-    for key in range(1, len(starts)):
-        starts[key] += starts[key - 1]
+    for index in range(1, len(starts)):
+        starts[index] += starts[index - 1]
     order, ordered = np.empty(count, np.uint32), np.empty((3, count), np.float32)
     for voxel in range(count):
         place = starts[keys[voxel] + 1]
@@ -105,6 +105,6 @@ def list_pairs(cells: np.ndarray, surface: Surface, reach: float) -> np.ndarray:
 
 
 @inline
-def _bin(place: float) -> int:
+def _bin(place: np.floating) -> int:
     """From 1. NaN goes in the last, with whatever has flown far off."""
     return int(place) + 1 if 0 <= place < MOST_BINS else MOST_BINS

@@ -127,7 +127,7 @@ class DesignSimulation(Simulation):
         return ("", distance) if np.isfinite(distance) else ("diverged", 0.0)
 
     def _placed(self, body: np.ndarray) -> np.ndarray:
-        gap = body.any(axis=(0, 1)).argmax() if self.options.protocol == "2013" else 0
+        gap = int(np.nonzero(body)[2].min()) if self.options.protocol == "2013" else 0
         return np.pad(cropped(body), ((0, 0), (0, 0), (gap, 0)))
 
     def _lengths(self, displacement: np.ndarray) -> float:

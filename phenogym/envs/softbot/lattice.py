@@ -2,7 +2,7 @@
 
 import math
 from itertools import permutations
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Lattice:
         cells[rows.LINKS + rows.LINK_ROOT :: rows.LINK_ROWS] = np.sqrt(link_moduli * per_modulus)
         cells[rows.SWING, self.columns] = materials.amplitude * PHASES[kinds]
         numbers = np.unique(self.columns // REGISTER)
-        linked = link_moduli.reshape(3, -1, REGISTER).any(axis=2).T
+        linked = link_moduli.reshape(3, -1, REGISTER).max(axis=2).T > 0
         self._blocks = np.column_stack([linked[numbers], numbers * REGISTER])
         torsion = 1 / (12 * (1 + materials.poisson_ratio))
         constants = rows.Constants(
@@ -104,7 +104,7 @@ class Lattice:
         return self.positions.mean(axis=0)
 
 
-def _arrange(body: np.ndarray) -> tuple[tuple[int, int, int], np.ndarray]:
+def _arrange(body: np.ndarray) -> tuple[Any, np.ndarray]:
     """Each axis' stride and each voxel's column, for the order of the axes that fills the fewest blocks."""
     places, choices = np.argwhere(body), []
     for fast, middle, slow in permutations(range(3)):

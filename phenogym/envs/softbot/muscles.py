@@ -46,8 +46,8 @@ class Groups(NamedTuple):
         centres[:, 2] = centres[:, 2] / 4 + self.phases / 2
         felt = centres[:, None] + np.linspace(-0.25, 0.25, GROUP_SENSORS)[:, None] * [0, 0, 1]
         whole = np.linspace(-1, 1, BODY_SENSORS)[:, None] * [1, 0, 0]
-        inputs = np.concatenate([felt.reshape(-1, 3), whole])
-        inputs, outputs = (Layer(points=points.round(6).tolist()) for points in (inputs, centres))
+        sensors = np.concatenate([felt.reshape(-1, 3), whole])
+        inputs, outputs = (Layer(points=points.round(6).tolist()) for points in (sensors, centres))
         return Geometry(inputs=inputs, hidden=(Layer(sheet=(3, 3, 2)),), outputs=outputs)
 
 
