@@ -36,6 +36,9 @@ class Baseline(LearningAgent):
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
+        space = interface.observation_space
+        if settings.peaks and not (space.shape == (self.observations.size,) and max(settings.peaks) < space.shape[0]):
+            raise InputError(f"peaks = {list(settings.peaks)} are not places in {space!s:.60}. Correct or remove them.")
         if (weights := self._size(self.layers)) > MAX_WEIGHTS:
             raise InputError(f"The network would have {weights:,} weights; the limit is {MAX_WEIGHTS:,}. Shrink it.")
 
@@ -116,7 +119,7 @@ class Baseline(LearningAgent):
         return (total // shrink**2).astype(np.uint8)
 
     def networks(self, genomes: Vectors) -> Networks:
-        return Held(Stack(self.layers, genomes.weights), self.settings.repeat)
+        return Held(Stack(self.layers, genomes.weights), self.settings.repeat, self.settings.peaks)
 
     def load(self, arrays: Arrays) -> Vectors:
         return Vectors.from_arrays(arrays, self._size(self.layers))

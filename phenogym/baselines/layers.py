@@ -1,6 +1,6 @@
 """The layers that SB3's networks need beyond those of the evolved agents. A saved baseline plays without PyTorch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -87,17 +87,24 @@ class Filters:
 
 
 class Held:
-    """Networks that think on every `repeat`-th step, and hold their outputs in between."""
+    """Networks that think on every `repeat`-th step, and hold their outputs in between.
 
-    def __init__(self, inner: Networks, repeat: int) -> None:
-        self._inner, self._repeat = inner, repeat
+    The inputs `peaks` are the largest since they last thought.
+    """
+
+    def __init__(self, inner: Networks, repeat: int, peaks: Sequence[int]) -> None:
+        self._inner, self._repeat, self._peaks = inner, repeat, list(peaks)
 
     def reset(self, members: np.ndarray) -> None:
         self._inner.reset(members)
-        self._steps = 0
+        self._steps, self._largest = 0, np.full((len(members), len(self._peaks)), -np.inf)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        if self._peaks:
+            inputs = inputs.copy()
+            inputs[:, self._peaks] = self._largest = np.maximum(self._largest, inputs[:, self._peaks])
         if self._steps % self._repeat == 0:
+            self._largest[:] = -np.inf
             self._outputs = self._inner.activate(lanes, inputs)
         self._steps += 1
         return self._outputs

@@ -21,6 +21,8 @@ class BaselineSettings(Settings):
     """Actions in each of them in a generation, which starts all episodes anew. Make it an episode long, or more."""
     repeat: Annotated[int, Field(ge=1, le=100)] = 1
     """Steps for which each action is held."""
+    peaks: tuple[Annotated[int, Field(ge=0)], ...] = ()
+    """Places in a vector observation that show their largest value over those steps, so that no brief signal is lost."""
     hidden: Annotated[tuple[Width, ...], Field(max_length=8)] = (64, 64)
     """Units in each hidden layer. An image passes through SB3's NatureCNN first."""
     shrink: Annotated[int, Field(ge=1, le=16)] = 1

@@ -16,11 +16,11 @@ class TrainingEnvs(VecEnvWrapper):
     """Any task in the agent's `training_spaces`. It counts steps, and keeps the returns of finished episodes."""
 
     def __init__(self, agent: Baseline, task: Task) -> None:
-        count, repeat = agent.settings.n_envs, agent.settings.repeat
+        count = agent.settings.n_envs
         self._agent, self._native = agent, task.native is not None
         envs: VecEnv
         if self._native:
-            envs = NativeVecEnv(task, count, repeat)
+            envs = NativeVecEnv(task, count, agent.settings.repeat, agent.settings.peaks)
         else:
             envs = DummyVecEnv([lambda: _Adapted(Monitor(task.make()), agent)] * count)
         super().__init__(envs, *agent.training_spaces())
@@ -65,9 +65,12 @@ class _Adapted(gym.Wrapper):
 
     def step(self, action: Any) -> Any:
         action, total = self._agent.from_training(np.array([action]))[0], 0.0
+        peaks, seen = list(self._agent.settings.peaks), []
         for _ in range(self._agent.settings.repeat):
             observation, reward, terminated, truncated, info = self.env.step(action)
             total += float(reward)
+            seen.append(self._agent.encode([observation])[0].copy())
             if terminated or truncated:
                 break
-        return self._agent.encode([observation])[0], total, terminated, truncated, info
+        seen[-1][peaks] = np.max([row[peaks] for row in seen], axis=0)
+        return seen[-1], total, terminated, truncated, info

@@ -19,17 +19,18 @@ MAX_ENVS = 100_000
 class NativeVecEnv(VecEnv):
     """A lane restarts on the step that ends it, and that step's info has its ``terminal_observation``.
 
-    Each action is held for `repeat` steps, whose rewards add up.
+    Each action is held for `repeat` steps, whose rewards add up. The places `peaks` of the observation are the
+    largest over those steps.
     """
 
-    def __init__(self, task: Task, n_envs: int, repeat: int = 1) -> None:
+    def __init__(self, task: Task, n_envs: int, repeat: int = 1, peaks: Sequence[int] = ()) -> None:
         check_count("n_envs", n_envs, 1, MAX_ENVS)
         if task.native is None:
             raise InputError(f"{task.spec.id} is not a batched simulation. Use SB3's own make_vec_env for it.")
         self.spec, self.render_mode = task.spec, task.kwargs.get("render_mode")
         self.simulation = task.native[0](task.native[1], n_envs, watched=self.render_mode is not None)
         super().__init__(n_envs, self.simulation.observation_space, self.simulation.action_space)
-        self._limit, self._repeat = task.max_steps or np.inf, repeat
+        self._limit, self._repeat, self._peaks = task.max_steps or np.inf, repeat, list(peaks)
         self._lanes, self._generators = np.arange(n_envs), Generators([None] * n_envs)
         self._returns, self._lengths, self._opened = np.zeros(n_envs), np.zeros(n_envs, np.int64), time.time()
 
@@ -47,23 +48,30 @@ class NativeVecEnv(VecEnv):
     def step_wait(self) -> Any:
         simulation, lanes = self.simulation, self._lanes
         rewards, dones = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
+        largest = -np.inf
         for _ in range(self._repeat):
             simulation.step(lanes, self._actions)
             rewards[lanes] += simulation.rewards[lanes]
             self._lengths[lanes] += 1
+            if self._peaks:
+                largest = np.maximum(largest, simulation.observations[:, self._peaks])
             dones = simulation.ended | (self._lengths >= self._limit)
             if not len(lanes := np.flatnonzero(~dones)):
                 break
         self._returns += rewards
+        observations = simulation.observations.copy()
+        if self._peaks:
+            observations[:, self._peaks] = largest
         infos = self._infos({"TimeLimit.truncated": dones & (simulation.expired | ~simulation.ended)})
         finished = np.flatnonzero(dones)
         for lane in finished.tolist():
             total, length = round(self._returns[lane].item(), 6), self._lengths[lane].item()
             infos[lane]["episode"] = {"r": total, "l": length, "t": round(time.time() - self._opened, 6)}
-            infos[lane]["terminal_observation"] = simulation.observations[lane].copy()
+            infos[lane]["terminal_observation"] = observations[lane].copy()
         if len(finished):
             self._restart(finished)
-        return simulation.observations.copy(), rewards.astype(np.float32), dones, infos
+            observations[finished] = simulation.observations[finished]
+        return observations, rewards.astype(np.float32), dones, infos
 
     def _restart(self, lanes: np.ndarray) -> None:
         simulation = self.simulation

@@ -8,7 +8,7 @@ from phenogym.settings import ASSETS, Settings, read_toml
 
 FOLDER = ASSETS / "studies"
 SOLVED = "solved"
-"""The one metric that is a yes or no. The others are ``evaluations``, ``return`` and the names of probes."""
+"""The one metric that is a yes or no. The others are ``evaluations``, ``steps``, ``return`` and the names of probes."""
 RANDOM = "random"
 """In place of an agent: random actions."""
 
@@ -75,6 +75,8 @@ class Claim(Settings):
 
 class Study(Settings):
     title: str
+    heading: str = "published claim"
+    """What its claims are."""
     env: str = ""
     """Where agents are trained. A pretrained policy brings its own."""
     seeded_options: tuple[str, ...] = ()

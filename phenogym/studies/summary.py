@@ -46,7 +46,7 @@ def _plots(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> tuple[Curv
     return curves, {
         _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in arms}
         for metric in _metrics(study, arms)
-        if metric != SOLVED
+        if metric not in (SOLVED, "steps")
     }
 
 
@@ -82,7 +82,7 @@ def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
 phenogym study {name} --budget {budget}
 ```
 
-{_table(["published claim", "measured", "verdict"], claims)}
+{_table([study.heading, "measured", "verdict"], claims)}
 
 {_plan(study, budget)}
 [{name}.csv]({name}.csv) has every seed.

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -11,8 +12,10 @@ from stable_baselines3.common.vec_env import VecNormalize
 import phenogym
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.baselines import from_sb3, make_vec_env
+from phenogym.baselines.layers import Held
+from phenogym.baselines.training_envs import TrainingEnvs
 from phenogym.evaluation.task import Task
-from tests.helpers import MAZE, NOISY, RACING, make_agent, plain_loop, small
+from tests.helpers import FORAGING, MAZE, NOISY, RACING, make_agent, plain_loop, small
 
 
 @pytest.mark.parametrize(
@@ -38,6 +41,26 @@ def test_the_stored_network_acts_as_sb3s_does(name, env_id, settings):
         expected = agent.from_training(np.array([theirs.act(agent.encode([seen])[0])]))[0]
         np.testing.assert_allclose(actions[-1], expected, atol=1e-4)
     assert np.ptp(actions) > 0
+
+
+@pytest.mark.parametrize("env_id", [FORAGING, "CartPole-v1"])
+def test_held_actions_and_peaks_are_alike_in_training_and_in_play(env_id):
+    peaks = [0, 2, 3] if env_id == "CartPole-v1" else [1, 10, 11]
+    agent = make_agent("ppo", env_id, **small("ppo") | {"n_envs": 1, "repeat": 3, "peaks": peaks})
+    action = np.array([[-1, 1, 0]], np.float32) if env_id == FORAGING else np.array([1])
+    envs, thoughts = TrainingEnvs(agent, Task.resolve(env_id)), []
+    envs.seed(0)
+    trained_on = [envs.reset()[0]] + [envs.step(action)[0][0] for _ in range(100 if env_id == FORAGING else 2)]
+    inner = SimpleNamespace(reset=lambda _: None, activate=lambda _, inputs: thoughts.append(inputs[0]))
+    held, lane, last = Held(inner, 3, peaks), np.arange(1), []
+    held.reset(lane)
+    with gym.make(env_id) as env:
+        seen, _ = env.reset(seed=0)
+        while len(thoughts) < len(trained_on):
+            held.activate(lane, seen[None])
+            last, seen = [*last, seen], env.step(agent.from_training(action)[0])[0]
+    np.testing.assert_array_equal(thoughts, trained_on)
+    assert (np.array(thoughts) != last[::3]).any()
 
 
 def test_a_saved_baseline_scores_as_logged_with_no_pytorch(tmp_path):
