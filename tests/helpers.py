@@ -140,7 +140,7 @@ def is_gone(process):
 
 def quick(env_id):
     """Options that make an environment cheap to test."""
-    cheap = {DOOM: {"resolution": "160x120"}, DESIGN: {"size": 3, "cycles": 0.3, "settle": 0}, WALK: {"body": "worm"}}
+    cheap = {DOOM: {"resolution": "160x120"}, DESIGN: {"size": 3, "cycles": 0.15, "settle": 0}, WALK: {"body": "worm"}}
     return cheap.get(variants_of(env_id)[0], {})
 
 

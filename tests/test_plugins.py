@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -106,6 +107,6 @@ def test_an_installed_plug_in_is_treated_as_ours(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "least"), [("neat_python", 0.5), ("torch_module", 0), ("outside_optimiser", 400)])
-def test_examples(name, least, tmp_path):
-    output = subprocess.check_output([sys.executable, ROOT / f"examples/{name}.py"], cwd=tmp_path, text=True)
-    assert float(output.split()[-1]) > least
+def test_examples(name, least, capsys):
+    runpy.run_path(str(ROOT / f"examples/{name}.py"), run_name="__main__")
+    assert float(capsys.readouterr().out.split()[-1]) > least

@@ -196,7 +196,7 @@ class Sac(Replaying):
 
     def last_kind(self) -> Kind:
         if self.actions.only_ranks:
-            raise InputError(f"sac needs continuous actions, not {self.interface.action_space!s:.40}. Use ppo or dqn.")
+            raise InputError("sac needs continuous actions, and this environment's are choices. Use ppo.")
         return "output"
 
     def acting_modules(self, policy: Any) -> list[Any]:
@@ -211,7 +211,9 @@ class Dqn(Replaying):
 
     def last_kind(self) -> Kind:
         if not isinstance(self.interface.action_space, spaces.Discrete):
-            raise InputError(f"dqn needs Discrete actions, not {self.interface.action_space!s:.40}. Use ppo or sac.")
+            raise InputError(
+                f"dqn needs Discrete actions, not a {type(self.interface.action_space).__name__}. Use ppo."
+            )
         return "linear"
 
     def acting_modules(self, policy: Any) -> list[Any]:

@@ -22,7 +22,7 @@ class BaselineSettings(Settings):
     repeat: Annotated[int, Field(ge=1, le=100)] = 1
     """Steps for which each action is held."""
     peaks: tuple[Annotated[int, Field(ge=0)], ...] = ()
-    """Places in a vector observation that show their largest value over those steps, so that no brief signal is lost."""
+    """Places in a vector observation that show their largest value over those steps, to keep brief signals."""
     hidden: Annotated[tuple[Width, ...], Field(max_length=8)] = (64, 64)
     """Units in each hidden layer. An image passes through SB3's NatureCNN first."""
     shrink: Annotated[int, Field(ge=1, le=16)] = 1

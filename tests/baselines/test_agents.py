@@ -26,7 +26,7 @@ from tests.helpers import FORAGING, MAZE, NOISY, RACING, make_agent, plain_loop,
         ("ppo", RACING, {"shrink": 2}),
         ("recurrent-ppo", MAZE, {}),
         ("sac", "Pendulum-v1", {}),
-        ("dqn", "CartPole-v1", {"hidden": [16, 12, 20]}),
+        ("dqn", "CartPole-v1", {"hidden": [16, 20], "learning_rate": 1e-4, "horizon": 64}),
     ],
 )
 def test_the_stored_network_acts_as_sb3s_does(name, env_id, settings):
@@ -35,7 +35,7 @@ def test_the_stored_network_acts_as_sb3s_does(name, env_id, settings):
     learner.learn(1, 0)
     ours, theirs = EvolvedPolicy(name, agent, learner.centre(), env_id, {}), from_sb3(learner.model)
     space, actions = task.interface.observation_space, []
-    for seen in np.random.default_rng(0).normal(0, 1, (40, *space.shape)):
+    for seen in np.random.default_rng(0).normal(0, 2, (40, *space.shape)):
         seen = (seen * 60 + 128).clip(0, 255).astype(np.uint8) if space.dtype == np.uint8 else seen.astype("f4")
         actions.append(ours.act(seen))
         expected = agent.from_training(np.array([theirs.act(agent.encode([seen])[0])]))[0]

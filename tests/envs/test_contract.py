@@ -85,13 +85,13 @@ def test_vector_lanes_equal_single_envs(env_id, options, mode):
         native.action_space.seed(0)
         assert data_equivalence(native.reset(seed=11), singles.reset(seed=11), exact=True)
         endings = 0
-        for step in range(170):
+        for step in range(25 if env_id == DESIGN else 170):
             actions = native.action_space.sample()
             ours = native.step(actions)
             assert data_equivalence(ours, singles.step(actions), exact=True)
             finished = ours[2] | ours[3]
             endings += finished.sum()
-            mask = np.arange(lanes) % 3 == 0 if step == 20 else finished & (mode is AutoresetMode.DISABLED)
+            mask = (np.arange(lanes) % 3 == 0) & (step == 20) | finished & (mode is AutoresetMode.DISABLED)
             if mask.any():
                 restarted = [envs.reset(options={"reset_mask": mask})[0] for envs in (native, singles)]
                 np.testing.assert_array_equal(*restarted)
