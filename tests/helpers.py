@@ -185,6 +185,7 @@ class Climb:
 
     def tell(self, fitness, behaviours=None):
         self.best, self.generation = self.ask().weights[fitness.argmax()], self.generation + 1
+        return {"spread": self.best.std()}
 
     def state(self):
         return {"best": self.best, "generation": np.array(self.generation)}

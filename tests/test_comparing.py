@@ -67,6 +67,27 @@ def test_an_interrupted_comparison_of_a_users_class_and_env_resumes_in_workers(t
     assert cut == whole and len(cut) == 3 and saved.stat().st_mtime_ns == written
 
 
+def test_a_comparison_grows_but_takes_in_no_unequal_run(tmp_path):
+    def scores(out, **arguments):
+        return [
+            run["test_return"]
+            for run in phenogym.compare(envs="Toy-v0", settings=FEW, out=out, **arguments).results["runs"]
+        ]
+
+    scores(tmp_path / "a", agents=[Constant], seeds=1, steps=50)
+    larger = {"agents": [Constant, NEAT], "seeds": 2, "steps": 100}
+    assert scores(tmp_path / "a", **larger) == scores(tmp_path / "b", **larger)
+    phenogym.resume(tmp_path / "a/Toy-v0/neat/seed-1", steps=200, report=False)
+    with pytest.raises(InputError, match="seed-1 has steps = 200, not 100"):
+        scores(tmp_path / "a", **larger)
+
+
+def test_classes_with_one_name_stay_apart(tmp_path):
+    agents = [type("Same", (Constant,), {"network": lambda *_, y=y: lambda _: [y]}) for y in (0, 1)]
+    result = phenogym.compare(agents, "Toy-v0", seeds=1, steps=9, settings=FEW, out=tmp_path)
+    assert {run["agent"]: run["test_return"] for run in result.results["runs"]} == {"same": 0, "same-2": 3}
+
+
 def test_a_run_that_kills_its_worker_loses_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr("phenogym.evaluation.pool.ATTEMPTS", 1)
     result = phenogym.compare([Fatal, Constant], "Toy-v0", seeds=1, steps=9, settings=FEW, workers=2, out=tmp_path)

@@ -10,10 +10,11 @@ import sys
 import gymnasium as gym
 import numpy as np
 import pytest
+from pydantic import create_model
 
 import phenogym
 from phenogym import testing
-from phenogym.plugins import VectorAgent, agent_type, generator_for, register_agent
+from phenogym.plugins import Settings, VectorAgent, agent_type, generator_for, register_agent
 from tests.conftest import ROOT
 from tests.helpers import MAZE, NOISY, Climb, Toy, cli
 
@@ -90,6 +91,14 @@ def test_an_environment_that_remembers_is_found_out(monkeypatch):
 def test_what_is_no_agent_is_refused(kind, name, message):
     with pytest.raises(phenogym.InputError, match=message):
         register_agent(kind, name)
+
+
+def test_a_setting_may_not_shadow_one_of_the_runs(tmp_path):
+    kind = type(
+        "Stepper", (searching_with(Climb),), {"Settings": create_model("Own", __base__=Settings, steps=(int, 3))}
+    )
+    with pytest.raises(phenogym.InputError, match=r"'steps' of stepper .* Rename it"):
+        phenogym.train(MAZE, kind, out=tmp_path)
 
 
 def test_an_installed_plug_in_is_treated_as_ours(tmp_path, monkeypatch):

@@ -72,7 +72,9 @@ class Agent(ABC):
 
     def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> "Agent":
         """An agent that decodes the same genome for other spaces, such as another resolution."""
-        raise InputError("Only a CPPN can be queried at another resolution. This policy has a gene for each weight.")
+        raise InputError(
+            "Only a CPPN can be queried at another resolution. This policy has a gene for each weight or point."
+        )
 
     def encode(self, observations: Any) -> np.ndarray:
         """The inputs of `networks`, from observations by lane."""

@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import ClassVar
+from numbers import Integral
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phenogym.agents.base import Agent, Networks
 from phenogym.errors import InputError
+from phenogym.interface import Interface
 from phenogym.search.base import Search
 from phenogym.search.strategies import StrategySearch, StrategySettings
 from phenogym.search.vectors import Vectors
@@ -22,6 +24,11 @@ class VectorAgent(Agent):
     """Give `size` and `network` for an encoding of your own. It is searched by an evolution strategy, from zero."""
 
     Settings: ClassVar[type[AnySettings]] = StrategySettings
+
+    def __init__(self, settings: Any, interface: Interface) -> None:
+        super().__init__(settings, interface)
+        if not (isinstance(self.size, Integral) and self.size > 0):
+            raise InputError(f"{type(self).__name__}.size must be a whole number from 1 up. Is it a @property?")
 
     @property
     @abstractmethod

@@ -21,18 +21,19 @@ def compare(
     steps: options.Steps = None,
     seconds: options.Seconds = None,
     assignments: options.Assignments = None,
+    modules: Annotated[
+        list[str] | None, typer.Option("--import", metavar="MODULE", help="It registers your environments or agents.")
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/comparison.")] = None,
 ) -> None:
     """Compare agents on an equal budget, on one page. Run the same command again to resume."""
-    for env in envs or ():
-        options.register_from(env)
+    for module in modules or ():
+        options.import_named(module)
     if sources and (len(sources) > 1 or sources[0].is_dir()):
-        if any((agents, seeds, steps, seconds, assignments, scheduler)):
-            raise InputError(
-                "Runs that exist are compared as they are. Give only --out, --workers and --env MODULE:ID."
-            )
+        if any((agents, envs, seeds, steps, seconds, assignments, scheduler)):
+            raise InputError("Runs that exist are compared as they are. Give only --out, --workers and --import.")
         result = phenogym.compare_runs(sources, out=out, workers=options.worker_count(workers))
     else:
         if not (sources or (agents and envs)):

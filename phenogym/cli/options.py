@@ -37,16 +37,21 @@ def worker_count(workers: int | None) -> int:
 
 
 def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
-    """Values are read as TOML, and taken as text if they are not."""
-    values = {}
+    """Values are read as TOML, and taken as text if they are not. A dotted key is in a table."""
+    values: dict[str, Any] = {}
     for assignment in assignments or ():
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not (key and equals):
             raise InputError(f"Cannot read {assignment!r}. Write KEY=VALUE, such as population=300.")
+        *tables, name = key.split(".")
+        table = values
+        for part in tables:
+            if not isinstance(table := table.setdefault(part, {}), dict):
+                raise InputError(f"Cannot set {key}, since {part} already has a value. Give one of the two.")
         try:
-            values[key] = tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
+            table[name] = tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
         except ValueError:
-            values[key] = text
+            table[name] = text
     return values
 
 

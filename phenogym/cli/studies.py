@@ -24,8 +24,9 @@ def study(
 ) -> None:
     """Test a published claim. Run the same command again to resume."""
     from phenogym.evaluation.cluster import executing
+    from phenogym.studies.cells import FAILED
     from phenogym.studies.declaration import load_study
-    from phenogym.studies.runner import FAILED, run_study
+    from phenogym.studies.runner import run_study
     from phenogym.studies.summary import write_summary
 
     declared = load_study(name)

@@ -20,7 +20,8 @@ from phenogym.evaluation.cluster import executing
 from phenogym.runs.budget import overlaid
 from phenogym.settings import read_toml
 from phenogym.storage import check_vacant, unused_path
-from phenogym.studies.runner import FAILED, Row, folder_of, run_study
+from phenogym.studies.cells import FAILED, Row, folder_of
+from phenogym.studies.runner import run_study
 
 FILES = tuple(f"comparison.{suffix}" for suffix in ("html", "csv", "json"))
 
@@ -69,9 +70,13 @@ def compare(
     values = {} if config is None else read_toml(config)
     if settings and isinstance(values.get("settings"), dict):
         settings = values["settings"] | dict(settings)
-    listed = [_named(entry) for entry in agents] if isinstance(agents, list | tuple) else agents
+    listed = _named(agents) if isinstance(agents, list | tuple) else agents
     given = {"agents": listed, "envs": envs, "seeds": seeds, "steps": steps, "seconds": seconds, "settings": settings}
     plan = Plan.parse(overlaid(values, {name: value for name, value in given.items() if value is not None}), "key")
+    for ground in plan.envs if envs is None else ():
+        if ":" in ground.env:
+            module, _, name = ground.env.partition(":")
+            raise InputError(f'{config} cannot import a module. Write "{name}" there, and add --import {module}.')
     study, out = plan.study(), Path(out).expanduser()
     with executing(scheduler, executor, workers) as (executor, workers):
         rows = run_study(study, BUDGET, out, workers, callback, executor)
@@ -84,17 +89,24 @@ def compare(
 
 
 def compare_runs(folders: Iterable[str | Path], *, out: str | Path | None = None, workers: int = 1) -> Comparison:
-    """Compare runs that exist. Each of `folders` is a run, or holds some. Their budgets are shown, not made equal."""
-    entries = find_entries([folders] if isinstance(folders, str | Path) else folders)
+    """Compare runs that exist. Each of `folders` is a run, or holds some. Their budgets need not be equal."""
+    entries, failures = find_entries([folders] if isinstance(folders, str | Path) else folders)
     out = Path(out).expanduser() if out else unused_path(Path("runs"), "comparison-of-runs")
     check_vacant(out, FILES)
-    return _summarise(entries, [], partial(evaluate, workers=workers), "", out)
+    return _summarise(entries, failures, partial(evaluate, workers=workers), "", out)
 
 
-def _named(entry: Any) -> Any:
-    if isinstance(entry, Mapping):
-        return {key: _named(value) if key == "agent" else value for key, value in entry.items()}
-    return register_agent(entry) if isinstance(entry, type) else entry
+def _named(agents: Sequence[Any]) -> list[Any]:
+    """With classes registered, and replaced by their names. Classes that share a name are numbered."""
+    tables = [entry if isinstance(entry, Mapping) else {"agent": entry} for entry in agents]
+    names: dict[type, str] = {}
+    for kind in (table.get("agent") for table in tables):
+        if isinstance(kind, type) and kind not in names:
+            namesakes = sum(other.__name__ == kind.__name__ for other in names)
+            names[kind] = register_agent(kind, f"{kind.__name__.lower()}-{namesakes + 1}" if namesakes else None)
+    return [
+        {**table, "agent": names[table["agent"]]} if isinstance(table.get("agent"), type) else table for table in tables
+    ]
 
 
 def _summarise(entries: list[Entry], failures: list[str], evaluate: Evaluate, plan: str, out: Path) -> Comparison:

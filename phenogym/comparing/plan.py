@@ -7,7 +7,8 @@ from pydantic import Field, field_validator, model_validator
 
 from phenogym.agents import NAME
 from phenogym.errors import InputError
-from phenogym.evaluation.task import Task, stored_env_id
+from phenogym.evaluation.task import Task
+from phenogym.runs.budget import UNITS
 from phenogym.runs.config import RunConfig
 from phenogym.settings import Settings
 from phenogym.studies.declaration import Arm, Budget, Study
@@ -62,6 +63,13 @@ class Plan(Settings):
             return entries
         return [{info.field_name[:-1]: entry} if isinstance(entry, str) else entry for entry in entries]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _no_generations(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if "generations" in values:
+            raise ValueError("Agents' generations differ in cost. Give a comparison steps, or seconds of CPU time.")
+        return values
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.steps is None) == (self.seconds is None):
@@ -70,7 +78,7 @@ class Plan(Settings):
             if twice := next((name for name in names if names.count(name) > 1), None):
                 raise ValueError(f"{twice!r} is listed twice. Remove one, or give each a label of its own.")
         for settings in (self.settings, *(entry.settings for entry in self.agents)):
-            if fixed := settings.keys() & {"seed", "generations", "steps", "seconds"}:
+            if fixed := settings.keys() & {"seed", "early_stop", *UNITS}:
                 raise ValueError(f"The comparison sets {min(fixed)} for all runs. Take it out of the settings.")
         return self
 
@@ -79,7 +87,7 @@ class Plan(Settings):
         limit = {"steps": self.steps} if self.seconds is None else {"seconds": self.seconds}
         arms = {}
         for ground in self.envs:
-            task = Task.resolve(stored_env_id(ground.env) if ":" in ground.env else ground.env, ground.env_kwargs)
+            task = Task.resolve(ground.env, ground.env_kwargs)
             for entry in self.agents:
                 settings = {"early_stop": False} | self.settings | entry.settings
                 try:

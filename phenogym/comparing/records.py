@@ -9,7 +9,7 @@ import numpy as np
 
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError
-from phenogym.runs.budget import UNITS, seconds_of
+from phenogym.runs.budget import seconds_of
 from phenogym.runs.folder import RunFolder
 
 
@@ -64,8 +64,9 @@ class Record:
         }
 
 
-def find_entries(paths: Iterable[str | Path]) -> list[Entry]:
-    """The runs in and under some folders. Those that differ in more than their seeds get different labels."""
+def find_entries(paths: Iterable[str | Path]) -> tuple[list[Entry], list[str]]:
+    """The runs in and under some folders, and why any cannot be read. Only runs that differ in their seeds alone share
+    a label."""
     folders: dict[Path, None] = {}
     for path in (Path(path).expanduser() for path in paths):
         found = sorted(file.parent.resolve() for file in path.rglob(RunFolder(path).history.name))
@@ -74,16 +75,22 @@ def find_entries(paths: Iterable[str | Path]) -> list[Entry]:
         folders |= dict.fromkeys(found)
     if not folders:
         raise InputError("There is nothing to compare. Give at least one run folder.")
-    configs = [RunFolder(folder).read_config() for folder in folders]
+    configs, failures = [], []
+    for folder in list(folders):
+        try:
+            configs.append(RunFolder(folder).read_config())
+        except InputError as error:
+            failures.append(str(error))
+            del folders[folder]
     envs = _labels([config.env.rpartition("/")[2] for config in configs], [config.env_kwargs for config in configs])
     agents: dict[int, str] = {}
     for env in set(envs):
         places = [place for place, other in enumerate(envs) if other == env]
         tables = [configs[place].table() for place in places]
-        ignored = ("seed", "env_kwargs", "tensorboard", "timeout", "test_episodes", "early_stop", *UNITS)
+        ignored = ("seed", "env_kwargs", "tensorboard", "timeout", "test_episodes")
         settings = [{name: value for name, value in table.items() if name not in ignored} for table in tables]
         agents |= dict(zip(places, _labels([table["agent"] for table in tables], settings), strict=True))
-    return [Entry(envs[place], agents[place], folder) for place, folder in enumerate(folders)]
+    return [Entry(envs[place], agents[place], folder) for place, folder in enumerate(folders)], failures
 
 
 def _labels(names: Sequence[str], options: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -11,11 +11,13 @@ from phenogym.agents import agent_type
 from phenogym.envs import NAMESPACE, variants_of
 from phenogym.errors import InputError, unknown
 from phenogym.evaluation.api import MAX_SEED
+from phenogym.evaluation.learning import LearningAgent
 from phenogym.evaluation.task import Task
 from phenogym.runs.budget import UNITS, overlaid
 from phenogym.settings import ASSETS, Settings, read_toml
 from phenogym.storage import FORMAT_VERSION, check_version
 
+LEARNING_STEPS = 1_000_000  # a preset's generations are meant for evolution
 EpisodeCount = Annotated[int, Field(ge=1, le=100_000)]
 
 
@@ -98,12 +100,16 @@ class RunConfig:
     @classmethod
     def _parse(cls, env: str, agent: str, env_kwargs: dict[str, Any], values: dict[str, Any]) -> Self:
         own, general = agent_type(agent).Settings, TrainingSettings.model_fields
+        if taken := own.model_fields.keys() & {*general, "env", "agent", "env_kwargs", "format_version"}:
+            raise InputError(f"The setting {min(taken)!r} of {agent} has the name of one of the run's own. Rename it.")
         for name in values:
             if name not in general and name not in own.model_fields:
                 if isinstance(values[name], dict):
                     raise InputError(
                         f"There is no table [{name}]. Put settings at the top of the file, under no heading."
                     )
+                if name == "population":
+                    raise InputError(f"Unknown setting for {agent}: it has no population. Leave that out.")
                 raise unknown(f"setting for {agent}:", name, [*general, *own.model_fields])
         training = TrainingSettings.parse({name: value for name, value in values.items() if name in general})
         settings = own.parse({name: value for name, value in values.items() if name not in general})
@@ -120,13 +126,17 @@ class RunConfig:
             "env_kwargs": self.env_kwargs,
         }
 
+    def changes(self, earlier: "RunConfig") -> dict[str, tuple[Any, Any]]:
+        """What each setting that differs was, and is now."""
+        now, then = _listed(self.table()), _listed(earlier.table())
+        return {name: (then.get(name), now.get(name)) for name in now | then if then.get(name) != now.get(name)}
+
     def check_continues(self, earlier: "RunConfig") -> None:
-        now, then = self.table(), earlier.table()
-        for name in now | then:
-            if name not in CHANGEABLE and _listed(now.get(name)) != _listed(then.get(name)):
+        for name, (then, now) in self.changes(earlier).items():
+            if name not in CHANGEABLE:
                 raise InputError(
-                    f"A run cannot go on with another {name}: it was {then.get(name)!r:.60} and is now "
-                    f"{now.get(name)!r:.60}. Change it back, or start a new run. "
+                    f"A run cannot go on with another {name}: it was {then!r:.60} and is now "
+                    f"{now!r:.60}. Change it back, or start a new run. "
                     f"Only {', '.join(CHANGEABLE)} may change."
                 )
 
@@ -147,11 +157,10 @@ def _listed(value: Any) -> Any:
 
 def _preset(task: Task, agent: str) -> dict[str, Any]:
     """A task's variants share its preset. Plain keys hold for any agent that has them; a table is one agent's."""
-    family = variants_of(task.spec.id)
+    kind, family = agent_type(agent), variants_of(task.spec.id)
     path = ASSETS / "presets" / f"{family[0].removeprefix(NAMESPACE + '/')}.toml"
-    if task.spec.namespace != NAMESPACE or not path.exists():
-        return {}
-    table = read_toml(path)
-    known = TrainingSettings.model_fields | agent_type(agent).Settings.model_fields
+    table = read_toml(path) if task.spec.namespace == NAMESPACE and path.exists() else {}
+    known = TrainingSettings.model_fields | kind.Settings.model_fields
     shared = {name: value for name, value in table.items() if name in known and not isinstance(value, dict)}
-    return overlaid(shared, table.get(agent, {}))
+    budget = {"steps": LEARNING_STEPS} if issubclass(kind, LearningAgent) else {}
+    return overlaid(overlaid(shared, budget), table.get(agent, {}))

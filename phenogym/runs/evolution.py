@@ -101,7 +101,8 @@ class Evolution:
         summary = self.search.tell(fitness, None if played.behaviours is None else played.behaviours.mean(axis=1))
         if self.lineage:
             self.lineage.record(self.generation, genomes, fitness, best if crowned else None, self.search.parents)
-        return fitness, time.perf_counter() - evaluated, summary or {}
+        plain = {name: np.asarray(value).tolist() for name, value in (summary or {}).items()}
+        return fitness, time.perf_counter() - evaluated, plain
 
     def test(self) -> EvaluationResult:
         """The champion's score on seeds that took no part in making or choosing it."""

@@ -5,6 +5,7 @@ champion first, and replaces the checkpoint last; whatever a kill leaves ahead o
 """
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -95,6 +96,10 @@ class RunFolder:
         logs = {self.history: self.read_history(done), self.timings: self.read_timings(done)}
         if len(logs[self.history]) < done:
             raise InputError(f"{self.history} has fewer lines than the {done} generations run. Restore it from a copy.")
+        if done > 1 and logs[self.history][-2]["steps"] >= (evolution.config.training.steps or math.inf):
+            raise InputError(
+                f"The run has taken {evolution.steps:,} steps. Give steps as the new total, at least that."
+            )
         evolution.seconds = sum(map(seconds_of, logs[self.timings]))
         for path, records in logs.items():
             write_text(path, "".join(json.dumps(record) + "\n" for record in records))

@@ -1,6 +1,8 @@
 """The generations of an agent that learns from its own steps. Its champion is chosen as an evolved one is."""
 
 import time
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,8 @@ from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.learning import LearningAgent
 from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
+
+WARM_UP_STEPS = 100
 
 
 class Learning(Evolution):
@@ -32,3 +36,11 @@ class Learning(Evolution):
 
 def start(config: RunConfig, evaluator: Evaluator) -> Evolution:
     return (Learning if issubclass(agent_type(config.agent), LearningAgent) else Evolution)(config, evaluator)
+
+
+def warm_up(config: RunConfig, evaluator: Evaluator) -> None:
+    """Run a brief generation and throw it away, so that a budget of time is not spent on compiling kernels."""
+    training = config.training.model_copy(update={"episodes": 1, "validation_episodes": 1, "seconds": None})
+    brief = replace(evaluator, task=replace(evaluator.task, max_steps=WARM_UP_STEPS))
+    with closing(start(replace(config, training=training), brief)) as evolution:
+        evolution.advance()

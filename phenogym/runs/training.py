@@ -20,7 +20,7 @@ from phenogym.runs.budget import Spent, overlaid
 from phenogym.runs.config import RunConfig, pop_env_kwargs
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder
-from phenogym.runs.learning import start
+from phenogym.runs.learning import start, warm_up
 from phenogym.runs.tensorboard import TensorBoardLog
 from phenogym.settings import read_toml
 from phenogym.storage import unused_path, write_text
@@ -173,6 +173,8 @@ def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callba
     folder.write_config(evolution.config)
     if not evolution.finished:
         folder.result.unlink(missing_ok=True)  # it describes a champion that may now be replaced
+        if evolution.config.training.seconds:
+            warm_up(evolution.config, evolution.evaluator)
     with ExitStack() as stack:
         logged = evolution.config.training.tensorboard
         log = (

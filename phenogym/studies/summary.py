@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from phenogym.storage import replacing, write_text
+from phenogym.studies.cells import Row
 from phenogym.studies.declaration import SOLVED, Study
-from phenogym.studies.runner import Row
 from phenogym.studies.statistics import Estimate, Finding, estimate, judge, values_of
 from phenogym.viz.comparison import Curves, Panels, comparison
 from phenogym.viz.page import DPI

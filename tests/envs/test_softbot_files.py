@@ -71,6 +71,11 @@ def test_a_lone_tissue_is_placed_by_the_rest_of_the_palette(tmp_path, layer, mat
     assert read(tmp_path, FOREIGN.replace("123400", layer)).body.max() == material
 
 
+def test_a_lone_soft_tissue_stays_soft_beside_softer_muscle(tmp_path):
+    write_vxa(tmp_path / "body.vxa", [[[1, 3]]], materials=Materials(muscle_modulus=5e6))
+    assert read_vxa(tmp_path / "body.vxa").body.tolist() == [[[1, 3]]]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -1,4 +1,6 @@
 import json
+import time
+from functools import cache
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -6,6 +8,7 @@ from tensorboard.util.tensor_util import make_ndarray
 
 import phenogym
 from tests.helpers import MAZE
+from tests.test_comparing import Constant
 
 
 def test_a_budget_replaces_the_one_before_whatever_its_unit(tmp_path):
@@ -17,6 +20,8 @@ def test_a_budget_replaces_the_one_before_whatever_its_unit(tmp_path):
     assert len(phenogym.resume(tmp_path / "run", report=False).history) == len(history)
     assert len(phenogym.resume(tmp_path / "run", generations=20, report=False).history) == 20
     assert len(phenogym.resume(tmp_path / "run", generations=22, steps=1e6, report=False).history) == 22
+    with pytest.raises(phenogym.InputError, match="new total"):
+        phenogym.resume(tmp_path / "run", steps=50)
 
 
 def test_cpu_time_counts_the_workers_and_carries_over(tmp_path):
@@ -31,6 +36,22 @@ def test_cpu_time_counts_the_workers_and_carries_over(tmp_path):
     phenogym.resume(tmp_path, seconds=0.29, callback=busy, report=False)
     with pytest.raises(phenogym.InputError, match="cannot be counted"):
         phenogym.resume(tmp_path, scheduler="tcp://127.0.0.1:1")
+
+
+def test_the_first_call_of_a_network_is_not_charged(tmp_path):
+    class Compiled(Constant):
+        @staticmethod
+        @cache
+        def compile():
+            end = time.process_time() + 0.5
+            while time.process_time() < end:
+                pass
+
+        def network(self, genes):
+            self.compile()
+            return super().network(genes)
+
+    assert len(phenogym.train("Toy-v0", Compiled, seconds=0.25, out=tmp_path, report=False).history) > 1
 
 
 def test_tensorboard_has_each_generation_once(tmp_path):

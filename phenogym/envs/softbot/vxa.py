@@ -3,6 +3,8 @@
 import base64
 import math
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,13 +61,25 @@ class _Material(NamedTuple):
 
 def read_vxa(path: str | Path) -> Scene:
     """What a file leaves out takes our defaults."""
+    with _reading(path) as root:
+        return _scene(root)
+
+
+def read_voxels(path: str | Path) -> np.ndarray:
+    """The body alone, whatever world the file puts it in."""
+    with _reading(path) as root:
+        return _body(root)[0]
+
+
+@contextmanager
+def _reading(path: str | Path) -> Iterator[ElementTree.Element]:
     data = read_limited(path, MAX_BYTES)
     try:
         root = ElementTree.fromstring(data)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise InputError(f"{path} is not valid XML: {error}. Correct it there, or save it again in VoxCAD.") from None
     try:
-        return _scene(root)
+        yield root
     except InputError as error:
         raise InputError(f"Cannot load {path}: {error}") from None
 
@@ -84,12 +98,18 @@ def vxa_text(body: np.ndarray, trial: Trial) -> str:
     )  # fmt: skip
 
 
-def _scene(root: ElementTree.Element) -> Scene:
+def _body(root: ElementTree.Element) -> tuple[np.ndarray, dict[str, float]]:
     structure = root.find("VXC/Structure")
     if root.tag != "VXA" or structure is None:
         raise InputError("it has no VXA/VXC/Structure element. Export it from VoxCAD as a simulation (.vxa).")
     ids = _voxels(structure)
-    kinds, materials = _identify(_palette(root), np.unique(ids[ids > 0]).tolist())
+    used = np.unique(ids[ids > 0]).tolist()
+    kinds, materials = _identify(_palette(root, used), used)
+    return kinds[ids], materials
+
+
+def _scene(root: ElementTree.Element) -> Scene:
+    body, materials = _body(root)
     world = {name: _number(root, place, getattr(World(), name)) for name, place in WORLD.items()}
     gravity = -_number(root, "Environment/Gravity/GravAcc", -World().gravity)
     period = _number(root, "Environment/Thermal/TempPeriod", 1 / World().frequency)
@@ -99,11 +119,13 @@ def _scene(root: ElementTree.Element) -> Scene:
     world |= {} if _number(root, ".//FloorEnabled", 1) else {"floor_stiffness": 0}
     settle = _number(root, ".//InitCmTime", 0)
     stop = _number(root, ".//SimStopTime", settle + 10 * period)
-    if _number(root, ".//StopConditionType", 0) == 2:
+    if (kind := _number(root, ".//StopConditionType", 0)) == 2:
         stop = _number(root, ".//StopConditionValue", stop)
+    elif kind:
+        raise InputError(f"its StopConditionType is {kind:g}. Use 2, with the seconds as StopConditionValue.")
     values = {"cycles": _tidy((stop - settle) / period), "settle": settle, "materials": materials, "world": world}
     trial = Trial.parse(values | {"self_collision": bool(_number(root, ".//SelfColEnabled", 1))}, "value")
-    return Scene(kinds[ids], **dict(trial))
+    return Scene(body, **dict(trial))
 
 
 def _voxels(structure: ElementTree.Element) -> np.ndarray:
@@ -138,7 +160,7 @@ def _decode(text: str, compression: str, number: int) -> bytes:
         raise InputError(f"its layer {number} is not {compression}: {text!r:.40}. Correct it there.") from None
 
 
-def _palette(root: ElementTree.Element) -> dict[int, _Material]:
+def _palette(root: ElementTree.Element, used: list[int]) -> dict[int, _Material]:
     swing = _number(root, ".//TempAmplitude", _number(root, ".//TempAmp", 39) - _number(root, ".//TempBase", 25))
     swing *= bool(_number(root, ".//TempEnabled", 1) and _number(root, ".//VaryTempEnabled", 1))
     palette: dict[int, _Material] = {}
@@ -148,7 +170,7 @@ def _palette(root: ElementTree.Element) -> dict[int, _Material]:
             raise InputError(f"a material has the ID {name!r:.20}. Give each a number of its own.")
         phase = _number(element, ".//MaterialTempPhase", 0)
         amplitude = _tidy(_number(element, ".//CTE", 0) * swing * round(math.cos(phase)))
-        if abs(math.sin(phase)) > 0.01:
+        if abs(math.sin(phase)) > 0.01 and int(name) in used:
             raise InputError(f"its material {name} has the phase {phase:g}. Our muscles' phases are 0 and π.")
         palette[int(name)] = _Material(_number(element, ".//Elastic_Mod", math.nan), amplitude, element)
     return palette
@@ -159,10 +181,11 @@ def _identify(palette: dict[int, _Material], used: list[int]) -> tuple[np.ndarra
     for number in used:
         if number not in palette or math.isnan(palette[number].modulus):
             raise InputError(f"it uses material {number}, whose Elastic_Mod is not in its Palette. Add it.")
-    # A lone tissue is stiff if the palette has anything softer.
-    tissues = sorted({palette[number].modulus for number in used if not palette[number].amplitude})
-    softest = min(material.modulus for material in palette.values() if not math.isnan(material.modulus))
-    soft = tissues[0] if len(tissues) > 1 else softest
+    # A lone tissue is stiff if the palette has a softer one; with no other there, if it has a softer muscle.
+    known = [material for material in palette.values() if not math.isnan(material.modulus)]
+    offered = {material.modulus for material in known if not material.amplitude}
+    tissues = {palette[number].modulus for number in used if not palette[number].amplitude}
+    soft = min(tissues if len(tissues) > 1 else offered if len(offered) > 1 else (other.modulus for other in known))
     kinds, values = np.zeros(256, np.uint8), dict[str, float]()
     for number in [*used, *sorted(palette.keys() - set(used))]:
         modulus, amplitude, element = palette[number]

@@ -24,7 +24,7 @@ from phenogym.envs.softbot.muscles import (
 )
 from phenogym.envs.softbot.physics import MUSCLE
 from phenogym.envs.softbot.trial import Physics
-from phenogym.envs.softbot.vxa import read_vxa
+from phenogym.envs.softbot.vxa import read_voxels
 from phenogym.errors import InputError, unknown
 from phenogym.settings import ASSETS, read_toml
 
@@ -48,7 +48,7 @@ class WalkOptions(Physics):
                 return body
             if not Path(body).suffix:
                 raise unknown("body", str(body), shipped)
-            body = read_vxa(body).body
+            body = read_voxels(body)
         piece = central_piece(body)
         if not (piece >= MUSCLE).any():
             raise InputError("the body's central piece has no muscle to drive. Give it material 3 or 4.")

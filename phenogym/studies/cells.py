@@ -1,0 +1,124 @@
+"""One arm of a study with one seed: what a worker is sent, and the rows that it makes of that."""
+
+import json
+import threading
+import traceback
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+from phenogym.agents import register_agent
+from phenogym.agents.base import Agent
+from phenogym.errors import InputError, PhenogymError
+from phenogym.evaluation.api import evaluate
+from phenogym.evaluation.task import Task
+from phenogym.runs.budget import UNITS, seconds_of
+from phenogym.runs.folder import RunFolder
+from phenogym.runs.loading import load_policy
+from phenogym.runs.training import resume, train
+from phenogym.storage import write_text
+from phenogym.studies.declaration import Probe, Study
+from phenogym.studies.measures import RandomPolicy, measure, probes_of
+
+Row = dict[str, Any]
+FAILED, MARKER = "failed", "study.json"
+RANDOM_EPISODES = 8  # for each seed of a random arm
+_alone = threading.Lock()  # CPU time is the whole process's, so threads take turns at runs that count it
+
+
+@dataclass(frozen=True)
+class Cell:
+    study: Study
+    budget: str
+    arm: str
+    seed: int
+    out: Path
+    plugin: type[Agent] | None
+    spec: EnvSpec | None
+    """The arm's agent and environment, where a worker would not know them by their names."""
+
+    def __str__(self) -> str:
+        return f"{self.arm} with seed {self.seed}"
+
+    def row(self, **values: Any) -> Row:
+        return {"arm": self.arm, "seed": self.seed} | values
+
+    @property
+    def folder(self) -> RunFolder:
+        return RunFolder(folder_of(self.out, self.arm, self.seed))
+
+    @property
+    def env(self) -> str:
+        return self.study.arms[self.arm].env or self.study.env
+
+    @property
+    def env_kwargs(self) -> dict[str, Any]:
+        return self.study.arms[self.arm].env_kwargs | dict.fromkeys(self.study.seeded_options, self.seed)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.study.budgets[self.budget].settings_of(self.study.arms[self.arm]) | {"seed": self.seed}
+
+
+def folder_of(out: Path, arm: str, seed: int) -> Path:
+    return out / arm / f"seed-{seed}"
+
+
+def run_cell(cell: Cell) -> list[Row]:
+    arm = cell.study.arms[cell.arm]
+    if not (cell.out / MARKER).exists():
+        raise InputError(f"A worker cannot see {cell.out}. Give a folder that all machines share, with --out.")
+    try:
+        if cell.plugin:
+            register_agent(cell.plugin, arm.agent)
+        with _alone if "seconds" in cell.settings else nullcontext():
+            return _played(cell) if arm.pretrained else [_trained(cell) if arm.trains else _random(cell)]
+    except Exception as error:
+        cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
+        return [cell.row(**{FAILED: cause.rstrip()})]
+
+
+def _trained(cell: Cell) -> Row:
+    """A finished run trains no further when resumed, so this only measures it again."""
+    study, folder, env, env_kwargs, settings = cell.study, cell.folder, cell.env, cell.env_kwargs, cell.settings
+    if cell.spec:
+        gym.registry.setdefault(env, cell.spec)
+    if folder.config.exists():
+        run = resume(folder.path, settings={name: settings[name] for name in UNITS if name in settings}, report=False)
+    else:
+        agent = study.arms[cell.arm].agent
+        run = train(env, agent, out=folder.path, settings=settings, env_kwargs=env_kwargs, report=False)
+    last = run.history[-1]
+    row = cell.row(solved=int(run.solved), generations=len(run.history), evaluations=last["evaluations"])
+    row |= {"steps": last["steps"], "return": run.test.fitness}
+    for name, probe in probes_of(study, cell.arm).items():
+        row[name] = float(measure(probe, run.champion, env, env_kwargs, probe.episodes).mean())
+    progress = np.cumsum(list(map(seconds_of, folder.read_timings()))).tolist()
+    if "seconds" not in settings or len(progress) != len(run.history):
+        progress = [record["generation"] for record in run.history]
+    return row | {"curve": (progress, [record["champion"] for record in run.history])}
+
+
+def _random(cell: Cell) -> Row:
+    policy = RandomPolicy(Task.resolve(cell.env, cell.env_kwargs).interface.action_space)
+    result = evaluate(policy, cell.env, RANDOM_EPISODES, cell.seed * RANDOM_EPISODES, env_kwargs=cell.env_kwargs)
+    return cell.row() | {"return": result.fitness}
+
+
+def _played(cell: Cell) -> list[Row]:
+    """A row for each episode of a pretrained policy."""
+    arm, episodes = cell.study.arms[cell.arm], cell.study.budgets[cell.budget].seeds
+    policy, saved = load_policy(arm.agent), cell.out / cell.arm / f"{episodes}-episodes.json"
+    columns = json.loads(saved.read_bytes()) if saved.exists() else {}
+    for name, probe in ({"return": Probe()} | probes_of(cell.study, cell.arm)).items():
+        if name not in columns:
+            columns[name] = measure(probe, policy, policy.env_id, policy.env_kwargs | arm.env_kwargs, episodes).tolist()
+            write_text(saved, json.dumps(columns))
+    return [
+        {"arm": cell.arm, "seed": seed} | {name: columns[name][seed] for name in columns} for seed in range(episodes)
+    ]
