@@ -18,6 +18,7 @@ MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "p
 RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
 FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v0"
 DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
+CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
 COMMAND = [sys.executable, "-m", "phenogym"]
 
@@ -141,6 +142,7 @@ def is_gone(process):
 def quick(env_id):
     """Options that make an environment cheap to test."""
     cheap = {DOOM: {"resolution": "160x120"}, DESIGN: {"size": 3, "cycles": 0.15, "settle": 0}, WALK: {"body": "worm"}}
+    cheap |= {PICTURE: {"size": 8}}
     return cheap.get(variants_of(env_id)[0], {})
 
 

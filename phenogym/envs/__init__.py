@@ -14,6 +14,8 @@ def register_environments() -> None:
     _register("Boxes", "boxes", "Boxes", reward_threshold=2137.5)
     _register("Foraging", "foraging", "Foraging", max_episode_steps=400)
     _register("Quadruped", "quadruped", "Quadruped", max_episode_steps=300)
+    _register("Checkers", "checkers", "Checkers", max_episode_steps=10_000_000)
+    _register("Picture", "picture", "Picture")
     _register("SoftBotDesign", "softbot", "Design")
     _register("SoftBotWalk", "softbot", "Walk", max_episode_steps=80)
     _register(

@@ -22,7 +22,7 @@ from phenogym.runs.folder import RunFolder
 from phenogym.runs.loading import load_policy
 from phenogym.runs.training import resume, train
 from phenogym.storage import write_text
-from phenogym.studies.declaration import Probe, Study
+from phenogym.studies.declaration import GENES, Probe, Study
 from phenogym.studies.measures import RandomPolicy, measure, probes_of
 
 Row = dict[str, Any]
@@ -95,7 +95,8 @@ def _trained(cell: Cell) -> Row:
         run = train(env, agent, out=folder.path, settings=settings, env_kwargs=env_kwargs, report=False)
     last = run.history[-1]
     row = cell.row(solved=int(run.solved), generations=len(run.history), evaluations=last["evaluations"])
-    row |= {"steps": last["steps"], "return": run.test.fitness}
+    row |= {"steps": last["steps"], GENES: run.champion.agent.parameters(run.champion.genome)}
+    row |= {"return": run.test.fitness}
     for name, probe in probes_of(study, cell.arm).items():
         row[name] = float(measure(probe, run.champion, env, env_kwargs, probe.episodes).mean())
     progress = np.cumsum(list(map(seconds_of, folder.read_timings()))).tolist()

@@ -8,7 +8,10 @@ from phenogym.settings import ASSETS, Settings, read_toml
 
 FOLDER = ASSETS / "studies"
 SOLVED = "solved"
-"""The one metric that is a yes or no. The others are ``evaluations``, ``steps``, ``return`` and the names of probes."""
+"""The one metric that is a yes or no. The others are ``return``, ``steps``, the names of probes, and these."""
+GENES = "parameters"
+COSTS = ("generations", "evaluations")
+"""Until a run was solved or stopped. Fewer are better."""
 RANDOM = "random"
 """In place of an agent: random actions."""
 

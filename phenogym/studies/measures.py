@@ -36,8 +36,9 @@ def probes_of(study: Study, arm: str) -> dict[str, Probe]:
 def measure(probe: Probe, policy: Policy, env: str, env_kwargs: Mapping[str, Any], episodes: int) -> np.ndarray:
     """A value for each episode. One that failed has minus infinity."""
     env, env_kwargs = probe.env or env, dict(env_kwargs) | probe.env_kwargs
-    if probe.info is None:
-        return np.nan_to_num(evaluate(policy, env, episodes, env_kwargs=env_kwargs).returns, nan=-np.inf)
+    if probe.info in (None, "is_success"):
+        result = evaluate(policy, env, episodes, env_kwargs=env_kwargs)
+        return np.array(result.successes, float) if probe.info else np.nan_to_num(result.returns, nan=-np.inf)
     task = Task.resolve(env, env_kwargs)
     return np.array([_last_info(policy, task, seed)[probe.info] for seed in range(episodes)], float)
 

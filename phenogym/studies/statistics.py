@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from phenogym.studies.declaration import SOLVED, Claim
+from phenogym.studies.declaration import COSTS, SOLVED, Claim
 
 SIGNIFICANCE = 0.05
 RESAMPLES = 10_000
@@ -62,14 +62,14 @@ def _verdict(holds: bool, fails: bool) -> str:
 
 
 def _compare(ours: np.ndarray, theirs: np.ndarray, metric: str) -> tuple[Estimate, float, bool]:
-    """Our lead, a two-sided p-value, and whether we are ahead. Fewer evaluations are better; more of all else."""
+    """Our lead, a two-sided p-value, and whether we are ahead. More is better, but for costs."""
     if metric == SOLVED:
         a, b = estimate(ours, metric), estimate(theirs, metric)
         lead = a.value - b.value  # with Newcombe's interval
         low, high = np.hypot(a.value - a.low, b.high - b.value), np.hypot(a.high - a.value, b.value - b.low)
         table = [[int(side.sum()), int((1 - side).sum())] for side in (ours, theirs)]
         return Estimate(lead, lead - low, lead + high), stats.fisher_exact(table).pvalue, lead > 0
-    if metric == "evaluations":
+    if metric in COSTS:
         ours, theirs = -ours, -theirs
     rng = np.random.default_rng(0)
     leads = _resampled_medians(ours, rng) - _resampled_medians(theirs, rng)

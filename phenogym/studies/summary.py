@@ -5,14 +5,17 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+from matplotlib.figure import Figure
+
 from phenogym.storage import replacing, write_text
 from phenogym.studies.cells import Row
-from phenogym.studies.declaration import SOLVED, Study
+from phenogym.studies.declaration import COSTS, GENES, SOLVED, Study
 from phenogym.studies.statistics import Estimate, Finding, estimate, judge, values_of
-from phenogym.viz.comparison import Curves, Panels, comparison
+from phenogym.viz.comparison import Curves, Panels, comparison, returns_by_size
 from phenogym.viz.page import DPI
 
-_HEADINGS = {"evaluations": "evaluations until solved or stopped", "return": "test return"}
+_HEADINGS = {cost: f"{cost} until solved or stopped" for cost in COSTS} | {"return": "test return"}
 
 
 def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out: Path) -> Path:
@@ -24,14 +27,22 @@ def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out
     writer.writerows(rows)
     write_text(out / f"{name}.csv", table.getvalue())
 
-    groups = {group: _plots(study, arms, rows) for group, arms in study.groups().items()}
-    timed = "seconds" in study.budgets[budget].settings
     with replacing(out / f"{name}.png") as file:
-        comparison(groups, "CPU seconds" if timed else "generation").savefig(file, format="png", dpi=DPI)
+        _figure(study, budget, rows).savefig(file, format="png", dpi=DPI)
 
     page = out / f"{name}.md"
     write_text(page, _page(name, study, budget, rows))
     return page
+
+
+def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
+    if GENES in study.metrics:
+        agents: dict[str, list[np.ndarray]] = {}
+        for name, arm in study.arms.items():
+            agents.setdefault(arm.agent, []).append(np.array([values_of(rows, name, m) for m in (GENES, "return")]))
+        return returns_by_size(agents)
+    groups = {group: _plots(study, arms, rows) for group, arms in study.groups().items()}
+    return comparison(groups, "CPU seconds" if "seconds" in study.budgets[budget].settings else "generation")
 
 
 def _metrics(study: Study, arms: Sequence[str]) -> list[str]:

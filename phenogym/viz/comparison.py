@@ -57,6 +57,18 @@ def returns_by_group(groups: Mapping[str, np.ndarray], dot: str = "return of eac
     return figure
 
 
+def returns_by_size(agents: Mapping[str, Sequence[np.ndarray]]) -> Figure:
+    """Each of an agent's arms is (2, runs): sizes and returns. A line joins their medians."""
+    figure, axes = new_plot("parameters in the champion's genome", "test return of each seed, and median")
+    for colour, (agent, arms) in zip(cycle(_COLOURS), agents.items()):
+        sizes, returns = np.hstack(arms)
+        axes.scatter(sizes, returns, s=10, color=colour, alpha=0.5, linewidth=0)
+        axes.plot(*np.transpose([np.median(arm, axis=1) for arm in arms]), "o-", color=colour, label=_literal(agent))
+    axes.set_xscale("log")
+    figure.legend(frameon=False, loc="outside right upper")
+    return figure
+
+
 def _literal(text: str) -> str:
     return text.replace("$", r"\$")
 

@@ -132,7 +132,7 @@ def play(policy: Policy, env: gym.Env, seed: int) -> Iterator[Moment]:
     policy.reset(seed=seed)
     total = 0.0
     yield Moment(0, total, observation, info)
-    for step in range(1, MOST_STEPS + 1):
+    for step in range(1, ((env.spec and env.spec.max_episode_steps) or MOST_STEPS) + 1):
         observation, reward, terminated, truncated, info = env.step(policy.act(observation))
         total += float(reward)
         yield Moment(step, total, observation, info)

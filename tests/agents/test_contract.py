@@ -14,10 +14,12 @@ from phenogym.agents.codec import ActionCodec, ObservationCodec
 from phenogym.envs import environment_ids, variants_of
 from tests.helpers import (
     BOXES,
+    CHECKERS,
     DESIGN,
     DOOM,
     MAZE,
     NOISY,
+    PICTURE,
     QUADRUPED,
     RACING,
     Strict,
@@ -64,9 +66,11 @@ def toy_for(agent):
 
 
 def refusal_of(agent, env_id):
-    if agent in NEED_IMAGES and env_id not in (BOXES, RACING, DOOM):
+    if agent in NEED_IMAGES and env_id not in (BOXES, CHECKERS, PICTURE, RACING, DOOM):
         return r"needs grey images.*Use mlp"
-    if agent in NEED_GRIDS and env_id != DESIGN:
+    if agent == "attention" and env_id in (BOXES, CHECKERS):
+        return r"have \d patches.*Change top_k"
+    if agent in NEED_GRIDS and env_id not in (DESIGN, PICTURE):
         return r"needs a grid to fill.*Use neat"
     if agent == "sac" and env_id in (BOXES, DOOM, DESIGN):
         return r"needs continuous actions.*Use ppo"
@@ -82,7 +86,7 @@ def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, agent, en
         with pytest.raises(phenogym.InputError, match=refusal):
             small_run(agent, tmp_path, env=env_id)
         return
-    if (agent, env_id) == ("attention", BOXES):
+    if (agent, env_id) == ("attention", PICTURE):  # which is smaller here than by default
         arguments["settings"] |= {"patch_size": 3, "patch_stride": 1}
     run = small_run(agent, tmp_path, 1 if env_id == DOOM or agent in LEARNERS else 3, env_id, **arguments)
     loaded = phenogym.load_policy(tmp_path / "champion.npz")

@@ -14,11 +14,12 @@ from gymnasium.vector import AutoresetMode
 
 from phenogym import InputError
 from phenogym.envs import environment_ids
-from tests.helpers import BOXES, DECEPTIVE, DESIGN, MAZE, NOISY, QUADRUPED, RACING, FirstSteps, quick
+from tests.helpers import BOXES, CHECKERS, DECEPTIVE, DESIGN, MAZE, NOISY, QUADRUPED, RACING, FirstSteps, quick
 
 RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, {"size": 14, "random_trials": True})]
 RANDOMISED += [(RACING, {"continuous": False, "domain_randomize": True, "color": 1, "noise": 0.5, "blob": 2})]
 RANDOMISED += [(QUADRUPED, {"faulty_joints": 5, "fault": "noise", "redraw_faults": True, "start_jitter": 3})]
+RANDOMISED += [(CHECKERS, {"role": "player", "opponent_depth": 2, "randomness": 0.5})]
 every_id = pytest.mark.parametrize("env_id", environment_ids())
 every_case = pytest.mark.parametrize(("env_id", "options"), [(i, quick(i)) for i in environment_ids()] + RANDOMISED)
 # A drop-in for CarRacing-v3 must have its action space, which the checker would prefer symmetric.
@@ -136,7 +137,7 @@ def test_bad_use_is_refused(env_id):
 def test_human_mode_shows_the_frame_in_a_window(env_id):
     import pygame
 
-    with gym.make(env_id, render_mode="human") as env:
+    with gym.make(env_id, render_mode="human", **{"role": "player"} if env_id == CHECKERS else {}) as env:
         env.reset(seed=0)
         shown = pygame.surfarray.array3d(pygame.display.get_surface()).swapaxes(0, 1)
         np.testing.assert_array_equal(shown, env.unwrapped.simulation.draw(0))

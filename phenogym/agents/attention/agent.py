@@ -9,7 +9,7 @@ from pydantic import Field
 from phenogym.agents.attention.coarse import CoarseSpace
 from phenogym.agents.attention.selection import Selection
 from phenogym.agents.layers.agent import ImageAgent, LayeredSettings
-from phenogym.agents.layers.cells import Cell, Kind
+from phenogym.agents.layers.cells import Cell
 from phenogym.agents.layers.patches import Patches
 from phenogym.agents.layers.stack import Layer, Stack
 from phenogym.errors import InputError
@@ -55,15 +55,15 @@ class Attention(ImageAgent):
     def front(self) -> list[Layer]:
         return [self.selection]
 
-    def hidden_kind(self) -> Kind:
-        return self.settings.controller
+    def hidden_layer(self, inputs: int, units: int) -> Cell:
+        return Cell(self.settings.controller, inputs, units)
 
     def search(self, seed: int) -> StrategySearch:
         if not self.settings.coarse:
             return super().search(seed)
         if not self.settings.hidden:
             raise InputError("coarse needs a hidden layer. Set hidden to 1 or more.")
-        controller = Cell(self.hidden_kind(), self.selection.outputs, self.settings.hidden)
+        controller = self.hidden_layer(self.selection.outputs, self.settings.hidden)
         space = CoarseSpace(self.selection, controller, self.layers[-1].outputs)
         return StrategySearch(self.settings, np.ones(sum(space.lengths)), seed, space.expand)
 

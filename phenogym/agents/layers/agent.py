@@ -8,7 +8,7 @@ from gymnasium import spaces
 from pydantic import Field
 
 from phenogym.agents.base import Agent
-from phenogym.agents.layers.cells import Cell, Kind
+from phenogym.agents.layers.cells import Cell
 from phenogym.agents.layers.convolution import Convolution
 from phenogym.agents.layers.patches import FILTERS, Patches
 from phenogym.agents.layers.stack import Layer, Stack
@@ -46,28 +46,36 @@ class Mlp(Agent):
         """The layers before the hidden one."""
         return []
 
-    def hidden_kind(self) -> Kind:
-        return "mlp"
+    def hidden_layer(self, inputs: int, units: int) -> Layer:
+        return Cell("mlp", inputs, units)
 
     @cached_property
     def layers(self) -> list[Layer]:
         layers = self.front()
         inputs = layers[-1].outputs if layers else self.observations.size
         if hidden := self.settings.hidden:
-            layers.append(Cell(self.hidden_kind(), inputs, hidden))
+            layers.append(self.hidden_layer(inputs, hidden))
         return [*layers, Cell("output", hidden or inputs, 1 if self.settings.signed_choice else self.actions.size)]
+
+    def bounds(self) -> list[tuple[int, float]]:
+        """The length of each block of genes, and the largest magnitude of a fresh one."""
+        return [(length, inputs**-0.5) for layer in self.layers for length, inputs in layer.blocks()]
 
     @property
     def size(self) -> int:
+        """Genes in a genome."""
+        return sum(length for length, _ in self.bounds())
+
+    @property
+    def weights(self) -> int:
         return sum(length for layer in self.layers for length, _ in layer.blocks())
 
     @property
     def batch_limit(self) -> int:
-        return min(max(WEIGHTS_IN_A_BATCH // self.size, 1), super().batch_limit)
+        return min(max(WEIGHTS_IN_A_BATCH // self.weights, 1), super().batch_limit)
 
     def search(self, seed: int) -> StrategySearch:
-        bounds = [np.full(length, inputs**-0.5) for layer in self.layers for length, inputs in layer.blocks()]
-        return StrategySearch(self.settings, np.concatenate(bounds), seed)
+        return StrategySearch(self.settings, np.concatenate([np.full(*block) for block in self.bounds()]), seed)
 
     def load(self, arrays: Arrays) -> Vectors:
         return Vectors.from_arrays(arrays, self.size)
@@ -90,15 +98,15 @@ class Mlp(Agent):
 class Rnn(Mlp):
     """The same with a recurrent hidden layer."""
 
-    def hidden_kind(self) -> Kind:
-        return "rnn"
+    def hidden_layer(self, inputs: int, units: int) -> Layer:
+        return Cell("rnn", inputs, units)
 
 
 class Lstm(Mlp):
     """The same with an LSTM as the hidden layer."""
 
-    def hidden_kind(self) -> Kind:
-        return "lstm"
+    def hidden_layer(self, inputs: int, units: int) -> Layer:
+        return Cell("lstm", inputs, units)
 
 
 class ImageAgent(Mlp):

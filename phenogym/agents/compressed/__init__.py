@@ -1,0 +1,1 @@
+"""Fixed networks whose weights are written by something smaller."""

@@ -1,0 +1,1 @@
+"""English draughts against a searching opponent, after Gauci and Stanley (2008)."""

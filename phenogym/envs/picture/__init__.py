@@ -1,0 +1,1 @@
+"""Painting a picture from its pixels' coordinates."""
