@@ -44,6 +44,4 @@ def require(module: str, feature: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError:
-        raise InputError(
-            f'{feature} needs an extra. Install it from the phenogym checkout: pip install ".[{extra}]"'
-        ) from None
+        raise InputError(f'{feature} needs an extra. Add it with: pip install "phenogym[{extra}]"') from None

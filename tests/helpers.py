@@ -10,7 +10,7 @@ import psutil
 from gymnasium import spaces
 
 from phenogym.agents import agent_type
-from phenogym.envs import variants_of
+from phenogym.envs import environment_ids, variants_of
 from phenogym.interface import Interface
 from phenogym.plugins import Vectors, generator_for
 
@@ -19,6 +19,7 @@ RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
 FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v0"
 DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
 CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
+TASKS = [env_id for env_id in environment_ids() if variants_of(env_id)[0] == env_id]
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
 COMMAND = [sys.executable, "-m", "phenogym"]
 
@@ -123,6 +124,15 @@ def cli(*arguments, cwd, code=0):
     done = subprocess.run([*COMMAND, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, timeout=200)
     assert done.returncode == code, done.stdout + done.stderr
     return done
+
+
+class Accepted(Exception):
+    pass
+
+
+def accept(*_):
+    """In place of the training loop, to see that a run would start."""
+    raise Accepted
 
 
 def wait_until(condition, seconds=90):

@@ -41,12 +41,12 @@ def command(in_tmp, monkeypatch, capsys):
     return run
 
 
-def test_export_writes_a_network_or_a_body_at_any_resolution(tmp_path):
-    cli("export", "zoo:maze-neat", "--out", "a/maze.onnx", cwd=tmp_path)
-    assert b"next_state" in (tmp_path / "a/maze.onnx").read_bytes()
-    cli("export", "zoo:softbot-cppn", "--out", "body.vxa", "--env-set", "size=5", cwd=tmp_path)
-    assert max(read_vxa(tmp_path / "body.vxa").body.shape) == 5
-    assert "end in .onnx" in cli("export", "zoo:maze-neat", "--out", "maze.stl", cwd=tmp_path, code=2).stderr
+def test_export_writes_a_network_or_a_body_at_any_resolution(command, in_tmp):
+    command("export", "zoo:maze-neat", "--out", "a/maze.onnx")
+    assert b"next_state" in (in_tmp / "a/maze.onnx").read_bytes()
+    command("export", "zoo:softbot-cppn", "--out", "body.vxa", "--env-set", "size=5")
+    assert max(read_vxa(in_tmp / "body.vxa").body.shape) == 5
+    assert "end in .onnx" in command("export", "zoo:maze-neat", "--out", "maze.stl", code=2)
 
 
 def test_demo_solves_the_maze_and_says_where_its_files_are(tmp_path):

@@ -1,6 +1,7 @@
 """The examples and links in the manual, and the zoo's claims."""
 
 import re
+import shlex
 import subprocess
 import sys
 import tomllib
@@ -8,12 +9,19 @@ import tomllib
 import gymnasium as gym
 import numpy as np
 import pytest
+import typer
+from PIL import Image
 
 import phenogym
+from phenogym.cli import app
 from phenogym.comparing.plan import Plan
+from phenogym.envs.softbot import write_vxa
+from phenogym.evaluation.task import Task
 from phenogym.runs.loading import ZOO, zoo
+from phenogym.settings import ASSETS, read_toml
+from phenogym.studies.declaration import load_study
 from tests.conftest import ROOT
-from tests.helpers import DECEPTIVE, MAZE, RACING, make_agent
+from tests.helpers import DECEPTIVE, MAZE, RACING, TASKS, Accepted, accept, make_agent, quick
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -22,12 +30,53 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
+def headings(page):
+    return re.findall(r"^#+ (.*)", re.sub(r"(?s)```.*?```", "", page.read_text()), re.MULTILINE)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, in_tmp):
     for code in blocks(page, "python"):
         exec(code, {"__name__": "__main__"})
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)"#]*)#?([^)"]*)', page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        assert not anchor or anchor in (re.sub(r"[^\w ]", "", h).lower().replace(" ", "-") for h in headings(linked))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_have_real_flags_and_names(page, in_tmp, monkeypatch):
+    """Most take minutes, so they are parsed and not run. Training goes as far as its first generation."""
+    monkeypatch.setattr("phenogym.runs.training._run", accept)
+    write_vxa("body.vxa", np.full((2, 2, 2), 3))
+    Image.new("RGB", (8, 8)).save("portrait.jpg")
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("phenogym "):
+            _, name, *arguments = shlex.split(line, comments=True)
+            command = typer.main.get_command(app).commands[name]
+            given = command.make_context(name, list(arguments))
+            assert {argument for argument in arguments if argument.startswith("zoo:")} <= zoo().keys()
+            if name == "study":
+                assert given.params["budget"] in load_study(given.params["name"]).budgets
+            if name == "train" and not given.params["scheduler"]:
+                with pytest.raises(Accepted):
+                    command.invoke(given)
+
+
+@pytest.mark.parametrize("env_id", TASKS)
+def test_each_task_has_a_page_on_the_template_with_all_its_options(env_id):
+    [page] = [page for page in (ROOT / "docs/environments").glob("[a-z]*.md") if f"`{env_id}`" in page.read_text()]
+    assert headings(page)[1:6] == ["Observation", "Action", "Reward", "Ending", "Options"]
+    options = Task.resolve(env_id, quick(env_id)).native[0].Options.model_fields
+    assert not [name for name in options if f"`{name}`" not in page.read_text()]
+
+
+def test_each_preset_has_a_measured_cost_and_score():
+    lines = (ROOT / "docs/zoo.md").read_text().partition("## Presets")[2].splitlines()
+    for preset in (ASSETS / "presets").iterdir():
+        listed = "".join(line for line in lines if line.startswith(f"| `{preset.stem.removesuffix('-v0')}`"))
+        agents = [name for name, value in read_toml(preset).items() if isinstance(value, dict)]
+        assert not [agent for agent in agents if f"`{agent}`" not in listed], preset.name
 
 
 def test_the_toml_examples_are_valid(tmp_path):

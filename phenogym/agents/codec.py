@@ -43,6 +43,8 @@ class ActionCodec:
         self.space = space
         self._parts = [ActionCodec(part) for part in _parts(space)]
         self.size: int = sum(part.size for part in self._parts) if self._parts else spaces.flatdim(space)
+        if not self.size:
+            raise InputError(f"The action space {space} is empty. Give it at least one value.")
         self.only_ranks = isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
         """Whether only the order of the outputs matters, so that they may have any range."""
         self.decode: Callable[[np.ndarray], Any] = self._decoder()

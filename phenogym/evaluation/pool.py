@@ -7,6 +7,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from functools import cache
@@ -67,6 +68,8 @@ def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: in
     global _pool
     waiting = _pack(function, jobs)
     failures = 0
+    # loky replaces a worker that has grown by 300 MB, between jobs. Importing PyTorch is enough, and nothing is lost.
+    warnings.filterwarnings("ignore", "A worker was restarted", UserWarning, "loky")
     with _lock:
         while waiting:
             while _pool is None or not _pool.is_current(workers):

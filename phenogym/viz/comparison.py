@@ -1,5 +1,6 @@
 """Figures that compare groups of runs or episodes."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
@@ -29,7 +30,7 @@ def comparison(groups: Mapping[str, tuple[Curves, Panels]], axis: str) -> Figure
         if curves:
             _curves(plots.pop(0), curves, axis)
         for axes, (metric, arms) in zip(plots, panels.items(), strict=True):
-            _dots(label(axes, "", metric), arms)
+            _dots(label(axes, "", textwrap.fill(metric, 36)), arms)
     return figure
 
 

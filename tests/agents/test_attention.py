@@ -8,6 +8,7 @@ from phenogym import InputError, policy_from_weights
 from phenogym.agents import agent_type
 from phenogym.interface import Interface
 from phenogym.search.vectors import Vectors
+from phenogym.viz.highlights import attended
 from tests.helpers import DOOM, MAZE, RACING, make_agent
 from tests.references import attention as reference
 
@@ -154,3 +155,12 @@ def test_what_cannot_work_is_refused_at_once(tmp_path, agent, settings, message)
     with pytest.raises(InputError, match=message):
         phenogym.train(RACING, agent, settings=settings, out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_the_picture_of_attention_marks_the_kept_patches_alone():
+    policy = phenogym.load_policy("zoo:racing-attention")
+    image = np.random.default_rng(0).integers(0, 200, (96, 96, 3), np.uint8)
+    marked = np.zeros((96, 96), bool)
+    for top, left, bottom, right in policy.agent.highlights(policy.genome, image):
+        marked[top:bottom, left:right] = True
+    assert ((attended(policy, image, 96) != image).any(axis=2) == marked).all()

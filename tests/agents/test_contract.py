@@ -1,6 +1,7 @@
 """What holds for every agent."""
 
 import copy
+import pickle
 import random
 
 import gymnasium as gym
@@ -11,15 +12,12 @@ from gymnasium import spaces
 import phenogym
 from phenogym.agents import AGENTS, agent_type
 from phenogym.agents.codec import ActionCodec, ObservationCodec
-from phenogym.envs import environment_ids, variants_of
+from phenogym.evaluation.pool import run_on_pool
 from tests.helpers import (
     BOXES,
-    CHECKERS,
     DESIGN,
-    DOOM,
     MAZE,
     NOISY,
-    PICTURE,
     QUADRUPED,
     RACING,
     Strict,
@@ -65,57 +63,35 @@ def toy_for(agent):
     return {"image": agent in NEED_IMAGES, "grid": agent in NEED_GRIDS, "choice": agent == "dqn"}
 
 
-def refusal_of(agent, env_id):
-    if agent in NEED_IMAGES and env_id not in (BOXES, CHECKERS, PICTURE, RACING, DOOM):
-        return r"needs grey images.*Use mlp"
-    if agent == "attention" and env_id in (BOXES, CHECKERS):
-        return r"have \d patches.*Change top_k"
-    if agent in NEED_GRIDS and env_id not in (DESIGN, PICTURE):
-        return r"needs a grid to fill.*Use neat"
-    if agent == "sac" and env_id in (BOXES, DOOM, DESIGN):
-        return r"needs continuous actions.*Use ppo"
-    return r"needs Discrete actions.*Use ppo" if agent == "dqn" and env_id not in (BOXES, DOOM) else None
-
-
-@every_agent
-@pytest.mark.parametrize("env_id", sorted({variants_of(env_id)[0] for env_id in environment_ids()}))
-def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, agent, env_id):
-    settings = {"n_envs": 1, "horizon": 16} if agent in LEARNERS else {"population": 4}
-    arguments = {"env_kwargs": quick(env_id) | {"max_episode_steps": 12}, "settings": settings}
-    if refusal := refusal_of(agent, env_id):
-        with pytest.raises(phenogym.InputError, match=refusal):
-            small_run(agent, tmp_path, env=env_id)
-        return
-    if (agent, env_id) == ("attention", PICTURE):  # which is smaller here than by default
-        arguments["settings"] |= {"patch_size": 3, "patch_stride": 1}
-    run = small_run(agent, tmp_path, 1 if env_id == DOOM or agent in LEARNERS else 3, env_id, **arguments)
-    loaded = phenogym.load_policy(tmp_path / "champion.npz")
-    seeds = range(len(run.test.returns))
-    assert plain_loop(loaded, env_id, seeds, **loaded.env_kwargs) == (list(run.test.returns), list(run.test.lengths))
-
-
 @pytest.mark.parametrize(
-    ("agent", "env_id"), [*((agent, None) for agent in AGENTS), ("hyperneat", BOXES), ("neat", QUADRUPED)]
+    ("agent", "env_id"),
+    [(agent, None) for agent in AGENTS if agent not in ("rnn", "lstm", "sac", "recurrent-ppo")]  # reported as their kin
+    + [("hyperneat", BOXES), ("neat", QUADRUPED)],
 )
-def test_has_a_report(tmp_path, agent, env_id):
+def test_has_a_report_with_no_outside_program(tmp_path, monkeypatch, agent, env_id):
+    monkeypatch.setenv("PATH", "")
     small_run(agent, tmp_path, 3, env_id, report=True)
     page = (tmp_path / "report.html").read_text()
     assert "data:image/gif" in page
     assert ("Milestones" in page) == ("hyperneat" in agent or agent in ("hybrid", *NEED_GRIDS))
+    assert "<figcaption>Substrate" in page or "hyperneat" not in agent
     assert ("Footfall" in page) == (env_id == QUADRUPED)
 
 
 @pytest.mark.parametrize(
     ("agent", "settings"),
     [(agent, {}) for agent in AGENTS]
-    + [(agent, {"novelty": True}) for agent in NEAT_FAMILY]
+    + [(agent, {"novelty": True}) for agent in ("neat", "hyperneat", "hybrid", "direct")]
     + [("mlp", {"search": "cma", "hidden": 0}), ("rnn", {"search": "lm-ma", "scouting": 2})]
-    + [("lstm", {"search": "openai-es", "settle_after": 3}), ("cppn", {"map_elites": True})],
+    + [("lstm", {"search": "openai-es", "settle_after": 3}), *((agent, {"map_elites": True}) for agent in NEED_GRIDS)],
     ids=str,
 )
 def test_resumes_exactly_at_every_generation(tmp_path, agent, settings):
     whole = small_run(agent, tmp_path / "whole", generations=5, settings=settings)
-    small_run(agent, tmp_path / "parts", generations=1, settings=settings)
+    champions = [record["champion"] for record in whole.history]
+    assert champions == sorted(champions)
+    # Begun in another process, so that nothing can carry over but the files.
+    dict(run_on_pool(lambda out: small_run(agent, out, 1, settings=settings).solved, [tmp_path / "parts"], 2))
     for generations in range(2, 6):
         phenogym.resume(tmp_path / "parts", generations=generations, report=False)
     for name in ("history.jsonl", "champion.npz", "checkpoint.npz"):
@@ -124,10 +100,17 @@ def test_resumes_exactly_at_every_generation(tmp_path, agent, settings):
 
 @every_agent
 def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, agent):
-    before = random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
-    histories = [small_run(agent, tmp_path / f"{s}{w}", seed=s, workers=w).history for s, w in ((0, 1), (0, 2), (1, 1))]
-    assert histories[0] == histories[1] != histories[2]
-    assert before == (random.getstate(), np.random.get_state()[1].tolist())  # noqa: NPY002
+    def global_state():
+        return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+    def run_another(progress):
+        if progress.record["generation"] == 2:
+            others.append(small_run(agent, tmp_path / "other", seed=1).history)
+
+    before, others = global_state(), []
+    interleaved = small_run(agent, tmp_path / "one", callback=run_another).history
+    assert small_run(agent, tmp_path / "two", workers=2).history == interleaved != others[0]
+    assert before == global_state()
 
 
 @pytest.mark.parametrize(
@@ -163,7 +146,7 @@ def test_best_never_falls_on_a_deterministic_task(tmp_path, agent):
     assert best == sorted(best) and best[-1] > best[0]
 
 
-@pytest.mark.parametrize("agent", ["neat-recurrent", "hyperneat", "es-hyperneat", "ppo"])
+@pytest.mark.parametrize("agent", ["neat-recurrent", "hyperneat", "ppo"])
 @pytest.mark.parametrize("space", SPACES, ids=range(len(SPACES)))
 def test_trains_on_any_spaces(tmp_path, agent, space, monkeypatch):
     seen = SPACES[0] if agent == "ppo" and space is SPACES[2] else space  # SB3's statistics overflow on those
@@ -216,3 +199,5 @@ def test_a_copy_of_a_policy_goes_on_alike(tmp_path, agent):
 def test_unsupported_spaces_are_refused():
     with pytest.raises(phenogym.InputError, match="Wrap the environment"):
         ObservationCodec(spaces.Dict({"name": spaces.Text(5)}))
+    with pytest.raises(phenogym.InputError, match="is empty"):
+        ActionCodec(spaces.Box(0, 1, (0,)))

@@ -1,3 +1,5 @@
+import sys
+
 import gymnasium as gym
 import numpy as np
 import onnx
@@ -38,6 +40,9 @@ def assert_alike(policy, folder):
         ("hyperneat", BOXES, {"population": 4}, False),
         ("hyperneat-leo", QUADRUPED, {"population": 4, "activation": "signed"}, False),
         ("ft-neat", MAZE, {"population": 4, "weight_spread": 0.2}, True),
+        ("hybrid", QUADRUPED, {"population": 4, "switch": 10}, False),
+        ("dct", QUADRUPED, {"population": 4}, False),
+        ("hypernetwork", MAZE, {"population": 4}, False),
         ("mlp", "Pendulum-v1", {"sigma": 0.5}, False),
         ("rnn", "MountainCar-v0", {"sigma": 0.2, "signed_choice": True}, True),
         ("lstm", QUADRUPED, {"sigma": 0.3}, True),
@@ -60,3 +65,9 @@ def test_other_kinds_say_so(tmp_path, name):
     with pytest.raises(phenogym.InputError, match="cannot be exported to ONNX"):
         phenogym.load_policy(f"zoo:{name}").to_onnx(tmp_path / "policy.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_without_the_extra_the_error_gives_the_command(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    with pytest.raises(phenogym.InputError, match=r'pip install "phenogym\[onnx\]"'):
+        phenogym.load_policy("zoo:maze-neat").to_onnx(tmp_path / "policy.onnx")

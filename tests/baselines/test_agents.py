@@ -111,6 +111,6 @@ def test_what_cannot_work_is_refused(tmp_path, name, env_id, settings, message):
 )
 def test_a_missing_extra_gives_its_command(tmp_path, monkeypatch, module, extra, arguments):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(phenogym.InputError, match=rf'pip install "\.\[{extra}\]"'):
+    with pytest.raises(phenogym.InputError, match=rf'pip install "phenogym\[{extra}\]"'):
         phenogym.train(MAZE, out=tmp_path, **arguments)
     assert not list(tmp_path.iterdir())

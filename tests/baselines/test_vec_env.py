@@ -61,7 +61,7 @@ def test_a_held_action_stops_at_the_end_of_its_episode():
 @pytest.mark.parametrize("method", ["spawn", "forkserver"])
 def test_every_id_works_in_sb3s_subprocesses(method):
     """One process makes them all, since starting it costs far more."""
-    ids = environment_ids() if method == "spawn" else [MAZE]
+    ids = [*environment_ids(), "tests.helpers:Toy-v0"]
     with closing(SubprocVecEnv([partial(FirstSteps, ids)], method)) as envs:
         assert data_equivalence(envs.env_method("first_steps")[0], FirstSteps(ids).first_steps(), exact=True)
 

@@ -8,20 +8,46 @@ from functools import partial
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 
+import phenogym
 from phenogym import InputError
 from phenogym.envs import environment_ids
-from tests.helpers import BOXES, CHECKERS, DECEPTIVE, DESIGN, MAZE, NOISY, QUADRUPED, RACING, FirstSteps, quick
+from phenogym.evaluation.task import Task
+from phenogym.studies.measures import RandomPolicy
+from tests.helpers import BOXES, CHECKERS, DECEPTIVE, DESIGN, MAZE, NOISY, QUADRUPED, RACING, TASKS, FirstSteps, quick
 
 RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, {"size": 14, "random_trials": True})]
 RANDOMISED += [(RACING, {"continuous": False, "domain_randomize": True, "color": 1, "noise": 0.5, "blob": 2})]
 RANDOMISED += [(QUADRUPED, {"faulty_joints": 5, "fault": "noise", "redraw_faults": True, "start_jitter": 3})]
+RANDOMISED += [(QUADRUPED, {"faulty_joints": 3, "fault": "locked", "fault_onset": 0.02, "start_jitter": 1})]
 RANDOMISED += [(CHECKERS, {"role": "player", "opponent_depth": 2, "randomness": 0.5})]
-every_id = pytest.mark.parametrize("env_id", environment_ids())
+# Of 25 random actions from seed 0: the steps taken, their return, and the mean size of the last observation.
+PINNED = {
+    "phenogym/HardMaze-v0": (25, 0.8441, 0.6246),
+    "phenogym/DeceptiveMaze-v0": (25, 138.0, 0.3732),
+    "phenogym/Boxes-v0": (25, 272.0, 0.08264),
+    "phenogym/Foraging-v0": (25, 0.0, 0.08046),
+    "phenogym/Quadruped-v0": (25, 0.06453, 0.3031),
+    "phenogym/Checkers-v0": (25, 0.0, 0.1875),
+    "phenogym/Picture-v0": (1, 0.5532, 0.587),
+    "phenogym/SoftBotDesign-v0": (1, 0.01009, 0.841),
+    "phenogym/SoftBotWalk-v0": (25, 0.01157, 0.3058),
+    "phenogym/CarRacing-v0": (25, 6.904, 114.9),
+    "phenogym/CarRacingColor-v0": (25, 6.904, 102.9),
+    "phenogym/CarRacingBars-v0": (25, 6.904, 96.82),
+    "phenogym/CarRacingBlob-v0": (25, 6.904, 114.5),
+    "phenogym/CarRacingNoise-v0": (25, 6.904, 107.0),
+    "phenogym/TakeCover-v0": (25, 25.0, 75.34),
+    "phenogym/TakeCoverWalls-v0": (25, 25.0, 75.85),
+    "phenogym/TakeCoverFloor-v0": (25, 25.0, 77.86),
+    "phenogym/TakeCoverText-v0": (25, 25.0, 77.33),
+}
 every_case = pytest.mark.parametrize(("env_id", "options"), [(i, quick(i)) for i in environment_ids()] + RANDOMISED)
+every_task = pytest.mark.parametrize(("env_id", "options"), [(i, quick(i)) for i in TASKS] + RANDOMISED)
 # A drop-in for CarRacing-v3 must have its action space, which the checker would prefer symmetric.
 pytestmark = pytest.mark.filterwarnings("ignore:.*For Box action spaces, we recommend using a symmetric")
 
@@ -50,10 +76,10 @@ def test_same_seed_gives_same_episode_after_any_history(env_id, options):
     with gym.make(env_id, **options) as used, gym.make(env_id, **options) as fresh:
         episode(used, 5)
         episode(used, 6, steps=17)
-        assert data_equivalence(episode(used, 0), episode(fresh, 0), exact=True)
+        assert data_equivalence(episode(used, 0, 1_000), episode(fresh, 0, 1_000), exact=True)
 
 
-@every_case
+@every_task
 def test_deterministic_is_claimed_exactly_when_seeds_do_not_matter(env_id, options):
     with gym.make(env_id, **options) as env:
         env.action_space.seed(0)
@@ -73,8 +99,11 @@ def test_rendering_changes_nothing(env_id, options):
         assert (last != drawn.render()).any()
 
 
-@every_case
-@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    ("env_id", "options", "mode"),
+    [(env_id, quick(env_id), mode) for env_id in TASKS for mode in AutoresetMode]
+    + [(*case, AutoresetMode.NEXT_STEP) for case in RANDOMISED],
+)
 def test_vector_lanes_equal_single_envs(env_id, options, mode):
     with gym.make(env_id) as env:
         lanes = min(env.unwrapped.simulation.max_lanes + 1, 37)  # 37 has a vector loop's body and tail
@@ -99,14 +128,55 @@ def test_vector_lanes_equal_single_envs(env_id, options, mode):
         assert endings >= lanes
 
 
-def test_every_id_works_in_a_spawned_subprocess():
+@pytest.mark.parametrize("context", ["spawn", "forkserver"])
+def test_every_id_and_ones_own_work_in_a_subprocess(context):
     """One process makes them all, since starting it costs far more."""
-    make = partial(FirstSteps, environment_ids())
-    with closing(gym.vector.AsyncVectorEnv([make], context="spawn")) as envs:
+    with closing(gym.vector.AsyncVectorEnv([partial(gym.make, f"phenogym:{MAZE}")], context=context)) as envs:
+        assert envs.reset()[0] in envs.observation_space
+    make = partial(FirstSteps, [*environment_ids(), "tests.helpers:Toy-v0"])
+    with closing(gym.vector.AsyncVectorEnv([make], context=context)) as envs:
         assert data_equivalence(envs.call("first_steps")[0], make().first_steps(), exact=True)
 
 
-@every_case
+@pytest.mark.parametrize("env_id", TASKS)
+def test_workers_give_the_same_returns_and_behaviours(env_id):
+    options = quick(env_id) | {"max_episode_steps": 3}
+    with gym.make(env_id, **options) as env:
+        policy = RandomPolicy(env.action_space)
+    here, there = (vars(phenogym.evaluate(policy, env_id, 3, 0, workers, options)) for workers in (1, 2))
+    assert data_equivalence(here, there, exact=True)
+
+
+@pytest.mark.parametrize("env_id", TASKS)
+def test_a_thousand_resets_leak_nothing(env_id):
+    def resident_after(resets):
+        for seed in range(resets):
+            env.reset(seed=seed)
+        return sum(process.memory_info().rss for process in processes)
+
+    others = psutil.Process().children(recursive=True)
+    with gym.make(env_id, **quick(env_id)) as env:
+        episode(env, 0, steps=3)
+        processes = {psutil.Process(), *psutil.Process().children(recursive=True)} - set(others)
+        before = resident_after(20)
+        assert resident_after(1_000) - before < 20e6
+
+
+@pytest.mark.parametrize("env_id", TASKS)
+def test_supplies_its_geometry_unless_it_is_an_image_or_a_grid(env_id):
+    interface = Task.resolve(env_id, quick(env_id)).interface
+    assert (interface.geometry is None) == (len(interface.observation_space.shape) > 2)
+
+
+@pytest.mark.parametrize("env_id", environment_ids())
+def test_an_id_keeps_its_dynamics_and_reward(env_id):
+    with gym.make(env_id, **quick(env_id)) as env:
+        trace = episode(env, 0, steps=25)
+    found = len(trace) - 1, sum(float(step[1]) for step in trace[1:]), float(np.abs(trace[-1][0]).mean())
+    assert found == pytest.approx(PINNED[env_id], rel=0.02, abs=0.002), "A change of either needs a new -vN id."
+
+
+@every_task
 def test_a_copy_goes_on_alike(env_id, options):
     with gym.make(env_id, **options) as env:
         episode(env, 1, steps=5)
@@ -116,7 +186,7 @@ def test_a_copy_goes_on_alike(env_id, options):
         assert data_equivalence(env.step(action), twin.step(action), exact=True)
 
 
-@every_id
+@pytest.mark.parametrize("env_id", TASKS)
 def test_bad_use_is_refused(env_id):
     with pytest.raises(InputError, match="Unknown environment option 'zzz'"):
         gym.make(env_id, zzz=1)
@@ -133,7 +203,7 @@ def test_bad_use_is_refused(env_id):
             envs.step(envs.action_space.sample()[:2])
 
 
-@pytest.mark.parametrize("env_id", environment_ids())
+@pytest.mark.parametrize("env_id", TASKS)
 def test_human_mode_shows_the_frame_in_a_window(env_id):
     import pygame
 

@@ -86,8 +86,11 @@ def test_frame_skip_still_counts_tics_and_the_time_limit_truncates(monkeypatch):
     assert episode(DOOM, frame_skip=4)[1:] == (30, (False, True))
 
 
-def test_closing_or_stopping_workers_leaves_nothing(in_tmp):
+def test_closing_or_stopping_workers_leaves_nothing(in_tmp, monkeypatch):
+    """Nor is a file made in the working or home folder for a moment, so both may be read-only."""
     shut_down()
+    monkeypatch.setenv("HOME", str(in_tmp))
+    changed = in_tmp.stat().st_mtime_ns
     with gym.make(DOOM, **quick(DOOM)) as env:
         env.reset()
         engines = engines_under(psutil.Process())
@@ -98,7 +101,7 @@ def test_closing_or_stopping_workers_leaves_nothing(in_tmp):
     assert len(engines) <= 2
     shut_down()
     assert_cleared(engines)
-    assert not list(in_tmp.iterdir())
+    assert in_tmp.stat().st_mtime_ns == changed
 
 
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
@@ -141,5 +144,5 @@ def test_a_crashed_engine_is_replaced_and_leaves_nothing():
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "vizdoom", None)
-    with pytest.raises(phenogym.InputError, match=r'pip install "\.\[doom\]"'):
+    with pytest.raises(phenogym.InputError, match=r'pip install "phenogym\[doom\]"'):
         gym.make(DOOM)

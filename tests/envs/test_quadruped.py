@@ -1,6 +1,7 @@
 import copy
 import gc
 import math
+import sys
 from contextlib import closing
 from unittest.mock import MagicMock
 
@@ -220,3 +221,9 @@ def test_human_mode_opens_mujocos_viewer_on_a_display(monkeypatch):
         assert launch.return_value.user_scn.ngeom == 3
     launch.return_value.sync.assert_called_once()
     launch.return_value.close.assert_called_once()
+
+
+def test_without_the_extra_the_error_gives_the_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pybullet", None)
+    with pytest.raises(InputError, match=r'pip install "phenogym\[bullet\]"'):
+        gym.make(QUADRUPED, engine="bullet")

@@ -70,14 +70,16 @@ def test_a_whole_lap_or_leaving_the_playfield_ends_alike(finishes):
     real, ours = blind(CarRacing()), gym.make(RACING, max_episode_steps=5_000)
     real.reset(seed=1)
     ours.reset(seed=1)
-    totals, ended = np.zeros(2), False
+    totals, steps, ended = np.zeros(2), 0, False
     while not ended:
         action = follow_the_road(ours.unwrapped.simulation, 25) if finishes else np.array([0, 0.1, 0], np.float32)
         (_, reward, ended, truncated, info), expected = ours.step(action), real.step(action)
         totals += reward, expected[1]
+        steps += 1
         assert ended == expected[2] and not truncated
     assert info["lap_finished"] == expected[4]["lap_finished"] == finishes
     assert totals[0] == pytest.approx(totals[1]) and (reward == -100) != finishes
+    assert (steps, totals[0]) == pytest.approx((1914, 808.6) if finishes else (449, -68.4), rel=0.02)
 
 
 def drive(env):

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from phenogym import InputError
-from phenogym.envs.softbot import Materials, World, cells, central_piece, simulate
+from phenogym.envs.softbot import Materials, World, cells, simulate
+from phenogym.envs.softbot.bodies import central_piece
 from phenogym.envs.softbot.collisions import SLACK, Surface, list_pairs
 from phenogym.envs.softbot.lattice import Lattice
 from tests.references import voxels

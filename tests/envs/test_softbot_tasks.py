@@ -1,5 +1,9 @@
 """The two environments, and the agents that design bodies."""
 
+import os
+import subprocess
+import sys
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -61,7 +65,7 @@ def test_costs(cost, share):
 )
 def test_hopeless_bodies_score_nothing_and_say_why(body, options, reason):
     reward, info = design(body, **options)
-    assert (reward, info["reason"]) == (0, reason)
+    assert (reward, info["reason"], info["blew_up"]) == (0, reason, reason == "diverged")
 
 
 def test_a_body_is_simulated_once(monkeypatch):
@@ -168,3 +172,13 @@ def test_map_elites_has_a_gallery(tmp_path):
     options, settings = {"size": 3, "cycles": 0.3}, {"map_elites": True, "elite_cells": 2}
     phenogym.train(DESIGN, "cppn", generations=2, env_kwargs=options, settings=settings, out=tmp_path)
     assert "The archive of MAP-Elites" in (tmp_path / "report.html").read_text()
+
+
+def test_soft_robots_and_hyperneat_need_neither_opengl_nor_a_compiler(tmp_path):
+    code = (
+        "import sys; sys.modules.update(dict.fromkeys(['OpenGL', 'glfw', 'mujoco', 'pygame'])); import phenogym;"
+        f"phenogym.train('{WALK}', 'hyperneat', generations=1, population=2, out='r',"
+        "env_kwargs=dict(max_episode_steps=2))"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PATH": ""}, check=True)
+    assert "data:image/gif" in (tmp_path / "r/report.html").read_text()

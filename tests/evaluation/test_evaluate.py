@@ -9,13 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
 import numpy as np
+import psutil
 import pytest
 
 import phenogym
 from phenogym import EvaluationError, EvaluationTimeout, InputError, evaluate, evaluate_population
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.envs.maze.env import HardMazeEnv
-from tests.helpers import MAZE, NOISY, Toy, drift, make_agent, plain_loop
+from tests.helpers import MAZE, NOISY, Toy, drift, is_gone, make_agent, plain_loop, wait_until
 
 
 class Wanderer:
@@ -138,8 +139,11 @@ def test_a_job_that_always_kills_its_worker_is_reported():
 
 @pytest.mark.parametrize(("workers", "hang"), [(1, lambda: time.sleep(600)), (2, lambda: 9 ** (9**12))])
 def test_a_hung_policy_times_out_and_the_pool_recovers(workers, hang):
+    pids = evaluate(lambda _: [os.getpid()], "Toy-v0", 6, workers=workers, timeout=60).returns / 3
+    processes = [psutil.Process(int(pid)) for pid in pids]
     with pytest.raises(EvaluationTimeout, match=r"(?s)seed 3 timed out.*in act"):
-        evaluate(Trouble(3, hang), "Toy-v0", 6, workers=workers, timeout=1.5)
+        evaluate(Trouble(3, hang), "Toy-v0", 6, workers=workers, timeout=1)
+    wait_until(lambda: all(map(is_gone, processes)), 20)
     assert evaluate(lambda _: [1.0], "Toy-v0", 2, workers=2).mean == 3
 
 

@@ -18,8 +18,14 @@ def assert_same_run(a, b):
         assert (a / name).read_bytes() == (b / name).read_bytes()
 
 
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    arguments = {"generations": GENERATIONS, "population": 30, "early_stop": False, "report": False}
+    return phenogym.train(MAZE, "neat-recurrent", out=tmp_path_factory.mktemp("whole"), **arguments).folder
+
+
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, sent):
+def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, whole, sent):
     flags = f"--generations {GENERATIONS} --population 30 --workers 2 --no-early-stop --out cut".split()
     process = subprocess.Popen(
         [*COMMAND, "train", MAZE, "neat-recurrent", *flags],
@@ -37,10 +43,6 @@ def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, sent):
         assert (process.returncode, errors) == (130, "Interrupted. Go on with: phenogym resume cut\n")
 
     phenogym.resume(tmp_path / "cut", report=False)
-    whole = tmp_path / "whole"
-    phenogym.train(
-        MAZE, "neat-recurrent", generations=GENERATIONS, population=30, early_stop=False, out=whole, report=False
-    )
     assert_same_run(tmp_path / "cut", whole)
 
 

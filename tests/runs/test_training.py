@@ -25,6 +25,7 @@ def test_the_hard_maze_is_solved_and_reported(tmp_path):
     assert run.solved and run.test.returns.tolist() == [10]
     assert [record["generation"] for record in run.history] == list(range(1, len(run.history) + 1))
     assert run.history[0]["steps"] == 150 * 455
+    assert all(timing["evaluation"] > 0 < timing["breeding"] for timing in RunFolder(tmp_path).read_timings())
     page = (tmp_path / "report.html").read_text()
     assert [source[:14] for source in re.findall(r'(?:src|href)="(.*?)"', page)].count("data:image/png") == 4
     assert "data:image/gif" in page and "http" not in re.sub(r'src=".*?"', "", page)

@@ -3,12 +3,15 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pytest
 
+from phenogym.agents import agent_type
+from phenogym.evaluation.task import Task
+from phenogym.runs.config import RunConfig
 from phenogym.search.neat.graphs import Graphs, GraphShape
 from phenogym.search.neat.population import SpeciatedSearch
 from phenogym.search.neat.selection import offspring_quotas
 from phenogym.search.neat.settings import NeatSettings
 from phenogym.search.neat.variation import GraphVariation, Parents
-from tests.helpers import drift
+from tests.helpers import DESIGN, PICTURE, TASKS, drift, quick
 from tests.references.xor import evaluations_to_solve
 
 SHAPE = GraphShape(3, 2)
@@ -146,6 +149,17 @@ def test_species_settle_near_the_target(target, threshold):
     search, rng = new_search(target_species=target, species_threshold=threshold), np.random.default_rng(0)
     counts = [len(search.tell(rng.random(150))["species"]) for _ in range(120)]
     assert np.mean(counts[60:]) == pytest.approx(target, rel=0.2)
+
+
+@pytest.mark.parametrize("env_id", TASKS)
+def test_species_settle_under_each_tasks_preset(env_id):
+    """On random fitness, which leaves the preset's mutation rates and the task's sizes."""
+    task, rng = Task.resolve(env_id, quick(env_id)), np.random.default_rng(0)
+    name = "cppn" if env_id in (DESIGN, PICTURE) else "neat"
+    settings = RunConfig.for_task(task, name, {"population": 50}).settings
+    search = agent_type(name)(settings, task.interface).search(0)
+    counts = [len(search.tell(rng.random(50))["species"]) for _ in range(80)]
+    assert np.mean(counts[50:]) == pytest.approx(settings.target_species, rel=0.3)
 
 
 def test_many_inputs_start_sparsely():

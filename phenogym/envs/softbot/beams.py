@@ -1,4 +1,4 @@
-"""The beams between voxels, a block at a time. The formulas are in ``docs/environments/softbots.md``."""
+"""The beams between voxels, a block at a time. The formulas are in ``docs/voxels.md``."""
 
 from typing import Any
 

@@ -14,7 +14,6 @@ from phenogym.envs.softbot.cells import FORCE, HOME, LISTED, OFFSET, ROOT, SIZE
 TOUCH = 0.75  # of the two sizes added
 SLACK = 0.25  # how far a voxel may go before pairs are listed again
 MOST_BINS = 32  # along an axis
-NO_PAIRS = np.zeros((0, 2), np.uint32)
 
 
 class Surface(NamedTuple):

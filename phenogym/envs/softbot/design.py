@@ -88,6 +88,7 @@ class DesignSimulation(Simulation):
         return {
             "distance": self._distances,
             "reason": self._reasons,
+            "blew_up": self._reasons == "diverged",
             "body": self._bodies,
             "behaviour": self._behaviours,
         }

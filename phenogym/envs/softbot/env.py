@@ -1,4 +1,4 @@
-"""The soft robots as Gymnasium environments. Their manual page is ``docs/environments/softbots.md``."""
+"""The soft robots as Gymnasium environments. Their manual pages are ``docs/environments/softbot-*.md``."""
 
 from phenogym.envs.single import SimulationEnv
 from phenogym.envs.softbot.design import DesignSimulation

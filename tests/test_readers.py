@@ -1,0 +1,119 @@
+"""Whatever a file holds, reading it gives a result or an `InputError`. Those of .vxa files are with the soft robots."""
+
+import copy
+import datetime
+import json
+import math
+import tomllib
+from contextlib import closing, suppress
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import tomli_w
+from hypothesis import given
+from hypothesis import strategies as st
+
+import phenogym
+from phenogym import InputError
+from phenogym.comparing.plan import Plan
+from phenogym.settings import ASSETS, read_toml
+from tests.helpers import MAZE, Accepted, accept
+from tests.runs.test_files import FIXTURES
+
+RUNS = sorted(FIXTURES.glob("format-*/*"))
+PLAN = {
+    "seeds": 2,
+    "steps": 1000,
+    "agents": ["neat", {"agent": "mlp", "label": "wide", "settings": {"hidden": 32}}],
+    "envs": [{"env": MAZE, "label": "noisy", "env_kwargs": {"sensor_noise": 0.1}}],
+    "settings": {"episodes": 2},
+}
+WILD = [0, -1, 0.5, 2**62, 1e308, 1e-320, math.nan, -math.inf, True, "", "a\0", "../é", [], [[2**62]], {}, {"a": 1}]
+
+
+def places(value, path=()):
+    """Of a long list, only the first two items."""
+    items = value.items() if isinstance(value, dict) else enumerate(value[:2]) if isinstance(value, list) else ()
+    return [place for key, item in items for place in [(*path, key), *places(item, (*path, key))]]
+
+
+def replaced(table, place, value):
+    """None removes the item."""
+    parent = table = copy.deepcopy(table)
+    for key in place[:-1]:
+        parent = parent[key]
+    if value is None:
+        del parent[place[-1]]
+    else:
+        parent[place[-1]] = value
+    return table
+
+
+def mutations(table, *more):
+    return st.builds(replaced, st.just(table), st.sampled_from(places(table)), st.sampled_from([*WILD, None, *more]))
+
+
+def toml_files(table):
+    """With one value changed, or with a few bytes put in."""
+    clean = tomli_w.dumps(table).encode()
+    spliced = st.builds(
+        lambda at, new: clean[:at] + new + clean[at:], st.integers(0, len(clean)), st.binary(max_size=3)
+    )
+    return mutations(table, datetime.date(2020, 1, 1)).map(lambda changed: tomli_w.dumps(changed).encode()) | spliced
+
+
+def try_config(path, run):
+    """As far as the first generation's genomes, which is where a size would take effect."""
+    stored = tomllib.loads((run / "config.toml").read_text())
+    with pytest.MonkeyPatch.context() as patch, suppress(Accepted, InputError):
+        patch.setattr("phenogym.runs.training._run", accept)
+        phenogym.train(stored["env"], stored["agent"], config=path, out=path.with_name("unused"))
+
+
+def try_policy(path, run, change):
+    with np.load(run / "champion.npz") as file:
+        arrays = dict(file)
+    header = change(json.loads(arrays.pop("header").tobytes()))
+    np.savez(path, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+    try:
+        policy = phenogym.load_policy(path)
+    except InputError as error:
+        assert path.name in str(error)
+    else:
+        interface = policy.agent.interface
+        action = policy.act(np.zeros(interface.observation_space.shape, interface.observation_space.dtype))
+        assert np.shape(action) == interface.action_space.shape
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("readers")
+
+
+@given(st.sampled_from(RUNS), st.data())
+def test_any_config(folder, run, data):
+    (folder / "config.toml").write_bytes(data.draw(toml_files(read_toml(run / "config.toml"))))
+    try_config(folder / "config.toml", run)
+
+
+@given(st.sampled_from(RUNS), st.data())
+def test_any_header_of_a_policy(folder, run, data):
+    try_policy(folder / "policy.npz", run, lambda header: data.draw(mutations(header)))
+
+
+@given(toml_files(read_toml(ASSETS / "mazes/risi.toml")))
+def test_any_maze(folder, text):
+    (folder / "maze.toml").write_bytes(text)
+    with suppress(InputError), closing(gym.make(MAZE, layout=folder / "maze.toml")) as env:
+        env.reset(seed=0)
+        observation, reward, *_ = env.step(np.ones(3, np.float32))
+        assert observation in env.observation_space and np.isfinite(reward)
+
+
+@given(toml_files(PLAN))
+def test_any_plan(folder, text):
+    (folder / "plan.toml").write_bytes(text)
+    with suppress(InputError):
+        for name in Plan.parse(read_toml(folder / "plan.toml")).study().arms:
+            assert (folder / name).resolve().parent.parent == folder
