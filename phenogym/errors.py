@@ -1,5 +1,7 @@
 """The errors that phenogym raises on purpose. Each message names the cause and the remedy."""
 
+import shlex
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
@@ -44,4 +46,6 @@ def require(module: str, feature: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError:
-        raise InputError(f'{feature} needs an extra. Add it with: pip install "phenogym[{extra}]"') from None
+        # By this interpreter's pip, for which the name means the phenogym that is already installed.
+        command = f'{shlex.quote(sys.executable)} -m pip install "phenogym[{extra}]"'
+        raise InputError(f"{feature} needs an extra. Add it with: {command}") from None

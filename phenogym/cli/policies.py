@@ -70,11 +70,11 @@ def watch(
     if window:
         with task.make("human") as shown:
             last = deque(video.play(policy, shown, seed), maxlen=1)[0]
-        print(f"Return {last.total:.5g} in {last.steps} steps.")
+        print(f"{video.outcome(last).capitalize()}.")
     else:
         out = out or unused_path(Path(), "replay", ".gif")
         replay = video.save_replay(policy, task, seed, out)
-        print(f"Return {replay.total:.5g} in {replay.steps} steps: {out}")
+        print(f"{video.outcome(replay).capitalize()}: {out}")
 
 
 def export(

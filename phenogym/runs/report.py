@@ -69,7 +69,7 @@ def write_report(path: str | Path) -> Path:
 def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
     replay = video.record(champion, task, 0, REPLAY_FRAMES)
     return [
-        Picture(f"Replay: return {replay.total:.4g} in {replay.steps:,} steps", "image/gif", replay.gif()),
+        Picture(f"Replay: {video.outcome(replay)}", "image/gif", replay.gif()),
         Picture.of_frame("The end of that episode", replay.frames[-1]),
     ]
 

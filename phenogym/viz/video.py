@@ -76,6 +76,10 @@ class Replay:
             return path.read_bytes()
 
 
+def outcome(episode: Replay | Moment) -> str:
+    return f"return {episode.total:.5g} in {episode.steps:,} step{'s' * (episode.steps != 1)}"
+
+
 def save_replay(policy: Policy, task: Task, seed: int, path: Path) -> Replay:
     suffix = path.suffix.lower()
     if suffix not in MOST_FRAMES:
