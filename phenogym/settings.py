@@ -1,5 +1,6 @@
 """Typed, frozen settings, and the TOML files that users write them in."""
 
+import re
 import reprlib
 import tomllib
 from collections.abc import Mapping
@@ -85,4 +86,6 @@ def read_toml(path: str | Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct it there.") from None
+        place = re.search(r"at line (\d+)", str(error))  # quoting the line shows a character that cannot be seen
+        line = f": {data.decode('utf-8-sig').split(chr(10))[int(place[1]) - 1]!r:.80}" if place else ""
+        raise InputError(f"{path} is not valid TOML: {error}{line}. Correct it there.") from None

@@ -117,3 +117,9 @@ def test_any_plan(folder, text):
     with suppress(InputError):
         for name in Plan.parse(read_toml(folder / "plan.toml")).study().arms:
             assert (folder / name).resolve().parent.parent == folder
+
+
+def test_a_character_that_cannot_be_seen_is_shown(folder):
+    (folder / "pasted.toml").write_text("seeds = 2\nsteps =\u00a0100\n", encoding="utf-8")
+    with pytest.raises(InputError, match=r"line 2.*steps =\\xa0100"):
+        read_toml(folder / "pasted.toml")

@@ -55,7 +55,7 @@ def load_layout(source: Any) -> Layout:
     if not isinstance(source, str | Path):
         raise InputError(f"give one of {', '.join(BUILT_IN)} or the path of a TOML file, not {source!r}.")
     path = ASSETS / "mazes" / f"{source}.toml" if source in BUILT_IN else Path(source)
-    if not path.suffix and not path.exists():
+    if not path.suffix and not path.is_file():
         raise unknown("maze", str(source), BUILT_IN)
     table = read_toml(path)
     try:
