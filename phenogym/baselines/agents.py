@@ -212,7 +212,8 @@ class Dqn(Replaying):
     def last_kind(self) -> Kind:
         if not isinstance(self.interface.action_space, spaces.Discrete):
             raise InputError(
-                f"dqn needs Discrete actions, not a {type(self.interface.action_space).__name__}. Use ppo."
+                f"dqn needs Discrete actions, not a {type(self.interface.action_space).__name__}. Use ppo, "
+                "unless an option of the environment gives such actions."
             )
         return "linear"
 

@@ -79,7 +79,7 @@ def watch(
 
 def export(
     source: Source,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .onnx; for a soft robot's designer, a .vxa or .stl.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .onnx; a .vxa or .stl of a body; a .png of a painting.")],
     env: Env = None,
     env_assignments: options.EnvAssignments = None,
 ) -> None:

@@ -55,6 +55,7 @@ def train(
     tensorboard: TensorBoard = False,
 ) -> None:
     """Evolve or train an agent on an environment."""
+    options.register_from(env)
     _follow(
         partial(
             phenogym.train, env, agent, seed=seed, generations=generations, steps=steps, seconds=seconds,
@@ -92,10 +93,13 @@ def resume(
 
 def report(folder: Folder, env: options.RegisteringEnv = None) -> None:
     """Write a run's report.html, also while it is training."""
+    from phenogym.runs.folder import RunFolder
     from phenogym.runs.report import write_report
 
     options.register_from(env)
-    print(write_report(folder))
+    for note in write_report(folder):
+        print(note, file=sys.stderr)
+    print(RunFolder(folder).report)
 
 
 def _settings(assignments: list[str] | None, tensorboard: bool) -> dict[str, Any]:
@@ -127,7 +131,7 @@ def _follow(start: "Callable[..., Run]") -> "Run":
         print(f"Interrupted.{hint}", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     files = RunFolder(run.folder)
-    outcome = "Solved" if run.solved else "Finished"
-    print(f"{outcome} after {len(run.history)} generations. Test return {describe_score(run.test.summary())}.")
+    outcome, count = "Solved" if run.solved else "Finished", len(run.history)
+    print(f"{outcome} after {count} generation{'s' * (count > 1)}. Test return {describe_score(run.test.summary())}.")
     print(f"Champion: {files.champion}\nReport:   {files.report}")
     return run

@@ -67,6 +67,8 @@ class Simulation(ABC):
     exports: ClassVar[tuple[str, ...]] = ()
     """The suffixes that `export` takes."""
     behaviour_names: ClassVar[tuple[str, str]] = ("behaviour[0]", "behaviour[1]")
+    portrait: ClassVar[tuple[float, float]] = (0.5, 0.85)
+    """The square of a frame that a gallery shows: its middle as a share of the width, and its side of the shorter."""
 
     observation_space: Space
     action_space: Space
@@ -122,14 +124,17 @@ class Simulation(ABC):
         """Actions by lane in the array form that `step` takes. Kernels check no bounds, so this must."""
         space = self.action_space
         array = np.asarray(actions)
+        if array.ndim == 1 and space.shape == (1,):
+            array = array[:, None]
         if array.shape[1:] != space.shape or array.dtype.kind not in "biuf":
             raise InputError(
-                f"An action must be numbers of shape {space.shape}, as in {space!s:.80}; got {actions!r:.80}."
+                f"An action must be numbers of shape {space.shape}, as in {space!s:.80}; got {_shown(array)}, "
+                f"of shape {array.shape[1:]}."
             )
         if isinstance(space, spaces.Discrete) and not (
             array.dtype.kind in "iu" and array.min() >= 0 and array.max() < space.n
         ):
-            raise InputError(f"An action must be a whole number from 0 to {space.n - 1}; got {actions!r:.80}.")
+            raise InputError(f"An action must be a whole number from 0 to {space.n - 1}; got {_shown(array)}.")
         if isinstance(space, spaces.MultiDiscrete) and not (
             array.dtype.kind in "iu" and array.min() >= 0 and (array < space.nvec).all()
         ):
@@ -144,3 +149,8 @@ class Simulation(ABC):
         if np.isnan(array).any():
             raise InputError("An action holds NaN. Check the policy's weights and inputs.")
         return array
+
+
+def _shown(actions: np.ndarray) -> str:
+    """A single environment's action, without the batch around it."""
+    return f"{(actions[0] if actions.shape[:1] == (1,) else actions)!s:.80}"

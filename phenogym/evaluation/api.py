@@ -155,9 +155,10 @@ def fitted(policy: Policy, task: Task) -> Policy:
         return policy
     if task.spec.id == policy.env_id and seen.shape != shown.shape:
         return _requeried(policy, task)
+    which = f"with {task.kwargs!r:.100} it" if task.spec.id == policy.env_id else task.spec.id
     raise InputError(
         f"This policy was evolved on {policy.env_id} to map {own.observation_space} to {own.action_space}, but "
-        f"{task.spec.id} needs {other.observation_space} to {other.action_space}. Use an environment that matches."
+        f"{which} needs {other.observation_space} to {other.action_space}. Use an environment that matches."
     )
 
 

@@ -83,7 +83,8 @@ def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
     try:
         return gym.make(env_id, **kwargs)
     except (gym.error.UnregisteredEnv, gym.error.DeprecatedEnv):
-        raise unknown("environment", env_id, gym.registry) from None
+        hint = "Your own must be registered first; MODULE:ID imports the module that does."
+        raise InputError(f"{unknown('environment', env_id, gym.registry)} {hint}") from None
     except InputError:
         raise
     except Exception as error:

@@ -16,13 +16,14 @@ from phenogym.viz.video import play
 
 def export(policy: Policy, task: Task, path: Path) -> None:
     policy, suffix = fitted(policy, task), path.suffix.lower()
-    suffixes = (".onnx",) * isinstance(policy, EvolvedPolicy) + (task.native[0].exports if task.native else ())
-    if suffix not in suffixes:
-        remedy = f"the name must end in {' or '.join(suffixes)}" if suffixes else "only a stored policy can be exported"
-        raise InputError(f"Cannot write {path}: for this policy on {task.spec.id}, {remedy}.")
     if isinstance(policy, EvolvedPolicy) and suffix == ".onnx":
         policy.to_onnx(path)
         return
+    made = task.native[0].exports if task.native else ()
+    if suffix not in made:
+        suffixes = made or (".onnx",) * isinstance(policy, EvolvedPolicy)
+        remedy = f"the name must end in {' or '.join(suffixes)}" if suffixes else "only a stored policy can be exported"
+        raise InputError(f"Cannot write {path}: for this policy on {task.spec.id}, {remedy}.")
     with closing(task.make()) as env:
         deque(play(policy, env, 0), maxlen=0)
         inner: Any = env.unwrapped

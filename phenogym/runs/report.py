@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tomli_w
@@ -26,8 +27,8 @@ MILESTONES = 4
 MOST_WEIGHTS = 2_000  # that are followed through a lifetime
 
 
-def write_report(path: str | Path) -> Path:
-    """Write the report of a run, finished or not."""
+def write_report(path: str | Path) -> list[str]:
+    """Write the report of a run, finished or not. Returns its notes on what it could not show."""
     folder = RunFolder(path)
     config, history = folder.read_config(), folder.read_history()
     if not history:
@@ -58,16 +59,19 @@ def write_report(path: str | Path) -> Path:
     diagrams = champion.agent.diagrams(champion.genome)
     pictures += replays + charts
     pictures += [Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in diagrams] + searched
-    facts = _facts(folder, history, learns) | {"Seed": str(config.training.seed)}
+    facts = _facts(folder, history, learns)
+    facts |= {"Parameters": f"{champion.agent.parameters(champion.genome):,}", "Seed": str(config.training.seed)}
     page = render_page(
         f"{config.agent} on {config.env}", facts, notes, [Section("", [], pictures)], tomli_w.dumps(config.table())
     )
     write_text(folder.report, page)
-    return folder.report
+    return notes
 
 
 def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
     replay = video.record(champion, task, 0, REPLAY_FRAMES)
+    if len(replay.frames) <= 2:
+        return [Picture.of_frame(f"The outcome: {video.outcome(replay)}", replay.frames[-1])]
     return [
         Picture(f"Replay: {video.outcome(replay)}", "image/gif", replay.gif()),
         Picture.of_frame("The end of that episode", replay.frames[-1]),
@@ -115,8 +119,8 @@ def _elites(evolution: Evolution, drawable: bool) -> list[Picture]:
         return []
     policies = (evolution.policy(search.elites.take([place])) for place in range(len(search.elites)))
     frames = [video.last_frame(policy, task) for policy in policies] if drawable else []
-    names = (task.native[0] if task.native else Simulation).behaviour_names
-    figure = progress.gallery(evolution.agent.settings.elite_cells, search.cells(), search.fitness, frames, names)
+    kind: Any = task.native[0] if task.native else Simulation
+    figure = progress.gallery(evolution.agent.settings.elite_cells, search.cells(), search.fitness, frames, kind)
     return [Picture.of_figure("The archive of MAP-Elites", figure)]
 
 
@@ -132,7 +136,7 @@ def _lineage(evolution: Evolution, drawable: bool) -> list[Picture]:
     columns = []
     for generation, fitness, genome in (line[place] for place in sorted(chosen)):
         frame = video.last_frame(evolution.policy(genome), evolution.task) if drawable else None
-        title = f"generation {generation}, return {fitness:.4g}"
+        title = f"generation {generation}, return {fitness:.5g}"
         columns.append(progress.Milestone(title, evolution.agent.diagrams(genome)[:2], frame))
     return [Picture.of_figure("Milestones among the champion's ancestors", progress.lineage(columns))]
 
@@ -143,7 +147,7 @@ def _facts(folder: RunFolder, history: list[Record], learns: bool) -> dict[str, 
     facts = {"Outcome": "unfinished"}
     if result := folder.read_result():
         facts = {
-            "Outcome": "solved" if result["solved"] else "not solved",
+            "Outcome": "solved" if result["solved"] else "finished",
             "Test return": describe_score(result["test"]),
         }
     second = "learning" if learns else "breeding"

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from phenogym.agents.diagrams import Diagram
-from phenogym.envs.simulation import Backdrop
+from phenogym.envs.simulation import Backdrop, Simulation
 from phenogym.viz.networks import draw_on
 
 
@@ -50,17 +50,17 @@ def novelty_map(visits: np.ndarray, archive: np.ndarray, backdrop: Backdrop | No
 
 
 def gallery(
-    side: int, cells: np.ndarray, fitness: np.ndarray, frames: Sequence[np.ndarray], names: tuple[str, str]
+    side: int, cells: np.ndarray, fitness: np.ndarray, frames: Sequence[np.ndarray], kind: type[Simulation]
 ) -> Figure:
-    """An archive of `side` × `side` cells: the middle of each elite's frame, over a bar with its return."""
+    """An archive of `side` × `side` cells: each elite's portrait, over a bar with its return."""
     figure = Figure(figsize=(10.5, 9.5), layout="constrained")
-    axes = figure.add_subplot(xlabel=names[0], ylabel=names[1])
+    axes = figure.add_subplot(xlabel=kind.behaviour_names[0], ylabel=kind.behaviour_names[1])
     colours = ScalarMappable(Normalize(fitness.min(), fitness.max()), "viridis")
     for (x, y), frame in zip(cells / side, frames, strict=False):
         height, width, _ = frame.shape
-        edge = int(min(height, width) * 0.85) // 2
-        middle = frame[height // 2 - edge : height // 2 + edge, width // 2 - edge : width // 2 + edge]
-        axes.imshow(middle, extent=(x, x + 0.97 / side, y, y + 0.97 / side))
+        across, edge = round(width * kind.portrait[0]), int(min(height, width) * kind.portrait[1]) // 2
+        portrait = frame[height // 2 - edge : height // 2 + edge, across - edge : across + edge]
+        axes.imshow(portrait, extent=(x, x + 0.97 / side, y, y + 0.97 / side))
     for (x, y), value in zip(cells / side, fitness, strict=True):
         axes.add_patch(Rectangle((x, y), 0.97 / side, 0.15 / side, color=colours.to_rgba(value), linewidth=0))
         ink = "black" if value > fitness.min() + 0.6 * np.ptp(fitness) else "white"

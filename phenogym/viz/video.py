@@ -93,7 +93,10 @@ def record(policy: Policy, task: Task, seed: int, most_frames: int, height: int 
     """Play one episode. If it is long, every second frame is dropped, as often as needed, and the pace is kept."""
     with task.make() as env:
         if "rgb_array" not in env.metadata.get("render_modes", ()):
-            raise InputError(f"{task.spec.id} cannot be recorded, since it has no render mode 'rgb_array'.")
+            raise InputError(
+                f"{task.spec.id} cannot be recorded, since it has no render mode 'rgb_array'. "
+                "If it can draw, list that in its metadata['render_modes']."
+            )
     frames, stride = [], 1
     with closing(task.make("rgb_array")) as env:
         for moment in play(policy, env, seed):

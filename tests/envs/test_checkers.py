@@ -118,3 +118,9 @@ def test_kings_that_only_shuffle_draw():
     games["positions"][0, 0], games["quiet"] = (1, 1 << 34, 1 | 1 << 34), game.QUIET_PLIES - 4
     env.simulation._play(np.arange(1), np.zeros(1), starting=True)
     assert [env.step(0)[1:3] for _ in range(2)] == [(0, False), (0, True)]
+
+
+def test_only_the_order_of_values_matters_also_outside_the_space_and_as_bare_numbers():
+    values = (lambda board: [0.5 + board.sum() / 32], lambda board: board.sum(), lambda board: [10 + board.sum()])
+    results = phenogym.evaluate_population(values, CHECKERS, env_kwargs={"depth": 2, "opponent_depth": 2})
+    assert len({(result.mean, result.lengths[0]) for result in results}) == 1

@@ -7,6 +7,7 @@ import phenogym
 from phenogym.envs.picture.targets import PATTERNS
 from phenogym.evaluation.task import Task
 from phenogym.runs.exporting import export
+from phenogym.viz.progress import gallery
 from tests.helpers import PICTURE
 
 
@@ -54,3 +55,17 @@ def test_a_champion_needs_no_file_and_paints_at_any_resolution(tmp_path):
     export(policy, Task.resolve(PICTURE, policy.env_kwargs | {"size": 256}), tmp_path / "large.png")
     with Image.open(tmp_path / "large.png") as large:
         assert np.abs(np.array(large.convert("L"), float) - np.arange(256)[:, None]).mean() < 30
+
+
+def test_novelty_search_fills_its_archive(tmp_path):
+    arguments = {"generations": 3, "population": 20, "settings": {"novelty": True}, "report": False}
+    assert phenogym.train(PICTURE, "cppn", out=tmp_path, **arguments).history[-1]["archive"]
+
+
+def test_a_gallery_shows_the_painting_without_the_target():
+    with gym.make(PICTURE, render_mode="rgb_array") as env:
+        env.reset()
+        env.step(np.zeros(env.action_space.shape, np.float32))
+        figure = gallery(2, np.zeros((1, 2)), np.zeros(1), [env.render()], env.unwrapped.simulation_type)
+    shown = figure.axes[0].images[0].get_array()
+    assert shown.shape == (240, 240, 3) and not shown.any()

@@ -71,7 +71,8 @@ def test_a_report_survives_a_failed_replay_and_damaged_extras(tmp_path, monkeypa
     (tmp_path / "timings.jsonl").write_text("oops\n")
     resume(tmp_path, generations=3, report=False)
     (tmp_path / "checkpoint.npz").write_text("oops")
-    page = write_report(tmp_path).read_text()
+    write_report(tmp_path)
+    page = (tmp_path / "report.html").read_text()
     assert "There is no replay" in page and "checkpoint.npz is damaged" in page and "Learning curve" in page
 
 
@@ -159,6 +160,7 @@ def test_a_run_outlives_its_maze_file_and_users_text_stays_text(tmp_path):
     assert len(resume(tmp_path / "run", generations=4, report=False).history) == 4
     config = tmp_path / "run/config.toml"
     config.write_text(config.read_text().replace(MAZE, "<script>alert(1)</script>"))
-    page = write_report(tmp_path / "run").read_text()
+    write_report(tmp_path / "run")
+    page = (tmp_path / "run/report.html").read_text()
     assert "<script>" not in page and "&lt;script&gt;" in page
     assert json.loads((tmp_path / "run/result.json").read_text())["generations"] == 4

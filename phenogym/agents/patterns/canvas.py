@@ -36,6 +36,8 @@ class Canvas:
         return [*"xyz"[: self.dimensions], "d"] if named else list(map(str, range(self.inputs)))
 
     def output_names(self) -> list[str]:
+        if (self.chooses, self.dimensions, self.outputs) == (False, 2, 3):
+            return ["red", "green", "blue"]
         return ["present" if self.chooses and output == 0 else str(output) for output in range(self.outputs)]
 
     def choices(self, values: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ TURNS, QUIET_PLIES = 100, 80  # that draw a game; a quiet move is a king's, and 
 WIN_BONUS = 30_000
 MAN, KING = 0.5, 0.75
 REMEMBERED = 8_191
+MOST_VALUE = 1e5  # of a leaf; a game that is won or lost within the search counts for more
 PLAYING, WON, DRAWN, LOST = range(4)
 GAME = np.dtype(
     [
@@ -44,7 +45,8 @@ def play(
             _begin_turn(game, search, rules)
         elif game["outcome"] == PLAYING:
             if rules.evaluates:
-                _remember(game, leaf(search), min(max(actions[lane], 0.0), 1.0) if np.isfinite(actions[lane]) else 0.0)
+                value = min(max(actions[lane], -MOST_VALUE), MOST_VALUE)
+                _remember(game, leaf(search), value if np.isfinite(actions[lane]) else 0.0)
                 reward = 0.0 if np.isfinite(actions[lane]) else np.nan
             elif _hop(game, masks[lane], np.int64(actions[lane])):
                 _finish_turn(game, search, rules, streams[lane:], game["partway"])

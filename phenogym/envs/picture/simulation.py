@@ -34,6 +34,7 @@ class PictureSimulation(Simulation):
     deterministic = True
     exports = (".png",)
     behaviour_names = ("mean brightness", "twice the standard deviation of brightness")
+    portrait = (PANEL / 2 / (2 * PANEL + GAP), 1.0)
 
     def __init__(self, options: PictureOptions, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)

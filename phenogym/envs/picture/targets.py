@@ -66,5 +66,5 @@ def _square(data: bytes, name: str, side: int) -> Image.Image:
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise InputError(f"{name} is over the limit of {MAX_PIXELS:,} pixels. Scale it down.") from None
     except (OSError, ValueError, SyntaxError):
-        raise InputError(f"{name} is not a whole picture. Save it as one of {', '.join(FORMATS)}.") from None
+        raise InputError(f"{name} is not a whole picture in one of {', '.join(FORMATS)}. Save it as one.") from None
     return Image.alpha_composite(Image.new("RGBA", square.size, "white"), square).convert("RGB")

@@ -35,6 +35,8 @@ class DesignOptions(Trial):
     @field_validator("size", mode="before")
     @classmethod
     def _cube(cls, size: Any) -> Any:
+        if isinstance(size, str) and not size.strip().isdecimal():
+            raise ValueError(f"{size!r:.30} is neither a number nor a list such as [4, 4, 3].")
         return size if isinstance(size, list | tuple) else (size,) * 3
 
     @field_validator("protocol", mode="before")

@@ -46,8 +46,8 @@ class WalkOptions(Physics):
         if isinstance(body, str | Path):
             if body in (shipped := read_toml(BODIES)):
                 return body
-            if not Path(body).suffix:
-                raise unknown("body", str(body), shipped)
+            if Path(body).suffix.lower() != ".vxa":
+                raise InputError(f"{unknown('body', str(body), shipped)} Or give a .vxa file, as `export` writes.")
             body = read_voxels(body)
         piece = central_piece(body)
         if not (piece >= MUSCLE).any():
