@@ -14,7 +14,7 @@ from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.runs.folder import RunFolder
 
-ENV, POPULATION, ROUNDS, MANY = "phenogym/Quadruped-v0", 1_500, 5, 64
+ENV, POPULATION, ROUNDS, MANY = "phenogym/Quadruped-v0", 2_000, 15, 64
 
 
 class Meter(Executor):
@@ -40,7 +40,7 @@ def main() -> None:
         per_job = timed(lambda: list(executor.map(abs, range(500)))) / 500
     same = all(there[0] == here[0] for there, here in turns)
     ours, theirs = (
-        statistics.median(t["evaluation"] + t["breeding"] for _, t in side) for side in zip(*turns[1:], strict=True)
+        statistics.mean(t["evaluation"] + t["breeding"] for _, t in side) for side in zip(*turns[1:], strict=True)
     )
     name = f"A generation of {POPULATION:,} quadrupeds on Dask; {'the same' if same else 'ANOTHER'} history"
     row(name, f"{ours:.2f} s", f"local workers: {theirs:.2f} s", ours / theirs)
