@@ -1,9 +1,11 @@
 """Evolution strategies from pyribs: CMA-ES, separable CMA-ES, LM-MA-ES and OpenAI-ES."""
 
 from collections.abc import Callable
+from inspect import getmembers
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from numba.extending import is_jitted
 from pydantic import Field
 
 from phenogym.errors import InputError
@@ -70,7 +72,10 @@ class StrategySearch:
             "openai-es": {"lr": settings.learning_rate},
         }
         extra = extras.get(settings.search, {})
-        self._strategy = getattr(opt, name)(settings.sigma, size, batch_size=settings.population, **extra)
+        kind = getattr(opt, name)
+        for _, helper in getmembers(kind, is_jitted):
+            helper.enable_caching()  # or each process would spend seconds compiling them again
+        self._strategy = kind(settings.sigma, size, batch_size=settings.population, **extra)
         self._settings, self._bounds, self._seed = settings, bounds * settings.initial_scale, seed
         self._strategy.reset(generator_for(seed, 0).uniform(-1, 1, size) * self._bounds)
         self._generation, self._expand = 0, expand
