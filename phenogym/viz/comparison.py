@@ -1,7 +1,7 @@
 """Figures that compare groups of runs or episodes."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -19,17 +19,22 @@ POINTS = 400
 Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
 
 
-def comparison(groups: Mapping[str, tuple[Curves, Panels]], axis: str) -> Figure:
-    """A row for each group: its learning curves, if any, then a panel for each metric with a dot for each seed."""
+def comparison(groups: Mapping[str, tuple[Curves, Panels]], axis: str, alike: Container[str]) -> Figure:
+    """A row for each group: its learning curves, if any, then a panel for each metric with a dot for each seed.
+
+    Metrics in `alike` take the scale of the first panel, as all do in a row without curves.
+    """
     widths = [[2.3] * bool(curves) + [1] * len(panels) for curves, panels in groups.values()]
     figure = Figure(figsize=(2.4 * max(map(sum, widths)), 0.6 + 3.2 * len(groups)), layout="constrained")
     rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
     for row, ratios, (group, (curves, panels)) in zip(rows, widths, groups.items(), strict=True):
         row.suptitle(group)
-        plots = list(row.subplots(1, len(ratios), width_ratios=ratios, squeeze=False, sharey=not curves)[0])
+        plots = list(row.subplots(1, len(ratios), width_ratios=ratios, squeeze=False)[0])
         if curves:
             _curves(plots.pop(0), curves, axis)
         for axes, (metric, arms) in zip(plots, panels.items(), strict=True):
+            if axes is not plots[0] and (not curves or metric in alike):
+                axes.sharey(plots[0])
             _dots(label(axes, "", textwrap.fill(metric, 36)), arms)
     return figure
 
@@ -43,7 +48,7 @@ def _curves(axes: Axes, curves: Curves, axis: str) -> None:
         low, median, high = np.quantile(held, (0.25, 0.5, 0.75), axis=0)
         axes.fill_between(grid, low, high, color=colour, alpha=0.15, linewidth=0)
         axes.plot(grid, median, color=colour, label=_literal(arm), marker="o", markersize=3, markevery=[-1])
-    label(axes, axis, "champion's return: median and quartiles").legend(frameon=False)
+    label(axes, axis, "champion's return:\nmedian and quartiles").legend(frameon=False)
 
 
 def progress_by_group(curves: Curves, axis: str) -> Figure:
