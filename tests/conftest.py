@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import os
 from pathlib import Path
@@ -15,6 +16,8 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 for _name in ("DISPLAY", "WAYLAND_DISPLAY"):  # so that MuJoCo's viewer stays shut as well
     os.environ.pop(_name, None)
 os.environ["PYTHONPATH"] = str(ROOT)
+# Collecting walks all of PyTorch's and Numba's objects, so it is done less often.
+gc.set_threshold(100_000, 20, 100)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
