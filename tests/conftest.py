@@ -1,4 +1,3 @@
-import gc
 import hashlib
 import os
 from pathlib import Path
@@ -16,8 +15,9 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 for _name in ("DISPLAY", "WAYLAND_DISPLAY"):  # so that MuJoCo's viewer stays shut as well
     os.environ.pop(_name, None)
 os.environ["PYTHONPATH"] = str(ROOT)
-# Collecting walks all of PyTorch's and Numba's objects, so it is done less often.
-gc.set_threshold(100_000, 20, 100)
+# The tests start many processes on few cores: none should spin in idle threads, or parse the package again.
+os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

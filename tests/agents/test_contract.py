@@ -30,6 +30,7 @@ every_agent = pytest.mark.parametrize("agent", AGENTS)
 NEED_IMAGES = ("attention", "cnn")
 NEED_GRIDS = ("cppn", "direct")
 LEARNERS = ("ppo", "recurrent-ppo", "sac", "dqn")
+REPORTED_AS_KIN = {"neat", "ft-neat", "hyperneat-leo", "rnn", "lstm", "hypernetwork", "hyper-rnn", *LEARNERS[1:]}
 NEAT_FAMILY = [agent for agent in AGENTS if "novelty" in agent_type(agent).Settings.model_fields]
 FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "validate_every": 2}
 LARGEST = np.finfo(np.float32).max
@@ -65,8 +66,7 @@ def toy_for(agent):
 
 @pytest.mark.parametrize(
     ("agent", "env_id"),
-    [(agent, None) for agent in AGENTS if agent not in ("rnn", "lstm", "sac", "recurrent-ppo")]  # reported as their kin
-    + [("hyperneat", BOXES), ("neat", QUADRUPED)],
+    [(agent, None) for agent in AGENTS if agent not in REPORTED_AS_KIN] + [("hyperneat", BOXES), ("neat", QUADRUPED)],
 )
 def test_has_a_report_with_no_outside_program(tmp_path, monkeypatch, agent, env_id):
     monkeypatch.setenv("PATH", "")
@@ -91,7 +91,7 @@ def test_resumes_exactly_at_every_generation(tmp_path, agent, settings):
     champions = [record["champion"] for record in whole.history]
     assert champions == sorted(champions)
     # Begun in another process, so that nothing can carry over but the files.
-    dict(run_on_pool(lambda out: small_run(agent, out, 1, settings=settings).solved, [tmp_path / "parts"], 2))
+    dict(run_on_pool(lambda out: small_run(agent, out, 1, settings=settings).solved, [tmp_path / "parts"], 1))
     for generations in range(2, 6):
         phenogym.resume(tmp_path / "parts", generations=generations, report=False)
     for name in ("history.jsonl", "champion.npz", "checkpoint.npz"):

@@ -107,7 +107,8 @@ def test_rendering_changes_nothing(env_id, options):
 def test_vector_lanes_equal_single_envs(env_id, options, mode):
     with gym.make(env_id) as env:
         lanes = min(env.unwrapped.simulation.max_lanes + 1, 37)  # 37 has a vector loop's body and tail
-    options = options | {"max_episode_steps": 80}
+    limit = 80 if mode is AutoresetMode.NEXT_STEP else 22  # the other modes differ only at an episode's end
+    options = options | {"max_episode_steps": limit}
     native = gym.make_vec(env_id, lanes, autoreset_mode=mode, **options)
     singles = gym.make_vec(env_id, lanes, "sync", vector_kwargs={"autoreset_mode": mode}, **options)
     assert not isinstance(native, gym.vector.SyncVectorEnv)
@@ -115,7 +116,7 @@ def test_vector_lanes_equal_single_envs(env_id, options, mode):
         native.action_space.seed(0)
         assert data_equivalence(native.reset(seed=11), singles.reset(seed=11), exact=True)
         endings = 0
-        for step in range(25 if env_id == DESIGN else 170):
+        for step in range(25 if env_id == DESIGN else 2 * limit + 10):
             actions = native.action_space.sample()
             ours = native.step(actions)
             assert data_equivalence(ours, singles.step(actions), exact=True)
