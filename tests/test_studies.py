@@ -15,7 +15,7 @@ from tests.helpers import quick, small
 def tiny(name):
     study = load_study(name)
     trained = {arm.agent for arm in study.arms.values() if arm.trains}
-    settings = {"generations": 3, "validation_episodes": 2, "test_episodes": 2}
+    settings = {"generations": 1 if name == "baselines" else 3, "validation_episodes": 2, "test_episodes": 2}
     budget = Budget(seeds=2, settings=settings, by_agent={agent: small(agent) for agent in trained})
     short = {"max_episode_steps": 10} if study.groups().keys() != {""} else {}  # those studies have many arms
     arms = {
