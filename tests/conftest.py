@@ -30,6 +30,17 @@ def no_wait_for_the_disk(monkeypatch):
 
 
 @pytest.fixture
+def kept_engine(monkeypatch):
+    """Keeps Doom's engine from one evaluation to the next, as a worker does, since it is slow to start."""
+    from phenogym.evaluation import rollout, watchdog
+
+    monkeypatch.setattr(watchdog, "in_worker", lambda: True)
+    yield
+    while rollout._kept:
+        rollout._kept.popitem()[1].close()
+
+
+@pytest.fixture
 def in_tmp(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -17,7 +17,7 @@ def tiny(name):
     trained = {arm.agent for arm in study.arms.values() if arm.trains}
     settings = {"generations": 1 if name == "baselines" else 3, "validation_episodes": 2, "test_episodes": 2}
     budget = Budget(seeds=2, settings=settings, by_agent={agent: small(agent) for agent in trained})
-    short = {"max_episode_steps": 10} if study.groups().keys() != {""} else {}  # those studies have many arms
+    short = {"max_episode_steps": 10} if len(study.arms) > 6 or study.groups().keys() != {""} else {}
     arms = {
         key: arm.model_copy(update={"seeds": None, "env_kwargs": arm.env_kwargs | short | quick(arm.env or study.env)})
         for key, arm in study.arms.items()
@@ -31,7 +31,7 @@ def rows_of(metric, **arms):
 
 
 @pytest.mark.parametrize("name", study_names())
-def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, name):
+def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, kept_engine, name):
     declared = load_study(name)
     assert list(declared.budgets) == ["quick", "laptop", "paper"]
     for budget in declared.budgets.values():

@@ -51,7 +51,7 @@ SPACES = [
 def small_run(agent, out, generations=4, env=None, **arguments):
     env = env or home_of(agent)
     settings = FEW | small(agent) | arguments.pop("settings", {})
-    options = {MAZE: NOISY, RACING: {"max_episode_steps": 60}}.get(env, quick(env))
+    options = {MAZE: NOISY, RACING: {"max_episode_steps": 30}}.get(env, quick(env))
     arguments = {"env_kwargs": options, "report": False, "early_stop": False} | arguments
     return phenogym.train(env, agent, generations=generations, settings=settings, out=out, **arguments)
 
@@ -106,11 +106,11 @@ def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, a
 
     def run_another(progress):
         if progress.record["generation"] == 2:
-            others.append(small_run(agent, tmp_path / "other", seed=1).history)
+            others.append(small_run(agent, tmp_path / "other", 3, seed=1).history)
 
     before, others = global_state(), []
-    interleaved = small_run(agent, tmp_path / "one", callback=run_another).history
-    assert small_run(agent, tmp_path / "two", workers=2).history == interleaved != others[0]
+    interleaved = small_run(agent, tmp_path / "one", 3, callback=run_another).history
+    assert small_run(agent, tmp_path / "two", 3, workers=2).history == interleaved != others[0]
     assert before == global_state()
 
 

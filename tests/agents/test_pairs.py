@@ -29,7 +29,7 @@ def refusal_of(agent, env_id):
 
 @every_agent
 @every_task
-def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, agent, env_id):
+def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, kept_engine, agent, env_id):
     settings = {"n_envs": 1, "horizon": 16} if agent in LEARNERS else {"population": 4}
     arguments = {"env_kwargs": quick(env_id) | {"max_episode_steps": 12}, "settings": settings}
     if refusal := refusal_of(agent, env_id):
