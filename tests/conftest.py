@@ -36,8 +36,7 @@ def kept_engine(monkeypatch):
 
     monkeypatch.setattr(watchdog, "in_worker", lambda: True)
     yield
-    while rollout._kept:
-        rollout._kept.popitem()[1].close()
+    rollout.close_kept()
 
 
 @pytest.fixture

@@ -120,11 +120,15 @@ def _opened(job: Job) -> Iterator[Simulation]:
         keep = simulation.slow_to_open and watchdog.in_worker()
     finally:
         if keep:
-            while _kept:
-                _kept.popitem()[1].close()
+            close_kept()
             _kept[key] = simulation
         else:
             simulation.close()
+
+
+def close_kept() -> None:
+    while _kept:
+        _kept.popitem()[1].close()
 
 
 def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
