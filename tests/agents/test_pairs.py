@@ -38,7 +38,7 @@ def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, kept_engi
         return
     if (agent, env_id) == ("attention", PICTURE):  # which is smaller here than by default
         arguments["settings"] |= {"patch_size": 3, "patch_stride": 1}
-    run = small_run(agent, tmp_path, 1 if env_id == DOOM or agent in LEARNERS else 2, env_id, **arguments)
+    run = small_run(agent, tmp_path, 1 if env_id == DOOM or agent in LEARNERS else 3, env_id, **arguments)
     loaded = phenogym.load_policy(tmp_path / "champion.npz")
     seeds = range(len(run.test.returns))
     assert plain_loop(loaded, env_id, seeds, **loaded.env_kwargs) == (list(run.test.returns), list(run.test.lengths))
