@@ -12,7 +12,9 @@ from distributed import LocalCluster
 from benchmarks.measure import evolution, row, timed
 from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.evaluator import Evaluator
+from phenogym.evaluation.workers import Workers
 from phenogym.runs.folder import RunFolder
+from phenogym.runs.journal import Journal
 
 ENV, POPULATION, ROUNDS, MANY = "phenogym/Quadruped-v0", 2_000, 15, 64
 
@@ -35,7 +37,7 @@ def main() -> None:
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         executing(cluster.scheduler_address, None, 1) as (executor, workers),
     ):
-        remote.evaluator = Evaluator(remote.task, workers, executor)
+        remote.objective.evaluator = Evaluator(remote.objective.task, Workers(workers, executor))
         turns = [[run.advance() for run in (remote, local)] for _ in range(1 + ROUNDS)]
         per_job = timed(lambda: list(executor.map(abs, range(500)))) / 500
     same = all(there[0] == here[0] for there, here in turns)
@@ -45,10 +47,10 @@ def main() -> None:
     name = f"A generation of {POPULATION:,} quadrupeds on Dask; {'the same' if same else 'ANOTHER'} history"
     row(name, f"{ours:.2f} s", f"local workers: {theirs:.2f} s", ours / theirs)
 
-    local.evaluator = Evaluator(local.task, MANY, meter := Meter())
+    local.objective.evaluator = Evaluator(local.objective.task, Workers(MANY, meter := Meter()))
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        RunFolder(Path(folder)).save_generation(local, *local.advance(), new_champion=True)
+        Journal(local, RunFolder(Path(folder))).add(*local.advance())
         serial = time.perf_counter() - started - meter.seconds + MANY * per_job
     row(f"Split for {MANY} workers: sent", f"{meter.sent / 1e6:.2f} MB")
     row("Its serial part", f"{1e3 * serial:.0f} ms, with {1e3 * per_job:.1f} ms a job in Dask")

@@ -5,7 +5,7 @@ import resource
 import sys
 from typing import Any
 
-from benchmarks.measure import evolution, median_seconds, row, timed
+from benchmarks.measure import evolution, genomes_of, median_seconds, row, timed
 from tests.references import es_hyperneat
 from tests.references.networks import Network
 
@@ -14,7 +14,7 @@ SAMPLE = range(0, 150, 5)
 
 
 def large_substrate() -> None:
-    genome = evolution("hyperneat", "phenogym/Boxes-v0").search.ask().take([0])
+    genome = genomes_of(evolution("hyperneat", "phenogym/Boxes-v0")).take([0])
     agent = evolution("hyperneat", "phenogym/Boxes-v0", env_kwargs={"size": 55}).agent
     seconds = median_seconds(lambda: agent.networks(genome))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
@@ -30,12 +30,12 @@ def plain_decode(agent: Any, genome: Any) -> None:
 def main() -> None:
     large_substrate()
     run, decoding, whole = evolution("es-hyperneat"), 0.0, 0.0
-    run.agent.networks(run.search.ask())
+    run.agent.networks(genomes_of(run))
     run.advance()
     for _ in range(GENERATIONS):
-        decoding += timed(lambda: run.agent.networks(run.search.ask()))
+        decoding += timed(lambda: run.agent.networks(genomes_of(run)))
         whole += timed(run.advance)
-    sample = run.search.ask().take(SAMPLE)
+    sample = genomes_of(run).take(SAMPLE)
     ours = median_seconds(lambda: run.agent.networks(sample)) / len(sample)
     plain = timed(lambda: [plain_decode(run.agent, sample.take([n])) for n in range(len(sample))]) / len(sample)
     row(

@@ -3,7 +3,7 @@
 import gymnasium as gym
 
 from benchmarks.maze import PEER
-from benchmarks.measure import evolution, population_steps_per_second, row, steps_per_second
+from benchmarks.measure import evolution, genomes_of, population_steps_per_second, row, steps_per_second
 
 GENERATIONS = 50  # so that the networks have grown
 
@@ -14,6 +14,6 @@ def main() -> None:
         run = evolution(agent, "phenogym/Foraging-v0")
         for _ in range(GENERATIONS):
             run.advance()
-        ours = population_steps_per_second(run, run.search.ask(), range(4))
+        ours = population_steps_per_second(run, genomes_of(run), range(4))
         name = f"Foraging with `{agent}`, generation {GENERATIONS}"
         row(name, f"{ours:,.0f} steps/s", f"gymnasium-hardmaze: {peer:,.0f}", ours / peer)

@@ -1,5 +1,6 @@
 """Whole generations of 150 recurrent networks on the hard maze, against neat-python on gymnasium-hardmaze."""
 
+import configparser
 import statistics
 import tempfile
 import time
@@ -18,9 +19,15 @@ from phenogym.runs.folder import RunFolder
 GENERATIONS = 10
 
 
-def new_population() -> neat.Population:
+def new_population(**genome_keys: object) -> neat.Population:
     kinds = (neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation)
-    return neat.Population(neat.Config(*kinds, str(Path(__file__).with_name("neat-python.ini"))), seed=0)
+    keys = configparser.ConfigParser()
+    keys.read(Path(__file__).with_name("neat-python.ini"))
+    keys.read_dict({"DefaultGenome": genome_keys})
+    with tempfile.TemporaryDirectory() as folder:
+        with Path(folder, "neat.ini").open("w") as file:
+            keys.write(file)
+        return neat.Population(neat.Config(*kinds, file.name), seed=0)
 
 
 @cache

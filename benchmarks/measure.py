@@ -8,11 +8,11 @@ from typing import Any
 
 import gymnasium as gym
 
-from phenogym.evaluation.candidates import GenomeCandidates
-from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.task import Task
+from phenogym.evaluation.workers import Workers
 from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
+from phenogym.runs.training import episodes_of
 from phenogym.search.base import Genomes
 
 MAZE = "phenogym/HardMaze-v0"
@@ -53,13 +53,18 @@ def steps_per_second(env: gym.Env | gym.vector.VectorEnv, steps: int) -> float:
 
 def evolution(agent: str, env: str = MAZE, workers: int = 1, env_kwargs: Any = None, **settings: Any) -> Evolution:
     task = Task.resolve(env, env_kwargs)
-    return Evolution(RunConfig.for_task(task, agent, settings), Evaluator(task, workers))
+    config = RunConfig.for_task(task, agent, settings)
+    return Evolution(config, episodes_of(config, task, Workers(workers)))
+
+
+def genomes_of(run: Evolution) -> Genomes:
+    return run.trainee.population.genomes
 
 
 def population_steps_per_second(run: Evolution, genomes: Genomes, seeds: range) -> float:
     """Decoding, networks and resets included."""
-    play = partial(run.evaluator.run, GenomeCandidates(run.agent, genomes), seeds)
-    return play().lengths.sum() / median_seconds(play)
+    play = partial(run.objective.score, run.blueprint, genomes, seeds)
+    return play().episodes.lengths.sum() / median_seconds(play)
 
 
 def row(measure: str, ours: str, peer: str = "", ratio: float | None = None) -> None:

@@ -12,28 +12,34 @@ from phenogym.policy import Policy
 from phenogym.version import __version__
 
 if TYPE_CHECKING:
+    from phenogym.agents.neat.functions import register_activation
     from phenogym.comparing.api import Comparison, compare, compare_runs
     from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population, requery
+    from phenogym.evaluation.functions import Score
     from phenogym.geometry import Geometry, Layer
-    from phenogym.runs.loading import load_policy, policy_from_weights
-    from phenogym.runs.training import Run, resume, train
+    from phenogym.populations.population import Population
+    from phenogym.populations.sources import load_policy
+    from phenogym.runs.outcomes import Progress, Run, load_run
+    from phenogym.runs.playing import watch
+    from phenogym.runs.robustness import robustness
+    from phenogym.runs.training import evolve, resume, train
+    from phenogym.runs.weights import policy_from_weights
 
-_LAZY = {
-    "Comparison": "comparing.api",
-    "compare": "comparing.api",
-    "compare_runs": "comparing.api",
-    "EvaluationResult": "evaluation.api",
-    "evaluate": "evaluation.api",
-    "evaluate_population": "evaluation.api",
-    "requery": "evaluation.api",
-    "Geometry": "geometry",
-    "Layer": "geometry",
-    "load_policy": "runs.loading",
-    "policy_from_weights": "runs.loading",
-    "Run": "runs.training",
-    "resume": "runs.training",
-    "train": "runs.training",
+_MODULES = {
+    "agents.neat.functions": ("register_activation",),
+    "comparing.api": ("Comparison", "compare", "compare_runs"),
+    "evaluation.api": ("EvaluationResult", "evaluate", "evaluate_population", "requery"),
+    "evaluation.functions": ("Score",),
+    "geometry": ("Geometry", "Layer"),
+    "populations.population": ("Population",),
+    "populations.sources": ("load_policy",),
+    "runs.outcomes": ("Progress", "Run", "load_run"),
+    "runs.playing": ("watch",),
+    "runs.robustness": ("robustness",),
+    "runs.training": ("evolve", "resume", "train"),
+    "runs.weights": ("policy_from_weights",),
 }
+_LAZY = {name: module for module, names in _MODULES.items() for name in names}
 
 __all__ = [
     "Comparison",
@@ -45,17 +51,25 @@ __all__ = [
     "Layer",
     "PhenogymError",
     "Policy",
+    "Population",
+    "Progress",
     "Run",
+    "Score",
     "__version__",
     "compare",
     "compare_runs",
     "evaluate",
     "evaluate_population",
+    "evolve",
     "load_policy",
+    "load_run",
     "policy_from_weights",
+    "register_activation",
     "requery",
     "resume",
+    "robustness",
     "train",
+    "watch",
 ]
 
 

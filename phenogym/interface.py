@@ -18,9 +18,39 @@ class Interface:
     observation_space: Space
     action_space: Space
     geometry: Geometry | None = None
+    is_table: bool = False
+    """Whether the network is called on tables of rows, and plays in no environment."""
+
+    @classmethod
+    def of_table(cls, inputs: int | Space, outputs: int | Space) -> Self:
+        """A count stands for that many inputs of any size, or outputs from 0 to 1."""
+        for name, given in (("inputs", inputs), ("outputs", outputs)):
+            counts = (
+                isinstance(given, int | np.integer) and not isinstance(given, bool) and 1 <= given <= MAX_SPACE_SIZE
+            )
+            if not (counts or isinstance(given, Space)):
+                raise InputError(
+                    f"Bad {name} = {given!r:.60}: give a count from 1 to {MAX_SPACE_SIZE:,}, or a Gymnasium space."
+                )
+        return cls(
+            inputs if isinstance(inputs, Space) else spaces.Box(-np.inf, np.inf, (int(inputs),)),
+            outputs if isinstance(outputs, Space) else spaces.Box(0, 1, (int(outputs),)),
+            is_table=True,
+        )
+
+    def fits(self, other: "Interface") -> bool:
+        """Whether a policy for one can act in the other. The bounds of observations may differ."""
+        seen, shown = self.observation_space, other.observation_space
+        return self.action_space == other.action_space and (
+            seen == shown or bool(seen.shape and seen.shape == shown.shape)
+        )
+
+    def __str__(self) -> str:
+        return f"{self.observation_space!s:.120} to {self.action_space!s:.120}"
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "is_table": self.is_table,
             "observation_space": _describe(self.observation_space),
             "action_space": _describe(self.action_space),
             "geometry": self.geometry and self.geometry.model_dump(mode="json", exclude_none=True),
@@ -29,7 +59,8 @@ class Interface:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         geometry = data["geometry"] and Geometry.parse(data["geometry"])
-        return cls(_rebuild(data["observation_space"]), _rebuild(data["action_space"]), geometry)
+        observations, actions = _rebuild(data["observation_space"]), _rebuild(data["action_space"])
+        return cls(observations, actions, geometry, bool(data.get("is_table")))
 
 
 def _describe(space: Space) -> dict[str, Any]:

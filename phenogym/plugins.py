@@ -3,15 +3,17 @@
 from phenogym.agents import agent_type, register_agent
 from phenogym.agents.base import Agent, Networks
 from phenogym.agents.custom import VectorAgent
-from phenogym.search.base import Genomes, Search, generator_for
-from phenogym.search.strategies import StrategySettings
+from phenogym.search.base import BaseSearch, Genomes, Page, Search, generator_for
+from phenogym.search.strategies.settings import StrategySettings
 from phenogym.search.vectors import Vectors
 from phenogym.settings import Settings
 
 __all__ = [
     "Agent",
+    "BaseSearch",
     "Genomes",
     "Networks",
+    "Page",
     "Search",
     "Settings",
     "StrategySettings",

@@ -4,16 +4,19 @@ import re
 import reprlib
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, to_jsonable_python
 
 from phenogym.errors import InputError, unknown
 
 ASSETS = Path(__file__).parent / "assets"
 MAX_TOML_BYTES = 1_000_000
+NONE, TUPLE = "$none", "$tuple"
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -26,7 +29,8 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_stray_booleans(cls, value: Any, info: ValidationInfo) -> Any:
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation is not bool:
+        kind = cls.model_fields[str(info.field_name)].annotation
+        if isinstance(value, bool) and kind not in (bool, Any) and bool not in get_args(kind):
             raise ValueError("it is not a switch, so give a value other than true or false.")
         return value
 
@@ -39,6 +43,44 @@ class Settings(BaseModel):
             # A misspelt key also shows up as a missing one; the misspelling is the cause.
             problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
             raise _explain(cls, problem, what) from None
+
+    def stored(self) -> dict[str, Any]:
+        """Values fit for JSON. `untagged` and `parse` make the same settings of them again."""
+        plain = self.model_dump(mode="json")
+        with suppress(ValidationError):
+            again, exact = self.model_validate(plain), self.model_dump()
+            # A field's type says that a list is a tuple. One with no such type needs a tag.
+            lost = (name for name in type(self).model_fields if getattr(again, name) != getattr(self, name))
+            plain |= {name: to_jsonable_python(tagged(exact[name])) for name in lost}
+        return plain
+
+
+def tagged(value: Any) -> Any:
+    """With each tuple and None in it as a table, since TOML has neither."""
+    if value is None:
+        return {NONE: True}
+    if isinstance(value, dict):
+        return {key: tagged(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [tagged(item) for item in value]
+        return {TUPLE: items} if isinstance(value, tuple) else items
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def untagged(value: Any) -> Any:
+    """The reverse of `tagged`."""
+    if isinstance(value, list):
+        return [untagged(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == {TUPLE} and isinstance(value[TUPLE], list):
+        return tuple(untagged(value[TUPLE]))
+    return None if value.keys() == {NONE} else {key: untagged(item) for key, item in value.items()}
+
+
+def listed(names: Any) -> Any:
+    """Names that were typed as one text, such as ``tanh,relu``, as a list."""
+    return names.strip("[]").replace(",", " ").split() if isinstance(names, str) else names
 
 
 def _explain(model: type[Settings], problem: ErrorDetails, what: str) -> InputError:

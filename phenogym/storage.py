@@ -4,7 +4,7 @@ import json
 import os
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -13,9 +13,10 @@ import numpy as np
 
 from phenogym.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2**31
 PARTIAL_SUFFIX = ".partial"
+CHAMPION, CHECKPOINT = "champion.npz", "checkpoint.npz"  # in a run's folder
 
 Arrays = dict[str, np.ndarray]
 
@@ -84,10 +85,18 @@ def reading_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
         ) from error
 
 
+def archive_kind(path: Path) -> str | None:
+    """None if that cannot be told. Reading the file then says why."""
+    with suppress(Exception), zipfile.ZipFile(path) as archive:
+        if archive.getinfo("header.npy").file_size <= MAX_UNPACKED_BYTES:
+            return str(json.loads(np.lib.format.read_array(archive.open("header.npy")).tobytes())["kind"])
+    return None
+
+
 def check_version(version: object) -> None:
-    if version != FORMAT_VERSION:
+    if type(version) is not int or not 1 <= version <= FORMAT_VERSION:
         raise InputError(
-            f"its format version is {version!r}, and this release reads {FORMAT_VERSION}. Upgrade phenogym."
+            f"its format version is {version!r}, and this release reads up to {FORMAT_VERSION}. Upgrade phenogym."
         )
 
 

@@ -16,8 +16,8 @@ from gymnasium.utils import env_checker
 from phenogym.agents.base import Agent
 from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.api import evaluate
-from phenogym.evaluation.task import Task
-from phenogym.runs.loading import load_policy
+from phenogym.evaluation.task import EnvLike, Task, Wrappers
+from phenogym.populations.sources import load_policy
 from phenogym.runs.training import resume, train
 
 __all__ = ["check_agent", "check_env", "check_policy"]
@@ -26,9 +26,11 @@ MOST_STEPS = 200  # of an episode
 _FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "early_stop": False}
 
 
-def check_policy(policy: PolicyLike, env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> None:
+def check_policy(
+    policy: PolicyLike, env_id: EnvLike | Task, env_kwargs: Mapping[str, Any] | None = None, *, wrappers: Wrappers = ()
+) -> None:
     """Its actions are in the space, `reset` clears its memory and seeds it, and it plays alike in a worker."""
-    policy, task = as_policy(policy), _short(env_id, env_kwargs)
+    policy, task = as_policy(policy), _short(env_id, env_kwargs, wrappers)
     with closing(task.make()) as env:
         episodes = []
         for seed in (0, 1, 0):
@@ -36,13 +38,13 @@ def check_policy(policy: PolicyLike, env_id: str, env_kwargs: Mapping[str, Any] 
             episodes.append(_play(env, seed, policy.act))
     _expect(_same(episodes[0], episodes[2]), "The policy acts otherwise the second time. Make reset(seed) clear it.")
     expected = [sum(float(step[2]) for step in episode) for episode in episodes[:2]]
-    returns = evaluate(policy, env_id, 2, 0, 2, task.kwargs).returns.tolist()
+    returns = evaluate(policy, task, 2, 0, 2, task.kwargs).returns.tolist()
     _expect(returns == expected, f"In workers the policy scores {returns}, not {expected}. Keep its state in itself.")
 
 
-def check_env(env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> None:
+def check_env(env_id: EnvLike, env_kwargs: Mapping[str, Any] | None = None, *, wrappers: Wrappers = ()) -> None:
     """It passes Gymnasium's checker, and a seed fixes an episode whatever came before, in a worker too."""
-    task = _short(env_id, env_kwargs)
+    task = _short(env_id, env_kwargs, wrappers)
     with closing(task.make()) as env:
         env_checker.check_env(env.unwrapped, skip_render_check=True)
     with _leaving_global_generators("environment"), closing(task.make()) as fresh, closing(task.make()) as used:
@@ -54,24 +56,31 @@ def check_env(env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> None:
     _expect(
         _same(episodes[0], episodes[2]), "An episode depends on the one before. Make reset(seed) restore all state."
     )
+    if task.deterministic:
+        with closing(task.make()) as env:
+            replayed = iter(step[0] for step in episodes[0])
+            again = _play(env, 1, lambda _: next(replayed, episodes[0][0][0]))
+        _expect(_same(episodes[0], again), "It declares that it is deterministic, but two seeds give two episodes.")
     action = episodes[0][0][0]
-    here, there = (evaluate(lambda _: action, env_id, 2, 0, workers, task.kwargs).returns for workers in (1, 2))
+    here, there = (evaluate(lambda _: action, task, 2, 0, workers, task.kwargs).returns for workers in (1, 2))
     _expect(_same(here, there), f"In workers the returns are {there}, not {here}. Keep no state outside the instance.")
 
 
 def check_agent(
     agent: str | type[Agent],
-    env_id: str = "CartPole-v1",
+    env_id: EnvLike = "CartPole-v1",
     settings: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
+    *,
+    wrappers: Wrappers = (),
 ) -> None:
     """Its seed fixes a run for any number of workers, a resumed run is the same, and a saved champion plays alike."""
-    task = _short(env_id, env_kwargs)
+    task = _short(env_id, env_kwargs, wrappers)
     with tempfile.TemporaryDirectory() as temporary, _leaving_global_generators("agent"):
 
         def run(name: str, **arguments: Any) -> Any:
             arguments = {"generations": 3, **arguments, "settings": _FEW | dict(settings or {}), "report": False}
-            return train(env_id, agent, env_kwargs=task.kwargs, out=Path(temporary, name), **arguments)
+            return train(task, agent, env_kwargs=task.kwargs, out=Path(temporary, name), **arguments)
 
         def outcome(run: Any) -> tuple[Any, ...]:
             return run.history, {name: array.tobytes() for name, array in run.champion.genome.arrays().items()}
@@ -82,16 +91,16 @@ def check_agent(
             outcome(run("parallel", workers=2)) == outcome(whole),
             "One seed gives two runs. Draw only from generator_for(seed, generation), and let no lane affect another.",
         )
-        resumed = resume(run("parts", generations=1).folder, generations=3, report=False)
+        resumed = resume(run("parts", generations=1).folder, generations=3, report=False, env=task)
         _expect(outcome(resumed) == outcome(whole), "A resumed run goes another way. Put everything in state().")
         loaded = load_policy(whole.folder)
-        returns = evaluate(loaded, env_id, len(whole.test.returns), env_kwargs=task.kwargs).returns
+        returns = evaluate(loaded, task, len(whole.test.returns), env_kwargs=task.kwargs).returns
         _expect(_same(returns, whole.test.returns), "The saved champion plays otherwise. Check arrays() and load().")
-        check_policy(loaded, env_id, task.kwargs)
+        check_policy(loaded, task, task.kwargs)
 
 
-def _short(env_id: str, env_kwargs: Mapping[str, Any] | None) -> Task:
-    return Task.resolve(env_id, {"max_episode_steps": MOST_STEPS} | dict(env_kwargs or {}))
+def _short(env_id: EnvLike | Task, env_kwargs: Mapping[str, Any] | None, wrappers: Wrappers) -> Task:
+    return Task.resolve(env_id, {"max_episode_steps": MOST_STEPS} | dict(env_kwargs or {}), wrappers)
 
 
 def _play(env: gym.Env, seed: int, act: Any) -> tuple[tuple[Any, ...], ...]:

@@ -95,6 +95,9 @@ def test_watch_shows_attention_and_robustness_covers_every_variant(command, in_t
     header, *rows = (in_tmp / "robust/returns.csv").read_text().splitlines()
     assert len(rows) == 2 and len(header.split(",")) == 6
     assert all(variant in printed for variant in header.split(",")[1:])
+    results = phenogym.robustness("zoo:racing-attention", episodes=2, env_kwargs={"max_episode_steps": 60})
+    assert list(results) == header.split(",")[1:]
+    assert [result.returns[1] for result in results.values()] == pytest.approx(list(map(float, rows[1].split(",")[1:])))
     assert imageio_ffmpeg.count_frames_and_secs(in_tmp / "robust/variants.mp4")[0] == 61
     assert "not an empty folder" in command("robustness", *short, "--out", "robust", code=2)
 

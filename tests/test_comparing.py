@@ -45,7 +45,7 @@ def test_a_comparison_has_equal_budgets_and_survives_a_refused_pair(tmp_path):
     for row in rows:
         run = phenogym.resume(row["folder"], report=False)
         assert float(row["test_return"]) == run.test.mean and run.history[-2]["steps"] < 150 <= int(row["steps"])
-    assert json.loads((tmp_path / "comparison.json").read_text()) == {"format_version": 1} | result.results
+    assert json.loads((tmp_path / "comparison.json").read_text()) == {"format_version": 2} | result.results
     assert result.results["envs"]["maze"]["agents"]["sac"]["parameters"] == (9 + 1) * 8 + (8 + 1) * 3
     assert list(result.results["overall"]["iqm"]) == ["neat"]
     page = result.page.read_text()

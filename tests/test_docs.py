@@ -17,7 +17,7 @@ from phenogym.cli import app
 from phenogym.comparing.plan import Plan
 from phenogym.envs.softbot import write_vxa
 from phenogym.evaluation.task import Task
-from phenogym.runs.loading import ZOO, zoo
+from phenogym.populations.sources import ZOO, zoo
 from phenogym.settings import ASSETS, read_toml
 from phenogym.studies.declaration import load_study
 from tests.conftest import ROOT
@@ -41,13 +41,13 @@ def test_examples_run_and_links_lead_somewhere(page, in_tmp):
     for target, anchor in re.findall(r'(?:\]\(|src=")(?!http)([^)"#]*)#?([^)"]*)', page.read_text()):
         linked = page.parent / target if target else page
         assert linked.exists(), target
-        assert not anchor or anchor in (re.sub(r"[^\w ]", "", h).lower().replace(" ", "-") for h in headings(linked))
+        assert not anchor or anchor in (re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings(linked))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_have_real_flags_and_names(page, in_tmp, monkeypatch):
     """Most take minutes, so they are parsed and not run. Training goes as far as its first generation."""
-    monkeypatch.setattr("phenogym.runs.training._run", accept)
+    monkeypatch.setattr("phenogym.runs.loop._run", accept)
     write_vxa("body.vxa", np.full((2, 2, 2), 3))
     Image.new("RGB", (8, 8)).save("portrait.jpg")
     for line in "".join(blocks(page, "sh")).splitlines():
@@ -67,7 +67,7 @@ def test_commands_have_real_flags_and_names(page, in_tmp, monkeypatch):
 def test_each_task_has_a_page_on_the_template_with_all_its_options(env_id):
     [page] = [page for page in (ROOT / "docs/environments").glob("[a-z]*.md") if f"`{env_id}`" in page.read_text()]
     assert headings(page)[1:6] == ["Observation", "Action", "Reward", "Ending", "Options"]
-    options = Task.resolve(env_id, quick(env_id)).native[0].Options.model_fields
+    options = Task.resolve(env_id, quick(env_id)).native.kind.Options.model_fields
     assert not [name for name in options if f"`{name}`" not in page.read_text()]
 
 

@@ -6,6 +6,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -14,9 +15,17 @@ from pydantic import create_model
 
 import phenogym
 from phenogym import testing
-from phenogym.plugins import Settings, VectorAgent, agent_type, generator_for, register_agent
+from phenogym.plugins import (
+    BaseSearch,
+    Settings,
+    StrategySettings,
+    VectorAgent,
+    agent_type,
+    generator_for,
+    register_agent,
+)
 from tests.conftest import ROOT
-from tests.helpers import MAZE, NOISY, Climb, Toy, cli
+from tests.helpers import MAZE, NOISY, QUADRUPED, Climb, Toy, cli
 
 SMALL = {"population": 6}
 
@@ -119,3 +128,61 @@ def test_an_installed_plug_in_is_treated_as_ours(tmp_path, monkeypatch):
 def test_examples(name, least, capsys):
     runpy.run_path(str(ROOT / f"examples/{name}.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split()[-1]) > least
+
+
+def test_a_subclass_inherits_the_preset_but_for_defaults_of_its_own(tmp_path):
+    base, arguments = agent_type("hyperneat"), {"generations": 2, "population": 6, "report": False}
+    own = create_model("Own", __base__=base.Settings, max_weight=(float, 2.0))
+    kinds = ("hyperneat", type("Same", (base,), {}), type("Other", (base,), {"Settings": own}))
+    ours, same, other = (
+        phenogym.train(QUADRUPED, kind, env_kwargs={"max_episode_steps": 20}, out=tmp_path / str(n), **arguments)
+        for n, kind in enumerate(kinds)
+    )
+    assert same.history == ours.history and phenogym.load_run(same.folder).preset == "Quadruped-v0 [hyperneat]"
+    assert (other.champion.agent.settings.max_weight, other.champion.agent.settings.normalise) == (2, False)
+
+
+def constant(value, **fields):
+    settings = create_model("Own", __base__=StrategySettings, **fields)
+    return type("Constant", (VectorAgent,), {"Settings": settings, "size": 1, "network": lambda *_: lambda _: [value]})
+
+
+def test_two_classes_with_one_name_are_not_confused():
+    policies = [phenogym.policy_from_weights([0], "Toy-v0", register_agent(constant(value))) for value in (0.25, 0.5)]
+    assert [result.mean for result in phenogym.evaluate_population(policies, "Toy-v0")] == [0.75, 1.5]
+
+
+def test_settings_and_options_of_any_type_come_back_as_they_were(tmp_path):
+    values = {"clip": None, "sizes": [1, 2], "pair": (1, (2, None)), "table": {"a": (None,)}, "curriculum": True}
+    types = {"clip": float | None, "sizes": list[int], "pair": Any, "table": dict, "curriculum": bool | None}
+    kind = constant(0.5, **{name: (annotation, 1.0 if name == "clip" else None) for name, annotation in types.items()})
+    options = {"choice": None, "grid": ()}
+    phenogym.train(
+        "Toy-v0", kind, generations=1, settings=values | SMALL, env_kwargs=options, out=tmp_path, report=False
+    )
+    for policy in (phenogym.resume(tmp_path, generations=2, report=False).champion, phenogym.load_policy(tmp_path)):
+        assert policy.agent.settings.model_dump(include=set(values)) == values and policy.env_kwargs == options
+        assert phenogym.evaluate(policy, "Toy-v0", 1).mean == 1.5
+
+
+@pytest.mark.parametrize("settings", [{}, {"novelty": True}])
+def test_a_search_of_four_methods_works_on_hyperneat(tmp_path, settings):
+    class Four:
+        def __init__(self, inner):
+            self.ask, self.tell, self.state, self.restore = inner.ask, inner.tell, inner.state, inner.restore
+
+    kind = type("Plain", (agent_type("hyperneat"),), {"search": lambda self, seed: Four(self.genetic_search(seed))})
+    run = phenogym.train(MAZE, kind, generations=2, settings=SMALL | settings, out=tmp_path / "a")
+    assert len(phenogym.resume(run.folder, generations=3, report=False).history) == 3
+    assert ("archive" in run.history[-1]) == bool(settings)
+    with pytest.raises(phenogym.InputError, match=r"BaseSearch, and define start"):
+        phenogym.train(MAZE, start_from=run.champion, out=tmp_path / "b")
+
+
+def test_a_search_adds_to_the_report(tmp_path):
+    class Telling(Climb, BaseSearch):
+        def report(self, page):
+            page.note(f"<{self.generation} climbs>")
+
+    phenogym.train("Toy-v0", searching_with(Telling), generations=2, settings={"test_episodes": 1}, out=tmp_path)
+    assert "&lt;2 climbs&gt;" in (tmp_path / "report.html").read_text()

@@ -67,7 +67,7 @@ def try_config(path, run):
     """As far as the first generation's genomes, which is where a size would take effect."""
     stored = tomllib.loads((run / "config.toml").read_text())
     with pytest.MonkeyPatch.context() as patch, suppress(Accepted, InputError):
-        patch.setattr("phenogym.runs.training._run", accept)
+        patch.setattr("phenogym.runs.loop._run", accept)
         phenogym.train(stored["env"], stored["agent"], config=path, out=path.with_name("unused"))
 
 

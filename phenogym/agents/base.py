@@ -1,17 +1,19 @@
 """An agent: an encoding, which turns genomes into policies, and a search over those genomes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from phenogym.agents.codec import ActionCodec, ObservationCodec
 from phenogym.agents.diagrams import Diagram
+from phenogym.agents.neat.anatomy import Anatomy
 from phenogym.agents.tracing import Trace, traced
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes, Search
+from phenogym.search.variation import Variation
 from phenogym.settings import Settings
 from phenogym.storage import Arrays
 
@@ -31,12 +33,27 @@ class PlasticNetworks(Networks, Protocol):
         """A copy of a lane's weights, as they are now."""
 
 
+class Method(NamedTuple):
+    """How a run improves an agent, and the words that a report has for that."""
+
+    has_population: bool = True
+    """If not, the agent is a `LearningAgent`."""
+    axis: str = "generation"
+    """The key of the history that the learning curve is drawn against."""
+    mean: str = "population mean"
+    best: str = "best of generation"
+    work: str = "breeding"
+
+
 class Agent(ABC):
     """Holds no search state, so it is small enough to travel to a worker with every job."""
 
     Settings: ClassVar[type[Settings]]
     keeps_lineage = False
-    """Whether runs track the champion's ancestors for the report. The search must be a `BreedingSearch`."""
+    """Whether a population tracks its champion's ancestors for the report, where the search knows their parents."""
+    improved_by: ClassVar[Method] = Method()
+    run_defaults: ClassVar[Mapping[str, Any]] = {}
+    """Settings of the training loop that suit this agent, over those that a preset has for all agents."""
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         self.settings = settings
@@ -53,6 +70,27 @@ class Agent(ABC):
 
     @abstractmethod
     def networks(self, genomes: Any) -> Networks: ...
+
+    def variation(self, genomes: Any = None) -> Variation:
+        """How genomes are made and varied. `genomes` says which kind, for an agent that has more than one."""
+        raise InputError(f"The genomes of {type(self).__name__} cannot be varied one by one. Define its variation.")
+
+    def with_settings(self, changes: Mapping[str, Any]) -> Self:
+        return type(self)(self.Settings.parse(self.settings.model_dump() | dict(changes)), self.interface)
+
+    @property
+    def remembers(self) -> bool:
+        """Whether its networks may keep anything from one step to the next."""
+        return True
+
+    @property
+    def anatomy(self) -> Anatomy | None:
+        """What the numbers in its genomes stand for, if those are graphs."""
+        return None
+
+    def genome_sizes(self, genomes: Any) -> np.ndarray:
+        """What the objective ``size`` keeps small, for each genome."""
+        return genomes.sizes()
 
     def diagrams(self, genome: Any) -> list[Diagram]:
         """What a report should show of one genome."""

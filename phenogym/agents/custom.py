@@ -3,37 +3,27 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phenogym.agents.base import Agent, Networks
+from phenogym.agents.base import Networks
+from phenogym.agents.vectors import StrategyAgent
 from phenogym.errors import InputError
 from phenogym.interface import Interface
-from phenogym.search.base import Search
-from phenogym.search.strategies import StrategySearch, StrategySettings
-from phenogym.search.vectors import Vectors
-from phenogym.settings import Settings as AnySettings
-from phenogym.storage import Arrays
+from phenogym.search.vectors import Vectors, VectorSpace
 
 Network = Callable[[np.ndarray], ArrayLike]
 
 
-class VectorAgent(Agent):
+class VectorAgent(StrategyAgent):
     """Give `size` and `network` for an encoding of your own. It is searched by an evolution strategy, from zero."""
-
-    Settings: ClassVar[type[AnySettings]] = StrategySettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
         if not (isinstance(self.size, Integral) and self.size > 0):
             raise InputError(f"{type(self).__name__}.size must be a whole number from 1 up. Is it a @property?")
-
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """Genes in a genome."""
 
     @abstractmethod
     def network(self, genes: np.ndarray) -> Network:
@@ -42,11 +32,8 @@ class VectorAgent(Agent):
         Each episode gets a new one, so it may keep state.
         """
 
-    def search(self, seed: int) -> Search:
-        return StrategySearch(self.settings, np.zeros(self.size), seed)
-
-    def load(self, arrays: Arrays) -> Vectors:
-        return Vectors.from_arrays(arrays, self.size)
+    def search_space(self) -> VectorSpace:
+        return VectorSpace(np.full(self.size, self.observations.size**-0.5), from_zero=True)
 
     def networks(self, genomes: Vectors) -> Networks:
         return _Functions(self, genomes)

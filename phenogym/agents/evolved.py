@@ -1,43 +1,143 @@
 """One genome as a `Policy`, and the policy file that holds it."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from phenogym.agents import agent_type
 from phenogym.agents.base import Agent, NetworkPolicies, PlasticNetworks
-from phenogym.interface import Interface
+from phenogym.agents.blueprint import Blueprint
+from phenogym.agents.genetics import Genetics, genome_bytes, translated
+from phenogym.agents.tables import Tables
+from phenogym.errors import InputError
 from phenogym.search.base import Genomes
-from phenogym.storage import nest, reading_archive, save_archive, unnest, write_bytes
+from phenogym.storage import Arrays, nest, reading_archive, save_archive, unnest, write_bytes
 
 _ONE_LANE = np.zeros(1, np.int64)
 
 
-class EvolvedPolicy:
-    """A frozen genome, with the agent that decodes it and the environment that it was evolved on."""
+def _from_blueprint(name: str) -> Any:
+    """An attribute that policies share until one of them is given its own."""
 
-    def __init__(self, name: str, agent: Agent, genome: Genomes, env_id: str, env_kwargs: dict[str, Any]) -> None:
-        self.name, self.agent, self.genome, self.env_id, self.env_kwargs = (
-            name,
-            agent,
-            genome,
-            env_id,
-            env_kwargs,
+    def assign(policy: "EvolvedPolicy", value: Any) -> None:
+        policy.blueprint = replace(policy.blueprint, **{name: value})
+
+    return property(attrgetter(f"blueprint.{name}"), assign)
+
+
+class EvolvedPolicy(Genetics):
+    """A genome, with the agent that decodes it and the environment that it was evolved on."""
+
+    _member: tuple[Tables, int] | None = None  # its generation and its index there, until its genome is asked for
+    _decoded: list[bytes] | None = None  # the genome as it was when it was decoded
+
+    def __init__(
+        self, name: str, agent: Agent, genome: Genomes, env_id: str, env_kwargs: dict[str, Any],
+        handed: tuple[str, ...] = (),
+    ) -> None:  # fmt: skip
+        self.blueprint, self.genome = Blueprint(name, agent, env_id, env_kwargs, handed), genome
+
+    @classmethod
+    def of(cls, blueprint: Blueprint, genome: Genomes) -> Self:
+        return cls(blueprint.name, blueprint.agent, genome, blueprint.env_id, blueprint.env_kwargs, blueprint.handed)
+
+    name = _from_blueprint("name")
+    agent = _from_blueprint("agent")
+    env_id = _from_blueprint("env_id")
+    env_kwargs = _from_blueprint("env_kwargs")
+    handed = _from_blueprint("handed")
+
+    @classmethod
+    def members(cls, blueprint: Blueprint, genomes: Genomes) -> tuple[Self, ...]:
+        """A policy for each genome. They are decoded together when called on a table, and copied out only on need."""
+        tables, members = Tables(blueprint.agent, genomes), tuple(map(object.__new__, [cls] * len(genomes)))
+        for index, member in enumerate(members):
+            member.blueprint, member._member = blueprint, (tables, index)
+        return members
+
+    @staticmethod
+    def genomes_of(policies: "list[EvolvedPolicy]") -> Genomes:
+        """Those of policies of one kind, joined."""
+        places = [policy._member for policy in policies if policy._member]
+        if len(places) == len(policies) and all(tables is places[0][0] for tables, _ in places):
+            return places[0][0].genomes.take([index for _, index in places])
+        return type(policies[0].genome).join([policy.genome for policy in policies])
+
+    @staticmethod
+    def improved(policies: "Sequence[EvolvedPolicy | None]", blueprint: Blueprint, genomes: Genomes) -> Genomes | None:
+        """`genomes`, each replaced by that of the policy in its place, if there is one. None if none is replaced."""
+        sound = all(
+            one is None or (isinstance(one, EvolvedPolicy) and one.genome_type is type(genomes)) for one in policies
         )
+        if not sound or len(policies) != len(genomes):
+            raise InputError("Give as improved a changed copy of each member, such as with_genes makes, or None.")
+        if all(one is None for one in policies):
+            return None
+        parts = [
+            genomes.take([index]) if one is None else translated(one.genome, one.agent, blueprint.agent)
+            for index, one in enumerate(policies)
+        ]
+        return type(genomes).join(parts)
+
+    @cached_property
+    def genome(self) -> Any:
+        assert self._member
+        (tables, index), self._member = self._member, None
+        return tables.genomes.take([index])
+
+    @property
+    def genome_type(self) -> type:
+        return type(self._member[0].genomes if self._member else self.genome)
+
+    def _copy_with(self, genome: Any, agent: Agent | None = None) -> Self:
+        return self.of(replace(self.blueprint, agent=agent or self.agent), genome)
+
+    def _follow_genome(self) -> None:
+        """Drop what was decoded, if the genome's arrays have been written to since."""
+        now = genome_bytes(self.genome)
+        if now != self._decoded and self._decoded is not None:
+            translated(self.genome, self.agent, self.agent)  # kernels check no bounds
+            vars(self).pop("_batch", None)
+            vars(self).pop("_tables", None)
+        self._decoded = now
 
     @cached_property
     def _batch(self) -> NetworkPolicies:
+        self._follow_genome()
         batch = self.agent.policies(self.genome)
         batch.reset(_ONE_LANE, [0])
         return batch
 
+    @cached_property
+    def _tables(self) -> Tables:
+        return Tables(self.agent, self.genome)
+
     def reset(self, seed: int | None = None) -> None:
+        self._follow_genome()
         self._batch.reset(_ONE_LANE, [seed or 0])
 
     def act(self, observation: Any) -> Any:
         return self._batch.act(_ONE_LANE, [observation]).copy()[0]
+
+    def __call__(self, inputs: Any) -> Any:
+        """The outputs for a whole table, in one call. It neither reads nor changes the memory that `act` keeps.
+
+        Args:
+            inputs: (rows, inputs) gives (rows, outputs). A network with memory starts afresh, and takes the rows as
+                the steps of one sequence. (sequences, steps, inputs) gives (sequences, steps, outputs), with a fresh
+                memory for each sequence. A single row gives a single row.
+
+        Raises:
+            InputError: The array has another shape, or does not hold numbers.
+        """
+        if member := self._member:
+            return member[0].call(member[1], inputs)
+        self._follow_genome()
+        return self._tables.call(0, inputs)
 
     def plastic_weights(self) -> np.ndarray | None:
         """The weights as they are now, if the network learns within an episode."""
@@ -47,17 +147,27 @@ class EvolvedPolicy:
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self.env_id}>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy takes its own genome along, and not its whole generation."""
+        genome = self.genome
+        return {name: value for name, value in vars(self).items() if name != "_tables"} | {"genome": genome}
+
+    def arrays(self) -> Arrays:
+        """All that tells it from other policies of its blueprint."""
+        return self.genome.arrays()
+
+    @classmethod
+    def from_arrays(cls, blueprint: Blueprint, arrays: Arrays) -> Self:
+        genome = blueprint.agent.load(arrays)
+        if len(genome) != 1:
+            raise ValueError(f"it holds {len(genome)} genomes")
+        return cls.of(blueprint, genome)
+
     def save(self, path: str | Path) -> None:
-        header = {
-            "agent": self.name,
-            "settings": self.agent.settings.model_dump(mode="json"),
-            "env": self.env_id,
-            "env_kwargs": self.env_kwargs,
-            "interface": self.agent.interface.to_json(),
-        }
+        """Write a policy file, which `load_policy` reads."""
         path = Path(path).expanduser()
         path.parent.mkdir(parents=True, exist_ok=True)
-        save_archive(path, "policy", header, nest("genome", self.genome.arrays()))
+        save_archive(path, "policy", self.blueprint.header(), nest("genome", self.arrays()))
 
     def to_onnx(self, path: str | Path) -> None:
         """Write a model from ``observation`` to ``action``; if it has memory, also from ``state`` to ``next_state``."""
@@ -66,9 +176,4 @@ class EvolvedPolicy:
     @classmethod
     def load(cls, path: Path) -> Self:
         with reading_archive(path, "policy") as (header, arrays):
-            kind = agent_type(header["agent"])
-            agent = kind(kind.Settings.parse(header["settings"]), Interface.from_json(header["interface"]))
-            genome = agent.load(unnest("genome", arrays))
-            if len(genome) != 1:
-                raise ValueError(f"it holds {len(genome)} genomes")
-            return cls(header["agent"], agent, genome, str(header["env"]), dict(header["env_kwargs"]))
+            return cls.from_arrays(Blueprint.from_header(header), unnest("genome", arrays))

@@ -5,6 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from gymnasium import Space, spaces
 
+from phenogym.compiled.maths import STEEPNESS
 from phenogym.errors import InputError, require
 
 OPSET, IR_VERSION = 17, 8
@@ -33,6 +34,25 @@ class Trace:
     def sigmoid(self, x: str, steepness: float = 1.0) -> str:
         """Spelled out, since runtimes approximate their own."""
         return self.apply("Reciprocal", self.apply("Add", self.apply("Exp", self.apply("Mul", x, -steepness)), 1.0))
+
+    def function(self, name: str, x: str) -> str:
+        """The activation of a node of a NEAT network."""
+        forms = {
+            "sigmoid": lambda: self.sigmoid(x, STEEPNESS),
+            "gaussian": lambda: self.rescaled(
+                self.apply("Exp", self.rescaled(self.apply("Mul", x, x), -6.25, 0.0)), 2.0, -1.0
+            ),
+            "sine": lambda: self.apply("Sin", self.apply("Add", x, x)),
+            "abs": lambda: self.apply("Abs", x),
+            "linear": lambda: x,
+            "ramp": lambda: self.apply("Clip", x, 0.0, 1.0),
+            "step": lambda: self.apply("Where", self.apply("Greater", x, 0.0), 1.0, -1.0),
+            "tanh": lambda: self.apply("Tanh", x),
+            "relu": lambda: self.apply("Relu", x),
+        }
+        if name not in forms:
+            raise InputError(f"The activation {name!r} is your own code, so it has no ONNX form. Keep the policy file.")
+        return forms[name]()
 
     def rescaled(self, x: str, scale: Any, shift: Any) -> str:
         return self.apply("Add", self.apply("Mul", x, scale), shift)

@@ -9,11 +9,13 @@ from phenogym.errors import require
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
+    from phenogym.evaluation.task import EnvLike
+
 __all__ = ["from_sb3", "make_vec_env"]
 
 
 def make_vec_env(
-    env_id: str, n_envs: int = 1, seed: int | None = None, env_kwargs: Mapping[str, Any] | None = None
+    env_id: "EnvLike", n_envs: int = 1, seed: int | None = None, env_kwargs: Mapping[str, Any] | None = None
 ) -> "VecEnv":
     """An SB3 `VecEnv` that is one batched simulation. It gives what a `DummyVecEnv` of monitored envs would."""
     require("stable_baselines3", "A VecEnv", "rl")

@@ -31,6 +31,7 @@ class Standardise:
     """Its parameters are each input's mean, and then its standard deviation."""
 
     outputs: int
+    recurrent = False
 
     def blocks(self) -> list[tuple[int, int]]:
         return [(self.outputs, 1)] * 2
@@ -60,6 +61,7 @@ class Filters:
     side: int
     stride: int
     scale: float = 1.0
+    recurrent = False
 
     @property
     def result(self) -> tuple[int, int, int]:

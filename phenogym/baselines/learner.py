@@ -27,6 +27,7 @@ from phenogym.search.base import generator_for
 from phenogym.search.vectors import Vectors
 from phenogym.storage import Arrays
 
+INHERITED_OBSERVATIONS = 1e6  # what a genome's statistics count for, so that its inputs keep their meaning
 _turns = threading.Lock()
 
 
@@ -73,15 +74,31 @@ class Sb3Learner:
         if self._agent.standardises:
             seen: Any = self._normaliser.obs_rms
             blocks += [seen.mean, np.sqrt(seen.var + self._normaliser.epsilon)]
-        for part in self._agent.acting_modules(self.model.policy):
-            for module in part.modules():
-                own = dict(module.named_parameters(recurse=False))
-                order = ("bias", "weight", "bias_hh_l0", "bias_ih_l0", "weight_hh_l0", "weight_ih_l0")
-                blocks += [own[name].detach().numpy() for name in order if name in own]
+        blocks += [tensor.detach().numpy() for tensor in self._acting_parameters()]
         weights = np.concatenate([np.ravel(block) for block in blocks], dtype=np.float32)
         if not np.isfinite(weights).all():
             raise EvaluationError("The weights are no longer finite. Check the rewards, or lower learning_rate.")
         return Vectors(weights[None])
+
+    def _acting_parameters(self) -> list[torch.Tensor]:
+        """In the order of a genome."""
+        order = ("bias", "weight", "bias_hh_l0", "bias_ih_l0", "weight_hh_l0", "weight_ih_l0")
+        modules = (module for part in self._agent.acting_modules(self.model.policy) for module in part.modules())
+        owned = (dict(module.named_parameters(recurse=False)) for module in modules)
+        return [own[name] for own in owned for name in order if name in own]
+
+    def start(self, genome: Any) -> None:
+        """A genome holds only what acts, so the critic and the exploration start afresh."""
+        weights, size = genome.weights[0], self._agent.observations.size
+        if self._agent.standardises:
+            seen: Any = self._normaliser.obs_rms
+            (seen.mean, deviations), weights = weights[: 2 * size].reshape(2, -1).astype(float), weights[2 * size :]
+            seen.var, seen.count = (deviations**2 - self._normaliser.epsilon).clip(min=0), INHERITED_OBSERVATIONS
+        for tensor in self._acting_parameters():
+            tensor.data.copy_(torch.tensor(weights[: tensor.numel()]).view_as(tensor))
+            weights = weights[tensor.numel() :]
+        if hasattr(self.model, "q_net_target"):
+            self.model.q_net_target.load_state_dict(self.model.q_net.state_dict())
 
     def state(self) -> Arrays:
         return model_state(self.model, self._normaliser)

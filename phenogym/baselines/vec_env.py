@@ -10,8 +10,8 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from phenogym.envs.simulation import Generators
 from phenogym.errors import InputError
-from phenogym.evaluation.evaluator import check_count
 from phenogym.evaluation.task import Task
+from phenogym.evaluation.workers import check_count
 
 MAX_ENVS = 100_000
 
@@ -28,7 +28,7 @@ class NativeVecEnv(VecEnv):
         if task.native is None:
             raise InputError(f"{task.spec.id} is not a batched simulation. Use SB3's own make_vec_env for it.")
         self.spec, self.render_mode = task.spec, task.kwargs.get("render_mode")
-        self.simulation = task.native[0](task.native[1], n_envs, watched=self.render_mode is not None)
+        self.simulation = task.native.kind(task.native.options, n_envs, watched=self.render_mode is not None)
         super().__init__(n_envs, self.simulation.observation_space, self.simulation.action_space)
         self._limit, self._repeat, self._peaks = task.max_steps or np.inf, repeat, list(peaks)
         self._lanes, self._generators = np.arange(n_envs), Generators([None] * n_envs)

@@ -20,7 +20,7 @@ def list_names(
 ) -> None:
     """List the environments, agents, policies and studies, or the settings of one."""
     if name is None:
-        from phenogym.runs.loading import zoo
+        from phenogym.populations.sources import zoo
         from phenogym.studies.declaration import load_study, study_names
 
         _print_table("Environments", {env_id: _env_summary(env_id) for env_id in environment_ids()})
@@ -30,7 +30,7 @@ def list_names(
         )
         _print_table("Studies", {study: load_study(study).title for study in study_names()})
     elif name in agent_names():
-        from phenogym.runs.config import TrainingSettings
+        from phenogym.runs.settings import TrainingSettings
 
         _print_table(
             "Training settings (--set; an environment's preset may change these defaults)",

@@ -5,9 +5,10 @@ from importlib import import_module
 from types import ModuleType
 from typing import Annotated, Any
 
+import gymnasium as gym
 import typer
 
-from phenogym.errors import InputError
+from phenogym.errors import InputError, unknown
 
 MOST_DEFAULT_WORKERS = 8
 
@@ -26,7 +27,11 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask s
 NoEarlyStop = Annotated[bool, typer.Option("--no-early-stop", help="Use the whole budget, even once solved.")]
 RegisteringEnv = Annotated[
     str | None,
-    typer.Option("--env", metavar="MODULE:ID", help="For an environment of your own: what registers it."),
+    typer.Option("--env", metavar="MODULE:NAME", help="For an environment of your own: its id, class or function."),
+]
+Wrappers = Annotated[
+    list[str] | None,
+    typer.Option("--wrapper", metavar="MODULE:NAME", help="A class or function that wraps the environment."),
 ]
 
 
@@ -64,6 +69,33 @@ def import_named(module: str) -> ModuleType:
         raise InputError(f"Cannot import {module!r}: {error}. {remedy}.") from None
 
 
-def register_from(env: str | None) -> None:
-    if env and ":" in env:
-        import_named(env.partition(":")[0])
+def named_object(reference: str) -> Any:
+    module_name, _, attribute = reference.rpartition(":")
+    if not module_name:
+        raise InputError(f"Cannot find {reference!r}. Write MODULE:NAME, such as gymnasium.wrappers:ClipAction.")
+    module = import_named(module_name)
+    if not hasattr(module, attribute):
+        raise unknown(f"name in {module_name}:", attribute, (name for name in vars(module) if not name.startswith("_")))
+    return getattr(module, attribute)
+
+
+def environment(env: str | None) -> Any:
+    """``MODULE:NAME`` imports the module. The name is an id that it registers, or else its class or function."""
+    module_name, _, name = (env or "").rpartition(":")
+    if not module_name:
+        return env
+    found = getattr(import_named(module_name), name, None)
+    return (
+        found
+        if callable(found) and name not in {key for spec in gym.registry.values() for key in (spec.id, spec.name)}
+        else env
+    )
+
+
+def handed_environment(env: str | None) -> Any:
+    """For a run, which names its own id: only a class or a function need be passed on."""
+    return found if callable(found := environment(env)) else None
+
+
+def wrappers(references: list[str] | None) -> list[Any]:
+    return [named_object(reference) for reference in references or ()]

@@ -1,19 +1,17 @@
 """The commands that play a policy."""
 
 import json
-from collections import deque
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import phenogym
 from phenogym.cli import options
-from phenogym.envs import variants_of, without_variant_options
-from phenogym.errors import InputError, unknown
+from phenogym.errors import InputError
 
 if TYPE_CHECKING:
-    from phenogym.agents.evolved import EvolvedPolicy
+    from phenogym.evaluation.task import Task
     from phenogym.policy import Policy
 
 Source = Annotated[
@@ -33,14 +31,16 @@ def evaluate(
     scheduler: options.Scheduler = None,
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For an episode. Default: 600.")] = None,
     env_assignments: options.EnvAssignments = None,
+    wrappers: options.Wrappers = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every episode.")] = False,
 ) -> None:
     """Score a policy."""
     from phenogym.evaluation.api import describe_score
 
-    policy, env_id, env_kwargs = _resolve(source, env, env_assignments)
+    policy, task = _resolve(source, env, env_assignments, wrappers)
+    env_id = env or task.spec.id
     result = phenogym.evaluate(
-        policy, env_id, episodes, seed, options.worker_count(workers), env_kwargs, scheduler=scheduler, timeout=timeout
+        policy, task, episodes, seed, options.worker_count(workers), task.kwargs, scheduler=scheduler, timeout=timeout
     )
     if as_json:
         print(json.dumps({"env": env_id, "seed": seed, **result.summary()}))
@@ -56,25 +56,15 @@ def watch(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0)] = 0,
     env_assignments: options.EnvAssignments = None,
+    wrappers: options.Wrappers = None,
     window: Annotated[bool, typer.Option("--window", help="Play in a window, and write no file.")] = False,
 ) -> None:
     """Record an episode of a policy."""
-    from phenogym.evaluation.api import fitted
-    from phenogym.evaluation.task import Task
-    from phenogym.storage import unused_path
-    from phenogym.viz import video
+    from phenogym.viz.video import outcome
 
-    policy, env_id, env_kwargs = _resolve(source, env, env_assignments)
-    task = Task.resolve(env_id, env_kwargs)
-    policy = fitted(policy, task)
-    if window:
-        with task.make("human") as shown:
-            last = deque(video.play(policy, shown, seed), maxlen=1)[0]
-        print(f"{video.outcome(last).capitalize()}.")
-    else:
-        out = out or unused_path(Path(), "replay", ".gif")
-        replay = video.save_replay(policy, task, seed, out)
-        print(f"{video.outcome(replay).capitalize()}: {out}")
+    policy, task = _resolve(source, env, env_assignments, wrappers)
+    watched = phenogym.watch(policy, task, out, seed=seed, env_kwargs=task.kwargs, window=window)
+    print(outcome(watched).capitalize() + ("." if window else f": {watched.path}"))
 
 
 def export(
@@ -82,13 +72,15 @@ def export(
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .onnx; a .vxa or .stl of a body; a .png of a painting.")],
     env: Env = None,
     env_assignments: options.EnvAssignments = None,
+    wrappers: options.Wrappers = None,
 ) -> None:
     """Write a policy's network, or what it designs, for other programs."""
-    from phenogym.evaluation.task import Task
     from phenogym.runs import exporting
 
-    policy, env_id, env_kwargs = _resolve(source, env, env_assignments)
-    exporting.export(policy, Task.resolve(env_id, env_kwargs), out)
+    if out.suffix.lower() == ".onnx" and not (env or env_assignments or wrappers):  # which needs no environment
+        exporting.export_network(_policy(source), out)
+    else:
+        exporting.export(*_resolve(source, env, env_assignments, wrappers), out)
     print(out)
 
 
@@ -99,53 +91,57 @@ def robustness(
     seed: FirstSeed = 0,
     workers: options.Workers = None,
     env_assignments: options.EnvAssignments = None,
+    wrappers: options.Wrappers = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new one under runs/.")] = None,
 ) -> None:
     """Score a policy on every variant of its task, with a plot and a video."""
     from phenogym.evaluation.api import describe_score
-    from phenogym.runs.robustness import write_robustness
     from phenogym.storage import unused_path
 
     out = out or unused_path(Path("runs"), "robustness")
-    results = write_robustness(
-        *_resolve(source, env, env_assignments), episodes, seed, options.worker_count(workers), out
+    policy, task = _resolve(source, env, env_assignments, wrappers)
+    results = phenogym.robustness(
+        policy,
+        task,
+        episodes=episodes,
+        seed=seed,
+        workers=options.worker_count(workers),
+        env_kwargs=task.kwargs,
+        out=out,
     )
     for variant, result in results.items():
         print(f"{variant:{max(map(len, results))}}  {describe_score(result.summary())}")
     print(f"Table, plot and video: {out}")
 
 
-def _resolve(source: str, env: str | None, env_assignments: list[str] | None) -> "tuple[Policy, str, dict[str, Any]]":
-    """The policy, and the environment to play it on. A stored policy brings its environment's options along."""
-    from phenogym.evaluation.adapters import as_policy
-    from phenogym.evaluation.task import stored_env_id
-    from phenogym.runs.loading import ZOO_PREFIX
+def _resolve(
+    source: str, env: str | None, env_assignments: list[str] | None, wrappers: list[str] | None
+) -> "tuple[Policy, Task]":
+    from phenogym.runs.playing import on_its_task
 
-    env_kwargs = options.parse_assignments(env_assignments)
-    module_name, _, attribute = source.rpartition(":")
-    if Path(source).exists() or source.startswith(ZOO_PREFIX) or not (module_name and attribute.isidentifier()):
-        policy = phenogym.load_policy(source)
-        env = env or stored_env_id(policy.env_id)
-        return policy, env, _stored_options(policy, env.rpartition(":")[2]) | env_kwargs
-    if env is None:
+    env_kwargs, environment = options.parse_assignments(env_assignments), options.environment(env)
+    if env is None and _names_code(source):
         raise InputError(f"Say which environment {source} should play, such as --env phenogym/HardMaze-v0.")
-    module = options.import_named(module_name)
-    if not hasattr(module, attribute):
-        raise unknown(f"name in {module_name}:", attribute, (name for name in vars(module) if not name.startswith("_")))
-    found = getattr(module, attribute)
+    return on_its_task(_policy(source), environment, env_kwargs, options.wrappers(wrappers))
+
+
+def _names_code(source: str) -> bool:
+    from phenogym.populations.sources import ZOO_PREFIX
+
+    module_name, _, attribute = source.rpartition(":")
+    return (
+        bool(module_name) and attribute.isidentifier() and not (Path(source).exists() or source.startswith(ZOO_PREFIX))
+    )
+
+
+def _policy(source: str) -> "Policy":
+    from phenogym.evaluation.adapters import as_policy
+
+    if not _names_code(source):
+        return phenogym.load_policy(source)
+    found = options.named_object(source)
     try:
-        made = found() if isinstance(found, type) else found
+        return as_policy(found() if isinstance(found, type) else found)
     except TypeError as error:
+        module_name, _, attribute = source.rpartition(":")
         raise InputError(f"Cannot make a {attribute}: {error}. Make one in {module_name}, and name that.") from error
-    return as_policy(made), env, env_kwargs
-
-
-def _stored_options(policy: "EvolvedPolicy", env_id: str) -> dict[str, Any]:
-    def is_named(full_id: str) -> bool:
-        return env_id in (full_id, full_id.rpartition("-v")[0])
-
-    if is_named(policy.env_id):
-        return policy.env_kwargs
-    if any(map(is_named, variants_of(policy.env_id))):
-        return without_variant_options(policy.env_id, policy.env_kwargs)
-    return {}

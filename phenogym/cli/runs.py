@@ -13,7 +13,7 @@ import phenogym
 from phenogym.cli import options
 
 if TYPE_CHECKING:
-    from phenogym.runs.training import Progress, Run
+    from phenogym.runs.outcomes import Progress, Run
 
 INTERRUPTED = 130
 
@@ -25,21 +25,22 @@ TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Also log for T
 
 def demo(seed: Seed = None, workers: options.Workers = None, out: Out = None) -> None:
     """Evolve a solver for the hard maze, and save its replay and report."""
-    from phenogym.evaluation.task import Task
-    from phenogym.viz.video import save_replay
-
     env = "phenogym/HardMaze-v0"
     print(f"Evolving neat-recurrent on {env}. The first run also compiles the kernels.", flush=True)
     run = _follow(
         partial(phenogym.train, env, "neat-recurrent", seed=seed, workers=options.worker_count(workers), out=out)
     )
-    save_replay(run.champion, Task.resolve(env), 0, run.folder / "replay.gif")
+    phenogym.watch(run.champion, env, run.folder / "replay.gif")
     print(f"Replay:   {run.folder / 'replay.gif'}")
 
 
 def train(
-    env: Annotated[str, typer.Argument(help="A Gymnasium id; MODULE:ID imports the module that registers it.")],
-    agent: Annotated[str, typer.Argument(help="A name from `phenogym list`.")],
+    env: Annotated[
+        str, typer.Argument(help="A Gymnasium id, or MODULE:NAME for an id, class or function of your own.")
+    ],
+    agent: Annotated[
+        str | None, typer.Argument(help="From `phenogym list`. Default: neat, or that of --start-from.")
+    ] = None,
     seed: Seed = None,
     generations: Annotated[int | None, typer.Option(metavar="N", help="The most generations to run.")] = None,
     steps: options.Steps = None,
@@ -51,15 +52,19 @@ def train(
     config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
     assignments: options.Assignments = None,
     env_assignments: options.EnvAssignments = None,
+    wrappers: options.Wrappers = None,
+    start_from: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="A policy file, zoo:NAME, or a run or a saved population.")
+    ] = None,
     no_early_stop: options.NoEarlyStop = False,
     tensorboard: TensorBoard = False,
 ) -> None:
     """Evolve or train an agent on an environment."""
-    options.register_from(env)
     _follow(
         partial(
-            phenogym.train, env, agent, seed=seed, generations=generations, steps=steps, seconds=seconds,
-            population=population, scheduler=scheduler,
+            phenogym.train, options.environment(env), agent, seed=seed, generations=generations, steps=steps,
+            seconds=seconds, population=population, scheduler=scheduler,
+            wrappers=options.wrappers(wrappers), start_from=start_from,
             workers=options.worker_count(workers), out=out, config=config, early_stop=False if no_early_stop else None,
             settings=_settings(assignments, tensorboard), env_kwargs=options.parse_assignments(env_assignments),
         )
@@ -77,13 +82,15 @@ def resume(
     no_early_stop: options.NoEarlyStop = False,
     tensorboard: TensorBoard = False,
     env: options.RegisteringEnv = None,
+    wrappers: options.Wrappers = None,
+    fitness: Annotated[str | None, typer.Option(metavar="MODULE:NAME", help="For a run of phenogym.evolve.")] = None,
 ) -> None:
     """Go on with a stopped run, or extend a finished one."""
-    options.register_from(env)
     run = _follow(
         partial(
             phenogym.resume, folder, generations=generations, steps=steps, seconds=seconds,
-            workers=options.worker_count(workers), scheduler=scheduler,
+            workers=options.worker_count(workers), scheduler=scheduler, env=options.handed_environment(env),
+            wrappers=options.wrappers(wrappers), fitness=options.named_object(fitness) if fitness else None,
             settings=_settings(assignments, tensorboard), early_stop=False if no_early_stop else None,
         )
     )  # fmt: skip
@@ -91,13 +98,12 @@ def resume(
         print("To go on past the solution, add --no-early-stop.")
 
 
-def report(folder: Folder, env: options.RegisteringEnv = None) -> None:
+def report(folder: Folder, env: options.RegisteringEnv = None, wrappers: options.Wrappers = None) -> None:
     """Write a run's report.html, also while it is training."""
     from phenogym.runs.folder import RunFolder
     from phenogym.runs.report import write_report
 
-    options.register_from(env)
-    for note in write_report(folder):
+    for note in write_report(folder, options.handed_environment(env), options.wrappers(wrappers)):
         print(note, file=sys.stderr)
     print(RunFolder(folder).report)
 
@@ -116,12 +122,12 @@ def _follow(start: "Callable[..., Run]") -> "Run":
 
     def update(progress: "Progress") -> None:
         nonlocal folder
-        folder, record = progress.folder, progress.record
+        folder, record = folder or progress.folder, progress.record
         scores = "  ".join(
             f"{key} {record[key]:.5g}" for key in ("best", "mean", "champion") if record[key] is not None
         )
         failed = f"  failed {record['failures']}" if record["failures"] else ""
-        show(*progress.spent, scores + failed)
+        show(*progress.spent, scores + failed + (f"  stage {record['stage']}" if "stage" in record else ""))
 
     try:
         with showing_progress() as show:
@@ -133,5 +139,6 @@ def _follow(start: "Callable[..., Run]") -> "Run":
     files = RunFolder(run.folder)
     outcome, count = "Solved" if run.solved else "Finished", len(run.history)
     print(f"{outcome} after {count} generation{'s' * (count > 1)}. Test return {describe_score(run.test.summary())}.")
+    print(f"Preset:   {run.preset or 'none'}")
     print(f"Champion: {files.champion}\nReport:   {files.report}")
     return run

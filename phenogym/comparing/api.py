@@ -17,8 +17,9 @@ from phenogym.comparing.summary import Evaluate, write_summary
 from phenogym.errors import InputError
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.cluster import executing
+from phenogym.evaluation.task import EnvLike, Task
 from phenogym.runs.budget import overlaid
-from phenogym.settings import read_toml
+from phenogym.settings import read_toml, tagged
 from phenogym.storage import check_vacant, unused_path
 from phenogym.studies.cells import FAILED, Row, folder_of
 from phenogym.studies.runner import run_study
@@ -38,7 +39,7 @@ class Comparison:
 
 def compare(
     agents: Sequence[str | type[Agent] | Mapping[str, Any]] | None = None,
-    envs: Sequence[str | Mapping[str, Any]] | None = None,
+    envs: Sequence[EnvLike | Mapping[str, Any]] | None = None,
     *,
     seeds: int | None = None,
     steps: float | None = None,
@@ -55,7 +56,7 @@ def compare(
 
     Args:
         agents: Names, classes, or tables with the keys ``agent``, ``label`` and ``settings``.
-        envs: Ids, or tables with the keys ``env``, ``label`` and ``env_kwargs``.
+        envs: Ids, classes or functions, or tables with the keys ``env``, ``label``, ``env_kwargs`` and ``wrappers``.
         seeds: How many, counted from 0; 3 if not given.
         steps: The environment steps that each run may take.
         seconds: Or its CPU time.
@@ -74,18 +75,19 @@ def compare(
     given = {"agents": listed, "envs": envs, "seeds": seeds, "steps": steps, "seconds": seconds, "settings": settings}
     plan = Plan.parse(overlaid(values, {name: value for name, value in given.items() if value is not None}), "key")
     for ground in plan.envs if envs is None else ():
-        if ":" in ground.env:
+        if isinstance(ground.env, str) and ":" in ground.env:
             module, _, name = ground.env.partition(":")
             raise InputError(f'{config} cannot import a module. Write "{name}" there, and add --import {module}.')
     study, out = plan.study(), Path(out).expanduser()
     with executing(scheduler, executor, workers) as (executor, workers):
-        rows = run_study(study, BUDGET, out, workers, callback, executor)
+        rows = run_study(study, BUDGET, out, workers, callback, executor, plan.tasks())
         done = [row for row in rows if FAILED not in row]
         entries = [Entry._make([*row["arm"].split("/"), folder_of(out, row["arm"], row["seed"])]) for row in done]
         failures = [f"{row['arm']}, seed {row['seed']}: {row[FAILED]}" for row in rows if FAILED in row]
-        arms = {name: arm.model_dump(mode="json", exclude_defaults=True) for name, arm in study.arms.items()}
+        arms = {name: tagged(arm.model_dump(mode="json", exclude_defaults=True)) for name, arm in study.arms.items()}
         text = tomli_w.dumps({"seeds": plan.seeds, **study.budgets[BUDGET].settings, **arms})
-        return _summarise(entries, failures, partial(evaluate, workers=workers, executor=executor), text, out)
+        tasks = {ground.name: ground.task for ground in plan.envs}
+        return _summarise(entries, failures, partial(evaluate, workers=workers, executor=executor), text, out, tasks)
 
 
 def compare_runs(folders: Iterable[str | Path], *, out: str | Path | None = None, workers: int = 1) -> Comparison:
@@ -93,7 +95,7 @@ def compare_runs(folders: Iterable[str | Path], *, out: str | Path | None = None
     entries, failures = find_entries([folders] if isinstance(folders, str | Path) else folders)
     out = Path(out).expanduser() if out else unused_path(Path("runs"), "comparison-of-runs")
     check_vacant(out, FILES)
-    return _summarise(entries, failures, partial(evaluate, workers=workers), "", out)
+    return _summarise(entries, failures, partial(evaluate, workers=workers), "", out, {})
 
 
 def _named(agents: Sequence[Any]) -> list[Any]:
@@ -109,7 +111,9 @@ def _named(agents: Sequence[Any]) -> list[Any]:
     ]
 
 
-def _summarise(entries: list[Entry], failures: list[str], evaluate: Evaluate, plan: str, out: Path) -> Comparison:
+def _summarise(
+    entries: list[Entry], failures: list[str], evaluate: Evaluate, plan: str, out: Path, tasks: Mapping[str, Task]
+) -> Comparison:
     records: dict[tuple[str, str, int], Record] = {}
     for entry in entries:
         try:
@@ -119,4 +123,6 @@ def _summarise(entries: list[Entry], failures: list[str], evaluate: Evaluate, pl
             continue
         if (first := records.setdefault((entry.env, entry.agent, record.seed), record)) is not record:
             failures.append(f"{entry.folder} repeats the seed and settings of {first.entry.folder}.")
-    return Comparison(out / FILES[0], failures, write_summary(list(records.values()), failures, evaluate, plan, out))
+    return Comparison(
+        out / FILES[0], failures, write_summary(list(records.values()), failures, evaluate, plan, out, tasks)
+    )

@@ -1,6 +1,8 @@
 """What to compare, as a user writes it."""
 
 import re
+from collections.abc import Callable
+from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -38,12 +40,17 @@ class Contender(Labelled):
 
 
 class Ground(Labelled):
-    env: str
+    env: str | Callable[..., Any]
     env_kwargs: dict[str, Any] = {}  # noqa: RUF012
+    wrappers: tuple[Callable[..., Any], ...] = ()
 
     @property
     def name(self) -> str:
-        return self.label or re.split("[:/]", self.env)[-1]
+        return self.label or re.split("[:/]", self.env if isinstance(self.env, str) else self.task.spec.id)[-1]
+
+    @cached_property
+    def task(self) -> Task:
+        return Task.resolve(self.env, self.env_kwargs, self.wrappers)
 
 
 class Plan(Settings):
@@ -58,10 +65,12 @@ class Plan(Settings):
     @field_validator("agents", "envs", mode="before")
     @classmethod
     def _from_names(cls, entries: Any, info: Any) -> Any:
-        entries = [entries] if isinstance(entries, str) else entries
+        entries = [entries] if isinstance(entries, str) or callable(entries) else entries
         if not isinstance(entries, list | tuple):
             return entries
-        return [{info.field_name[:-1]: entry} if isinstance(entry, str) else entry for entry in entries]
+        return [
+            {info.field_name[:-1]: entry} if isinstance(entry, str) or callable(entry) else entry for entry in entries
+        ]
 
     @model_validator(mode="before")
     @classmethod
@@ -82,16 +91,19 @@ class Plan(Settings):
                 raise ValueError(f"The comparison sets {min(fixed)} for all runs. Take it out of the settings.")
         return self
 
+    def tasks(self) -> dict[str, Task]:
+        """Of each arm."""
+        return {f"{ground.name}/{entry.name}": ground.task for ground in self.envs for entry in self.agents}
+
     def study(self) -> Study:
         """A misspelt name or setting is refused here, before anything is trained."""
         limit = {"steps": self.steps} if self.seconds is None else {"seconds": self.seconds}
         arms = {}
         for ground in self.envs:
-            task = Task.resolve(ground.env, ground.env_kwargs)
             for entry in self.agents:
                 settings = {"early_stop": False} | self.settings | entry.settings
                 try:
-                    config = RunConfig.for_task(task, entry.agent, settings | limit)
+                    config = RunConfig.for_task(ground.task, entry.agent, settings | limit)
                 except InputError as error:
                     raise InputError(f"{entry.name} on {ground.name}: {error}") from None
                 arm = Arm(agent=entry.agent, env=config.env, env_kwargs=config.env_kwargs, settings=settings)

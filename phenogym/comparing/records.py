@@ -87,7 +87,7 @@ def find_entries(paths: Iterable[str | Path]) -> tuple[list[Entry], list[str]]:
     for env in set(envs):
         places = [place for place, other in enumerate(envs) if other == env]
         tables = [configs[place].table() for place in places]
-        ignored = ("seed", "env_kwargs", "tensorboard", "timeout", "test_episodes")
+        ignored = ("seed", "env_kwargs", "tensorboard", "timeout", "test_episodes", "checkpoint_every", "provenance")
         settings = [{name: value for name, value in table.items() if name not in ignored} for table in tables]
         agents |= dict(zip(places, _labels([table["agent"] for table in tables], settings), strict=True))
     return [Entry(envs[place], agents[place], folder) for place, folder in enumerate(folders)], failures

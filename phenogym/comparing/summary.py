@@ -14,7 +14,7 @@ from phenogym.comparing.records import Record
 from phenogym.envs import variants_of, without_variant_options
 from phenogym.errors import PhenogymError
 from phenogym.evaluation.api import EvaluationResult, finite_or_none
-from phenogym.evaluation.task import Task, stored_env_id
+from phenogym.evaluation.task import Task, stored_task
 from phenogym.storage import FORMAT_VERSION, write_text
 from phenogym.studies.statistics import Estimate
 from phenogym.viz import video
@@ -27,9 +27,14 @@ Runs = Mapping[str, Sequence[Record]]  # by agent
 
 
 def write_summary(
-    records: Sequence[Record], failures: Sequence[str], evaluate: Evaluate, plan: str, out: Path
+    records: Sequence[Record],
+    failures: Sequence[str],
+    evaluate: Evaluate,
+    plan: str,
+    out: Path,
+    tasks: Mapping[str, Task],
 ) -> dict[str, Any]:
-    """Returns what the JSON file holds."""
+    """Returns what the JSON file holds. `tasks` has the environments that the runs' files may not name, by label."""
     groups: dict[str, dict[str, list[Record]]] = {}
     for record in records:
         groups.setdefault(record.entry.env, {}).setdefault(record.entry.agent, []).append(record)
@@ -45,7 +50,7 @@ def write_summary(
     write_text(out / "comparison.json", json.dumps({"format_version": FORMAT_VERSION} | results, indent=1) + "\n")
     write_text(out / "comparison.csv", _csv(rows))
 
-    sections = [_section(env, runs, envs[env], notes) for env, runs in groups.items()]
+    sections = [_section(env, runs, envs[env], notes, tasks.get(env)) for env, runs in groups.items()]
     if len(groups) > 1:
         lines = [[agent, _text(value)] for agent, value in overall["iqm"].items()]
         scaled = Table(
@@ -87,7 +92,7 @@ def _measures(runs: Runs, evaluate: Evaluate, notes: list[str]) -> dict[str, Any
 
 def _variants(records: Sequence[Record], evaluate: Evaluate) -> dict[str, Estimate]:
     env, env_kwargs = records[0].champion.env_id, records[0].champion.env_kwargs
-    if len(variants := variants_of(env)) == 1:
+    if len(variants := variants_of(env)) == 1 or records[0].champion.handed:
         return {}
     options = without_variant_options(env, env_kwargs)
     means = {
@@ -97,7 +102,7 @@ def _variants(records: Sequence[Record], evaluate: Evaluate) -> dict[str, Estima
     return {variant: statistics.bootstrapped(statistics.mean, np.array(own)) for variant, own in means.items()}
 
 
-def _section(env: str, runs: Runs, measures: dict[str, Any], notes: list[str]) -> Section:
+def _section(env: str, runs: Runs, measures: dict[str, Any], notes: list[str], known: Task | None) -> Section:
     time = "CPU seconds" if all(record.cpu for own in runs.values() for record in own) else "seconds"
     agents = measures["agents"]
     lines = [
@@ -121,7 +126,7 @@ def _section(env: str, runs: Runs, measures: dict[str, Any], notes: list[str]) -
     for agent, own in runs.items():
         middle = sorted(own, key=lambda record: record.score)[(len(own) - 1) // 2]
         try:
-            task = Task.resolve(stored_env_id(middle.champion.env_id), middle.champion.env_kwargs)
+            task = stored_task(middle.champion.env_id, middle.champion.env_kwargs, middle.champion.handed, known)
             replay = video.record(middle.champion, task, 0, REPLAY_FRAMES, REPLAY_HEIGHT)
             pictures.append(Picture(f"{agent}'s median run: return {replay.total:.4g}", "image/gif", replay.gif()))
         except Exception as error:  # an environment that cannot draw must not cost the rest

@@ -27,3 +27,11 @@ def product(sources: np.ndarray, first: int, rows: int, weights: np.ndarray, sta
     for row in range(whole, rows):
         a = muladd(sources[np.uint64(first + row)], load(weights, start + row * width), a)
     return (a + b) + (c + d)
+
+
+@inline
+def copy_rows(rows: np.ndarray, into: np.ndarray) -> None:
+    """``into[:] = rows`` for two axes, which Numba takes seconds to compile."""
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            into[row, column] = rows[row, column]

@@ -144,6 +144,24 @@ def power_of_two(_: Any, exponent: Any) -> Any:
 
 
 @intrinsic
+def call_each(_: Any, address: Any, x: Any) -> Any:
+    """The C function from float32 to float32 at that address, of a scalar or of each element of a vector."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        function = builder.inttoptr(values[0], ir.FunctionType(ir.FloatType(), [ir.FloatType()]).as_pointer())
+        result = values[1]
+        if not _vector_among(x):
+            return builder.call(function, [result])
+        for index in map(_INT, range(x.width)):
+            result = builder.insert_element(
+                result, builder.call(function, [builder.extract_element(result, index)]), index
+            )
+        return result
+
+    return (x(address, x), generate) if x == types.float32 or _vector_among(x) else None
+
+
+@intrinsic
 def splat(_: Any, scalar: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _broadcast(builder, context.cast(builder, values[0], scalar, types.float32))

@@ -45,11 +45,23 @@ def environment_ids() -> list[str]:
 
 
 def variants_of(env_id: str) -> list[str]:
-    """Our ids that are the same environment with other options, the plain one first. Any other id stands alone."""
+    """Our ids that are the same environment with other options, the plain one first.
+
+    Any other id stands alone, and so does each version.
+    """
     ours = environment_ids()
     if env_id not in ours:
         return [env_id]
-    return [other for other in ours if gym.spec(other).entry_point == gym.spec(env_id).entry_point]
+    own = gym.spec(env_id)
+    return [
+        spec.id for spec in map(gym.spec, ours) if (spec.entry_point, spec.version) == (own.entry_point, own.version)
+    ]
+
+
+def id_of_class(kind: type) -> str | None:
+    """Our first id for that class of environment, or for its nearest base that has one."""
+    ids = {str(gym.spec(env_id).entry_point): env_id for env_id in reversed(environment_ids())}
+    return next((ids[name] for base in kind.__mro__ if (name := f"{base.__module__}:{base.__qualname__}") in ids), None)
 
 
 def without_variant_options(env_id: str, options: Mapping[str, Any]) -> dict[str, Any]:

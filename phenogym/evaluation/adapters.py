@@ -35,7 +35,9 @@ class GymSimulation(Simulation):
         return actions.copy()  # an environment may keep the action that it is given
 
     def info(self) -> dict[str, np.ndarray]:
-        return {key: np.array([self._info[key]]) for key in ("is_success", "behaviour") if key in self._info}
+        numbers = {key: value for key, value in self._info.items() if isinstance(value, float | int | np.number)}
+        known = {key: self._info[key] for key in ("is_success", "behaviour") if key in self._info}
+        return {key: np.array([value]) for key, value in (numbers | known).items() if key != "blew_up"}
 
     def draw(self, lane: int) -> np.ndarray:
         return np.asarray(self._env.render())

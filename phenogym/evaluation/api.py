@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from phenogym.agents.base import Agent
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError
 from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.candidates import Candidates, GenomeCandidates, PolicyCandidates
 from phenogym.evaluation.cluster import executing
-from phenogym.evaluation.evaluator import MAX_EPISODES, Evaluator, check_count
+from phenogym.evaluation.evaluator import MAX_EPISODES, Evaluator
 from phenogym.evaluation.rollout import Episodes
-from phenogym.evaluation.task import Task, stored_env_id
+from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
+from phenogym.evaluation.workers import Workers, check_count
 from phenogym.geometry import Geometry
 from phenogym.policy import Policy
 
@@ -38,16 +40,16 @@ class EvaluationResult:
     @property
     def failures(self) -> int:
         """Episodes whose return is NaN or infinite."""
-        return int((~np.isfinite(self.returns)).sum())
+        return len(self.returns) - int(np.count_nonzero(np.isfinite(self.returns)))
 
     @property
     def mean(self) -> float:
         """The mean return; NaN if any episode failed."""
-        return np.nan if self.failures else float(self.returns.mean())
+        return np.nan if self.failures or not len(self.returns) else float(self.returns.sum() / len(self.returns))
 
     @property
     def std(self) -> float:
-        return np.nan if self.failures else float(self.returns.std())
+        return np.nan if self.failures or not len(self.returns) else float(self.returns.std())
 
     @property
     def fitness(self) -> float:
@@ -82,12 +84,13 @@ def finite_or_none(value: float) -> float | None:
 
 def evaluate(
     policy: PolicyLike,
-    env_id: str,
+    env_id: EnvLike | Task,
     episodes: int = 100,
     seed: int = 0,
     workers: int = 1,
     env_kwargs: Mapping[str, Any] | None = None,
     *,
+    wrappers: Wrappers = (),
     executor: Executor | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
@@ -96,11 +99,12 @@ def evaluate(
 
     Args:
         policy: An object with ``reset`` and ``act``, or a function from observation to action.
-        env_id: Any registered Gymnasium id.
+        env_id: A registered Gymnasium id, a class of environment, or a function that makes one.
         episodes: How many to play. Episode ``i`` resets both environment and policy with ``seed + i``.
         seed: The first episode's seed.
         workers: Processes to play in; 1 stays in this one. With `executor`, how many workers that has.
-        env_kwargs: Arguments for `gymnasium.make`.
+        env_kwargs: Arguments for `gymnasium.make`, or for the class or function.
+        wrappers: Classes or functions that wrap the environment, the innermost first.
         executor: Runs the jobs in place of the local pool.
         scheduler: The address of a Dask scheduler, whose workers then run them.
         timeout: Seconds that an episode may take; 600 if not given. Giving it moves even ``workers=1`` to a
@@ -110,38 +114,57 @@ def evaluate(
         EvaluationError: An episode raised an exception or timed out. The message names its seed.
     """
     return evaluate_population(
-        [policy], env_id, episodes, seed, workers, env_kwargs, executor=executor, scheduler=scheduler, timeout=timeout
-    )[0]
+        [policy], env_id, episodes, seed, workers, env_kwargs,
+        wrappers=wrappers, executor=executor, scheduler=scheduler, timeout=timeout,
+    )[0]  # fmt: skip
 
 
 def evaluate_population(
     policies: Iterable[PolicyLike],
-    env_id: str,
+    env_id: EnvLike | Task,
     episodes: int = 1,
     seed: int = 0,
     workers: int = 1,
     env_kwargs: Mapping[str, Any] | None = None,
     *,
+    wrappers: Wrappers = (),
     executor: Executor | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
 ) -> list[EvaluationResult]:
-    """`evaluate` for each of several policies, all on the same seeds."""
+    """`evaluate` for each of several policies, all on the same seeds. Policies of one evolved agent play as a batch."""
     check_count("episodes", episodes, 1, MAX_EPISODES)
     check_count("seed", seed, 0, MAX_SEED)
-    task = Task.resolve(env_id, env_kwargs)
-    checked = [fitted(as_policy(policy), task) for policy in policies]
+    task = Task.resolve(env_id, env_kwargs, wrappers)
+    checked = _all_fitted(policies, task)
     results: dict[int, EvaluationResult] = {}
     with executing(scheduler, executor, workers) as (executor, workers):
-        evaluator = Evaluator(task, workers, executor, timeout)
+        evaluator = Evaluator(task, Workers(workers, executor, timeout))
         for numbers in _batchable(checked):
             played = evaluator.run(_candidates([checked[n] for n in numbers]), range(seed, seed + episodes), numbers)
             results |= {number: result_of(played, row) for row, number in enumerate(numbers)}
     return [results[number] for number in range(len(checked))]
 
 
+def _all_fitted(policies: Iterable[PolicyLike], task: Task) -> list[Policy]:
+    """A population's members share their agent, which need be looked at only once."""
+    checked: list[Policy] = []
+    fitting: set[int] = set()
+    for policy in policies:
+        if type(policy) is EvolvedPolicy and id(policy.agent) in fitting:
+            checked.append(policy)
+            continue
+        checked.append(fitted(as_policy(policy), task))
+        if type(policy) is EvolvedPolicy and checked[-1] is policy:
+            fitting.add(id(policy.agent))
+    return checked
+
+
 def result_of(played: Episodes, candidate: int) -> EvaluationResult:
-    columns: Any = (rows if rows is None else rows[candidate] for rows in vars(played).values())
+    columns: Any = (
+        rows if rows is None else rows[candidate]
+        for rows in (played.returns, played.lengths, played.successes, played.behaviours)
+    )
     return EvaluationResult(*columns)
 
 
@@ -150,15 +173,14 @@ def fitted(policy: Policy, task: Task) -> Policy:
     if not isinstance(policy, EvolvedPolicy):
         return policy
     own, other = policy.agent.interface, task.interface
-    seen, shown = own.observation_space, other.observation_space
-    if own.action_space == other.action_space and (seen == shown or (seen.shape and seen.shape == shown.shape)):
+    if own.fits(other):
         return policy
-    if task.spec.id == policy.env_id and seen.shape != shown.shape:
+    if task.spec.id == policy.env_id and own.observation_space.shape != other.observation_space.shape:
         return _requeried(policy, task)
     which = f"with {task.kwargs!r:.100} it" if task.spec.id == policy.env_id else task.spec.id
     raise InputError(
-        f"This policy was evolved on {policy.env_id} to map {own.observation_space} to {own.action_space}, but "
-        f"{which} needs {other.observation_space} to {other.action_space}. Use an environment that matches."
+        f"This policy was evolved on {policy.env_id} to map {own}, but {which} needs {other}. "
+        + ("Give the wrappers that it was evolved with." if "wrappers" in policy.handed else "Use one that matches.")
     )
 
 
@@ -167,37 +189,39 @@ def requery(
     env_kwargs: Mapping[str, Any] | None = None,
     *,
     substrate: Geometry | str | Path | None = None,
+    env: EnvLike | None = None,
+    wrappers: Wrappers = (),
 ) -> EvolvedPolicy:
     """Query a trained CPPN again, for its environment with other options or for another substrate.
 
-    `evaluate` does this by itself when `env_kwargs` change the resolution.
+    `evaluate` does this by itself when `env_kwargs` change the resolution. `env` and `wrappers` are for a policy
+    that was evolved on a class or a function, or with wrappers.
     """
-    task = Task.resolve(stored_env_id(policy.env_id), policy.env_kwargs | dict(env_kwargs or {}))
+    task = stored_task(policy.env_id, policy.env_kwargs | dict(env_kwargs or {}), policy.handed, env, wrappers)
     return _requeried(policy, task, substrate)
 
 
 def _requeried(policy: EvolvedPolicy, task: Task, substrate: Any = None) -> EvolvedPolicy:
     agent = policy.agent.requeried(policy.genome, task.interface, substrate)
-    return EvolvedPolicy(policy.name, agent, policy.genome, policy.env_id, task.kwargs)
+    return EvolvedPolicy(policy.name, agent, policy.genome, policy.env_id, task.kwargs, task.handed)
 
 
 def _batchable(policies: list[Policy]) -> Iterable[list[int]]:
     """The places of the policies, grouped so that each group can be decoded as one batch."""
-    groups = defaultdict(list)
+    groups, agents = defaultdict(list), {id(one.agent): one.agent for one in policies if type(one) is EvolvedPolicy}
+    kinds = {key: _kind_of(agent) for key, agent in agents.items()}
     for number, policy in enumerate(policies):
-        key = None
-        if type(policy) is EvolvedPolicy:
-            key = (
-                policy.name,
-                type(policy.genome),
-                policy.agent.settings,
-                json.dumps(policy.agent.interface.to_json()),
-            )
-        groups[key].append(number)
+        groups[(kinds[id(policy.agent)], policy.genome_type) if type(policy) is EvolvedPolicy else None].append(number)
     return groups.values()
+
+
+def _kind_of(agent: Agent) -> tuple[Any, ...]:
+    """Equal for agents that decode alike. A name will not do: two classes, or two functions, may share one."""
+    functions = agent.anatomy and agent.anatomy.functions.codes().tobytes()
+    return type(agent), repr(agent.settings.model_dump()), json.dumps(agent.interface.to_json()), functions
 
 
 def _candidates(group: list[Any]) -> Candidates:
     if type(group[0]) is EvolvedPolicy:
-        return GenomeCandidates(group[0].agent, type(group[0].genome).join([policy.genome for policy in group]))
+        return GenomeCandidates(group[0].agent, EvolvedPolicy.genomes_of(group))
     return PolicyCandidates(group)

@@ -1,11 +1,12 @@
 """The seam for agents that learn from their own steps, in place of a search over whole episodes."""
 
 from abc import abstractmethod
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from phenogym.agents.base import Agent
+from phenogym.agents.base import Agent, Method
+from phenogym.errors import InputError
 from phenogym.evaluation.task import Task
 from phenogym.search.base import Genomes, Search
 from phenogym.storage import Arrays
@@ -24,6 +25,9 @@ class Learner(Protocol):
     def centre(self) -> Genomes:
         """What it has learned so far, as one genome."""
 
+    def start(self, genome: Genomes) -> None:
+        """Act as that genome does, and learn on from there."""
+
     def state(self) -> Arrays: ...
 
     def restore(self, state: Arrays) -> None: ...
@@ -32,8 +36,11 @@ class Learner(Protocol):
 
 
 class LearningAgent(Agent):
+    improved_by = Method(False, "steps", "mean training episode", "best training episode", "learning")
+    run_defaults: ClassVar = {"steps": 1_000_000}  # a preset's generations are meant for evolution
+
     @abstractmethod
     def learner(self, task: Task, seed: int) -> Learner: ...
 
     def search(self, seed: int) -> Search:
-        raise TypeError(f"{type(self).__name__} has a learner in place of a search")
+        raise InputError("A baseline learns from its own steps, and has no population. Use train, or an evolved agent.")

@@ -2,16 +2,16 @@
 
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from phenogym.compiled import kernel
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.errors import EngineCrash, EvaluationError, EvaluationTimeout, PhenogymError
+from phenogym.errors import EngineCrash, EvaluationError, EvaluationTimeout, PhenogymError, unknown
 from phenogym.evaluation import watchdog
 from phenogym.evaluation.candidates import Candidates
 from phenogym.evaluation.task import Task
@@ -29,6 +29,8 @@ class Episodes:
     lengths: np.ndarray
     successes: np.ndarray | None
     behaviours: np.ndarray | None
+    objectives: np.ndarray | None = None
+    """Those after the return."""
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -49,6 +51,15 @@ class Episodes:
         return type(self)(*columns)
 
 
+class Rules(NamedTuple):
+    """How training episodes differ from others."""
+
+    patience: int = 0
+    """An episode is cut off after this many negative rewards running; 0 for never."""
+    objectives: tuple[str, ...] = ()
+    """Keys of the last info to report."""
+
+
 @dataclass(frozen=True)
 class Job:
     """Episode ``i`` is played by ``candidates[members[i]]`` from ``seeds[i]``. Members are in rising order."""
@@ -60,8 +71,7 @@ class Job:
     numbers: Sequence[int]
     """What the caller knows each candidate by."""
     timeout: float
-    patience: int
-    """An episode is cut off after this many negative rewards running; 0 for never."""
+    rules: Rules
 
     @property
     def width(self) -> int:
@@ -135,7 +145,7 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
     count = len(wave.members)
     lanes = np.arange(count)
     returns, (lengths, losses) = np.zeros(count), np.zeros((2, count), np.int64)
-    limit, patience = wave.task.max_steps or -1, wave.patience or -1
+    limit, patience = wave.task.max_steps or -1, wave.rules.patience or -1
     simulation.reset(lanes, Generators(wave.seeds))
     policies.reset(wave.members, wave.seeds)
     deadline = time.monotonic() + wave.timeout
@@ -150,7 +160,15 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
         returns[info["blew_up"][:count]] = np.nan
     successes = info["is_success"][:count].astype(bool) if "is_success" in info else None
     behaviours = info["behaviour"][:count].astype(float).reshape(count, -1) if "behaviour" in info else None
-    return Episodes(returns, lengths, successes, behaviours)
+    return Episodes(returns, lengths, successes, behaviours, _objectives(info, wave.rules.objectives, count))
+
+
+def _objectives(info: Mapping[str, np.ndarray], keys: Sequence[str], count: int) -> np.ndarray | None:
+    for key in keys:
+        if key not in info or info[key].ndim != 1 or info[key].dtype.kind not in "biuf":
+            numbers = [name for name, rows in info.items() if rows.ndim == 1 and rows.dtype.kind in "biuf"]
+            raise unknown("objective, as a number in the last info,", key, ["size", *numbers])
+    return np.stack([info[key][:count] for key in keys], axis=1, dtype=float) if keys else None
 
 
 @kernel

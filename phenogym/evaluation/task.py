@@ -1,7 +1,9 @@
-"""An environment with its options: checked once, and able to travel to a worker."""
+"""An environment with its options and wrappers: checked once, and able to travel to a worker."""
 
 import dataclasses
-from collections.abc import Mapping
+import inspect
+import re
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,61 +11,107 @@ from typing import Any, Self
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+from phenogym.envs import NAMESPACE, id_of_class
 from phenogym.envs.simulation import Simulation
 from phenogym.errors import InputError, unknown
 from phenogym.evaluation.adapters import GymSimulation
 from phenogym.interface import Interface
 from phenogym.settings import Settings
 
+EnvLike = str | Callable[..., gym.Env]
+"""A registered id, a class of environment, or a function that makes one."""
+Wrappers = Iterable[Callable[[gym.Env], gym.Env]]
+_BOOKKEEPING = (gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
+
+
+@dataclass(frozen=True)
+class Native:
+    """One of our simulations, with its options."""
+
+    kind: type[Simulation]
+    options: Settings
+
 
 @dataclass(frozen=True)
 class Task:
     spec: EnvSpec
+    """For a class or a function, this has the id of what it makes, or else the name of that one's class."""
     kwargs: dict[str, Any]
     """Arguments for `gymnasium.make`. For our environments, the path of a file is replaced by its contents."""
+    wrappers: tuple[Callable[[gym.Env], gym.Env], ...]
+    handed: tuple[str, ...]
+    """Which of ``env`` and ``wrappers`` were given as code."""
     interface: Interface
-    max_steps: int | None
     deterministic: bool
-    native: tuple[type[Simulation], Settings] | None
-    """The simulation and its options, where the environment is one of ours."""
+    known_as: str
+    """The id that its preset goes by: its own, or ours for a subclass or wrapper of ours with the same spaces."""
+    native: Native | None = None
+    max_steps: int | None = None
     max_lanes: int = 1
 
     @classmethod
-    def resolve(cls, env_id: str, env_kwargs: Mapping[str, Any] | None = None) -> Self:
-        kwargs = dict(env_kwargs or {})
+    def resolve(
+        cls, env: "EnvLike | Task", env_kwargs: Mapping[str, Any] | None = None, wrappers: Wrappers | None = ()
+    ) -> Self:
+        """Make the environment once, to learn about it. A task stands for its environment and its wrappers."""
+        kwargs, wrappers = dict(env_kwargs or {}), _checked_wrappers(wrappers)
         limit = kwargs.get("max_episode_steps", 1)
         if type(limit) is not int or limit < 1:
             raise InputError(f"Bad environment option max_episode_steps = {limit!r}: use a whole number from 1 up.")
-        with closing(_make_by_id(env_id, kwargs)) as env:
-            inner, made = env.unwrapped, env.spec
-            assert made is not None
-            spec = gym.spec(made.id)
-            if isinstance(spec.entry_point, str):
-                # As an object, a class from a script or notebook is pickled by value, so workers need not import it.
-                creator: Any = load_env_creator(spec.entry_point)
-                spec = dataclasses.replace(spec, entry_point=creator)
-            interface = Interface(env.observation_space, env.action_space, getattr(inner, "geometry", None))
+        source: Any = env
+        if isinstance(env, Task):
+            source, wrappers = env.spec.entry_point if "env" in env.handed else env.spec, env.wrappers + wrappers
+        handed = ("env",) * callable(source) + ("wrappers",) * bool(wrappers)
+        bare = _checked_make(source, kwargs)
+        spec = _spec_of(source, bare)
+        with closing(_wrapped(bare, wrappers)) as made:
+            inner = made.unwrapped
+            interface = Interface(made.observation_space, made.action_space, getattr(inner, "geometry", None))
+            same_spaces = (made.observation_space, made.action_space) == (inner.observation_space, inner.action_space)
+            known_as = (same_spaces and spec.namespace != NAMESPACE and id_of_class(type(inner))) or spec.id
+            task = cls(spec, kwargs, wrappers, handed, interface, _declares_deterministic(made), known_as)
             # A subclass or a wrapper of one of our environments may change its behaviour, so it takes the slow path.
-            if (
-                "simulation_type" not in vars(type(inner))
-                or made.additional_wrappers
-                or type(inner) is not spec.entry_point
-            ):
-                return cls(spec, kwargs, interface, None, False, None)
-            simulation: Simulation = inner.simulation
+            is_bare = type(inner) is spec.entry_point and _outermost(made) is inner and not wrappers
+            if not (is_bare and "simulation_type" in vars(type(inner))):
+                return task
+            simulation: Simulation = inner.simulation  # type: ignore[attr-defined]
             options = simulation.options.model_dump(mode="json", exclude_none=True)
-            kwargs = {name: options.get(name, value) for name, value in kwargs.items()}
-            native = (type(simulation), simulation.options)
-            return cls(
-                spec, kwargs, interface, made.max_episode_steps, simulation.deterministic, native, simulation.max_lanes
+            return dataclasses.replace(
+                task,
+                kwargs={name: options.get(name, value) for name, value in kwargs.items()},
+                deterministic=simulation.deterministic,
+                native=Native(type(simulation), simulation.options),
+                max_steps=kwargs.get("max_episode_steps", spec.max_episode_steps),
+                max_lanes=simulation.max_lanes,
             )
 
     def make(self, render_mode: str | None = None) -> gym.Env:
         kwargs: dict[str, Any] = self.kwargs | ({"render_mode": render_mode} if render_mode else {})
-        return gym.make(self.spec, **kwargs)
+        return _wrapped(_make(self.spec.entry_point if "env" in self.handed else self.spec, kwargs), self.wrappers)
 
     def open(self, lanes: int) -> Simulation:
-        return self.native[0](self.native[1], lanes) if self.native else GymSimulation(self.make())
+        return self.native.kind(self.native.options, lanes) if self.native else GymSimulation(self.make())
+
+
+def stored_task(
+    env_id: str, env_kwargs: Mapping[str, Any], handed: Iterable[str], env: "EnvLike | Task | None" = None,
+    wrappers: Wrappers | None = (),
+) -> Task:  # fmt: skip
+    """The task that a file names. What was `handed` as code must be given again, as `env` or `wrappers`."""
+    wrappers = _checked_wrappers(wrappers)
+    if "fitness" in handed:
+        raise InputError(f"This was evolved with the fitness function {env_id}, and not in an environment.")
+    if env is None and "env" in handed:
+        raise InputError(
+            f"{env_id} was given as a class or a function, which no file can hold. Give it again, as env= or as "
+            "--env MODULE:NAME."
+        )
+    if "wrappers" in handed and not wrappers and not isinstance(env, Task):
+        raise InputError(
+            f"{env_id} was given with wrappers, which no file can hold. Give them again, as wrappers= or as "
+            "--wrapper MODULE:NAME."
+        )
+    return Task.resolve(stored_env_id(env_id) if env is None else env, env_kwargs, wrappers)
 
 
 def stored_env_id(env_id: str) -> str:
@@ -77,15 +125,88 @@ def stored_env_id(env_id: str) -> str:
     return name
 
 
-def _make_by_id(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
-    if not isinstance(env_id, str):
-        raise InputError(f"Give a registered id such as 'CartPole-v1', not {env_id!r}. See gymnasium.register.")
+def _make(source: Any, kwargs: dict[str, Any]) -> gym.Env:
+    if not callable(source):
+        return gym.make(source, **kwargs)
+    kwargs = dict(kwargs)
+    limit, mode = kwargs.pop("max_episode_steps", None), kwargs.get("render_mode")
+    parameters = inspect.signature(source).parameters.values()
+    if not any(one.name == "render_mode" or one.kind is one.VAR_KEYWORD for one in parameters):
+        kwargs.pop("render_mode", None)
+    env = source(**kwargs)
+    if not isinstance(env, gym.Env):
+        raise InputError(f"{_name(source)} made {env!r:.60}, which is no gymnasium.Env. Have it return one.")
+    if mode and "render_mode" not in kwargs:  # most environments read it only when they draw
+        env.unwrapped.render_mode = mode
+    return gym.wrappers.TimeLimit(env, limit) if limit else env
+
+
+def _checked_make(source: Any, kwargs: dict[str, Any]) -> gym.Env:
+    if not (isinstance(source, str | EnvSpec) or callable(source)):
+        raise InputError(
+            f"Give a registered id such as 'CartPole-v1', a class, or a function that makes the environment, not "
+            f"{source!r:.80}. Each worker has to make its own."
+        )
     try:
-        return gym.make(env_id, **kwargs)
-    except (gym.error.UnregisteredEnv, gym.error.DeprecatedEnv):
-        hint = "Your own must be registered first; MODULE:ID imports the module that does."
-        raise InputError(f"{unknown('environment', env_id, gym.registry)} {hint}") from None
+        return _make(source, kwargs)
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"Cannot make {env_id} with the options {kwargs!r:.200}: {error!r}") from error
+        if isinstance(source, str) and isinstance(error, gym.error.UnregisteredEnv | gym.error.DeprecatedEnv):
+            hint = "Your own must be registered first; MODULE:ID imports the module that does."
+            raise InputError(f"{unknown('environment', source, gym.registry)} {hint}") from None
+        raise InputError(f"Cannot make {_name(source)} with the options {kwargs!r:.200}: {error!r}") from error
+
+
+def _spec_of(source: Any, env: gym.Env) -> EnvSpec:
+    known = env.unwrapped.spec
+    if callable(source):
+        name = known.id if known else re.sub(r"\W", "-", type(env.unwrapped).__name__)
+        return EnvSpec(name, source, known.reward_threshold if known else None)
+    assert known is not None
+    spec = source if isinstance(source, EnvSpec) else gym.spec(known.id)
+    # As an object, a class from a script or notebook is pickled by value, so workers need not import it.
+    creator: Any = load_env_creator(spec.entry_point) if isinstance(spec.entry_point, str) else spec.entry_point
+    return dataclasses.replace(spec, entry_point=creator)
+
+
+def _checked_wrappers(wrappers: Any) -> tuple[Any, ...]:
+    listed = tuple(wrappers) if isinstance(wrappers, Iterable) else () if wrappers is None else (wrappers,)
+    if not all(map(callable, listed)):
+        raise InputError(f"Bad wrappers = {wrappers!r:.80}: give a list of classes, or of functions from env to env.")
+    return listed
+
+
+def _wrapped(env: gym.Env, wrappers: Wrappers) -> gym.Env:
+    for wrap in wrappers:
+        try:
+            wrapped = wrap(env)
+        except Exception as error:
+            env.close()
+            raise InputError(
+                f"The wrapper {_name(wrap)} failed: {error!r}. Each is called with the environment alone, so give "
+                "one that needs more as a function: lambda env: Wrapper(env, ...)."
+            ) from error
+        if not isinstance(wrapped, gym.Env):
+            env.close()
+            raise InputError(f"The wrapper {_name(wrap)} returned {wrapped!r:.60}. Have it return the environment.")
+        env = wrapped
+    return env
+
+
+def _outermost(env: gym.Env) -> gym.Env:
+    """The first layer that Gymnasium did not add by itself."""
+    while isinstance(env, gym.Wrapper) and type(env) in _BOOKKEEPING:
+        env = env.env
+    return env
+
+
+def _declares_deterministic(env: gym.Env) -> bool:
+    """A wrapper may add noise, so the word of what is inside it does not count."""
+    env = _outermost(env)
+    inherited = isinstance(env, gym.Wrapper) and env.metadata is env.env.metadata
+    return not inherited and env.metadata.get("deterministic") is True
+
+
+def _name(source: Any) -> str:
+    return source if isinstance(source, str) else str(getattr(source, "id", getattr(source, "__name__", source)))

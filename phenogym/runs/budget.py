@@ -17,10 +17,13 @@ class Spent(NamedTuple):
     total: float
 
 
-def overlaid(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`changes` over `values`. A new budget replaces the old one whole, whatever its unit."""
-    replaced = UNITS if UNITS.keys() & changes.keys() else {}
-    return {name: value for name, value in values.items() if name not in replaced} | dict(changes)
+def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Each over those before it. A new budget replaces the old one whole, whatever its unit."""
+    values: dict[str, Any] = {}
+    for changes in layers:
+        replaced = UNITS if UNITS.keys() & changes.keys() else {}
+        values = {name: value for name, value in values.items() if name not in replaced} | dict(changes)
+    return values
 
 
 def seconds_of(timing: Mapping[str, float]) -> float:

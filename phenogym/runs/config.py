@@ -1,106 +1,97 @@
-"""A run's settings, from defaults, the environment's preset, the user's file and arguments."""
+"""A run's settings, from defaults, the environment's preset, what it starts from, the user's file and arguments."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
 
 import tomli_w
-from pydantic import Field, model_validator
 
 from phenogym.agents import agent_type
-from phenogym.envs import NAMESPACE, variants_of
 from phenogym.errors import InputError, unknown
-from phenogym.evaluation.api import MAX_SEED
-from phenogym.evaluation.learning import LearningAgent
 from phenogym.evaluation.task import Task
-from phenogym.runs.budget import UNITS, overlaid
-from phenogym.settings import ASSETS, Settings, read_toml
+from phenogym.interface import Interface
+from phenogym.populations.presets import preset_for
+from phenogym.populations.starts import Start
+from phenogym.runs.budget import overlaid
+from phenogym.runs.settings import CHANGEABLE, YIELDING, TrainingSettings
+from phenogym.settings import Settings, tagged, untagged
 from phenogym.storage import FORMAT_VERSION, check_version
 
-LEARNING_STEPS = 1_000_000  # a preset's generations are meant for evolution
-EpisodeCount = Annotated[int, Field(ge=1, le=100_000)]
+FUNCTION_DEFAULTS = {"checkpoint_every": 0.5}  # a generation may take less time than saving it
 
 
-class TrainingSettings(Settings):
-    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
-    """Fixes the search and the training episodes."""
-    generations: Annotated[int, Field(ge=1, le=10_000_000)] | None = 200
-    """The most generations to run. Giving any of the three budgets lifts those that are not given."""
-    steps: Annotated[int, Field(ge=1, le=10**15)] | None = None
-    """Stop after the generation that reaches this many environment steps, validation included."""
-    seconds: Annotated[float, Field(gt=0, le=1e9)] | None = None
-    """Stop after the generation that reaches this much CPU time, over all workers. It differs from run to run."""
-    episodes: EpisodeCount = 3
-    """Episodes for each genome, on seeds that a generation shares. A deterministic environment plays one."""
-    validation_episodes: EpisodeCount = 100
-    """Episodes on which the champion is chosen."""
-    screening_episodes: EpisodeCount = 10
-    """A challenger that trails the champion after this many validation episodes plays no more."""
-    validate_every: Annotated[int, Field(ge=1)] = 1
-    """Generations between challenges to the champion."""
-    patience: Annotated[int, Field(ge=0)] = 0
-    """A training episode is cut off after this many negative rewards running; 0 for never."""
-    test_episodes: EpisodeCount = 100
-    """Episodes on which the last champion is scored."""
-    early_stop: bool = True
-    """Stop once the champion solves the task."""
-    target: float | None = None
-    """The mean validation return that counts as solved, in place of the environment's own criterion."""
-    timeout: Annotated[float, Field(gt=0, le=1e6)] | None = None
-    """Seconds that an episode may take; see `evaluate`."""
-    tensorboard: bool = False
-    """Also log the history for TensorBoard, in the run's folder."""
+class Provenance(Settings):
+    """How a run came to be. Nobody sets these."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _one_budget(cls, values: dict[str, Any]) -> dict[str, Any]:
-        given = {name: value for name, value in values.items() if value is not None or name not in UNITS}
-        return {"generations": None} | given if UNITS.keys() & given.keys() else given
-
-
-CHANGEABLE = (*UNITS, "early_stop", "target", "test_episodes", "timeout", "tensorboard")
-"""The settings that a resumed run may change, since no saved state depends on them."""
+    preset: str = ""
+    handed: tuple[str, ...] = ()
+    """Which of ``env``, ``wrappers`` and ``fitness`` were given as code, and so must be given again."""
+    spaces: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """Of a fitness function's networks."""
 
 
 @dataclass(frozen=True)
 class RunConfig:
     env: str
+    """The id of the environment, or the name of the fitness function."""
     agent: str
     env_kwargs: dict[str, Any]
     training: TrainingSettings
     settings: Settings
+    provenance: Provenance = field(default_factory=Provenance)
 
     @classmethod
-    def for_task(cls, task: Task, agent: str, values: Mapping[str, Any]) -> Self:
-        """`values` over the task's preset."""
-        env_kwargs = {name: value for name, value in task.kwargs.items() if name != "render_mode"}
-        try:
-            tomli_w.dumps(env_kwargs)
-        except TypeError as error:
-            raise InputError(
-                f"The environment's options cannot be saved with the run: {error}. Use numbers, text, lists and "
-                "tables, or register an id that has those options built in."
-            ) from None
-        for name in values:
-            if task.native and name in task.native[0].Options.model_fields:
+    def for_task(cls, task: Task, agent: str, values: Mapping[str, Any], start: Start | None = None) -> Self:
+        """`values`, over the settings of `start`, over the task's preset."""
+        kind, preset = agent_type(agent), preset_for(task, agent)
+        known = TrainingSettings.model_fields | kind.Settings.model_fields
+        for name in values.keys() - known.keys():
+            if task.native and name in task.native.kind.Options.model_fields:
                 raise InputError(
                     f"{name} is an option of the environment. Give it with --env-set, or under [env_kwargs]."
                 )
-        return cls._parse(task.spec.id, agent, env_kwargs, overlaid(_preset(task, agent), values))
+        shared = {name: value for name, value in preset.shared.items() if name in known}
+        values = overlaid(shared, kind.run_defaults, preset.own, start.settings_for(agent) if start else {}, values)
+        env_kwargs = {name: value for name, value in task.kwargs.items() if name != "render_mode"}
+        config = cls._parse(task.spec.id, agent, env_kwargs, values, Provenance(preset=preset.name, handed=task.handed))
+        try:
+            tomli_w.dumps(config.table())
+        except TypeError as error:
+            raise InputError(
+                f"The environment's options cannot be saved with the run: {error}. Use numbers, text, lists and "
+                "tables, or give a function that makes the environment with those options built in."
+            ) from None
+        return config
+
+    @classmethod
+    def for_function(
+        cls, name: str, interface: Interface, agent: str, values: Mapping[str, Any], start: Start | None = None
+    ) -> Self:
+        own = agent_type(agent).Settings.model_fields
+        defaults = {key: value for key, value in FUNCTION_DEFAULTS.items() if key not in own}
+        values = overlaid(defaults, start.settings_for(agent) if start else {}, values)
+        return cls._parse(name, agent, {}, values, Provenance(handed=("fitness",), spaces=interface.to_json()))
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> Self:
-        values = dict(table)
+        values = untagged(dict(table))
         for key in ("format_version", "env", "agent"):
             if key not in values:
                 raise InputError(f"The key {key!r} is missing. Put it back.")
         check_version(values.pop("format_version"))
-        return cls._parse(str(values.pop("env")), values.pop("agent"), pop_env_kwargs(values), values)
+        provenance = Provenance.parse(pop_table(values, "provenance"), "key")
+        return cls._parse(
+            str(values.pop("env")), values.pop("agent"), pop_table(values, "env_kwargs"), values, provenance
+        )
 
     @classmethod
-    def _parse(cls, env: str, agent: str, env_kwargs: dict[str, Any], values: dict[str, Any]) -> Self:
-        own, general = agent_type(agent).Settings, TrainingSettings.model_fields
-        if taken := own.model_fields.keys() & {*general, "env", "agent", "env_kwargs", "format_version"}:
+    def _parse(
+        cls, env: str, agent: str, env_kwargs: dict[str, Any], values: dict[str, Any], provenance: Provenance
+    ) -> Self:
+        own = agent_type(agent).Settings
+        general = TrainingSettings.model_fields.keys() - (own.model_fields.keys() & YIELDING)
+        if taken := own.model_fields.keys() & {*general, "env", "agent", "env_kwargs", "format_version", "provenance"}:
             raise InputError(f"The setting {min(taken)!r} of {agent} has the name of one of the run's own. Rename it.")
         for name in values:
             if name not in general and name not in own.model_fields:
@@ -110,25 +101,39 @@ class RunConfig:
                     )
                 if name == "population":
                     raise InputError(f"Unknown setting for {agent}: it has no population. Leave that out.")
-                raise unknown(f"setting for {agent}:", name, [*general, *own.model_fields])
+                raise unknown(f"setting for {agent}:", name, [*sorted(general), *own.model_fields])
         training = TrainingSettings.parse({name: value for name, value in values.items() if name in general})
         settings = own.parse({name: value for name, value in values.items() if name not in general})
-        return cls(env, agent, env_kwargs, training, settings)
+        return cls(env, agent, env_kwargs, training, settings, provenance)
+
+    @property
+    def has_environment(self) -> bool:
+        return "fitness" not in self.provenance.handed
 
     def table(self) -> dict[str, Any]:
         """Every setting, so that a later change of a default cannot alter the run."""
+        return dict(self._table)
+
+    @cached_property
+    def _table(self) -> dict[str, Any]:
+        fields, training = type(self.settings).model_fields, self.training.model_dump(mode="json", exclude_none=True)
+        training["curriculum"] = [tagged(stage.model_dump(exclude_none=True)) for stage in self.training.curriculum]
+        settings = self.settings.stored()
         return {
             "format_version": FORMAT_VERSION,
             "env": self.env,
             "agent": self.agent,
-            **self.training.model_dump(mode="json", exclude_none=True),
-            **self.settings.model_dump(mode="json", exclude_none=True),
-            "env_kwargs": self.env_kwargs,
+            **{name: value for name, value in training.items() if name not in fields},
+            **{name: tagged(value) for name, value in settings.items() if not value is fields[name].default is None},
+            "env_kwargs": tagged(self.env_kwargs),
+            "provenance": tagged(
+                self.provenance.model_dump(exclude_defaults=True) | {"handed": [*self.provenance.handed]}
+            ),
         }
 
     def changes(self, earlier: "RunConfig") -> dict[str, tuple[Any, Any]]:
         """What each setting that differs was, and is now."""
-        now, then = _listed(self.table()), _listed(earlier.table())
+        now, then = (_listed(untagged(config.table() | {"provenance": None})) for config in (self, earlier))
         return {name: (then.get(name), now.get(name)) for name in now | then if then.get(name) != now.get(name)}
 
     def check_continues(self, earlier: "RunConfig") -> None:
@@ -136,31 +141,20 @@ class RunConfig:
             if name not in CHANGEABLE:
                 raise InputError(
                     f"A run cannot go on with another {name}: it was {then!r:.60} and is now "
-                    f"{now!r:.60}. Change it back, or start a new run. "
+                    f"{now!r:.60}. Change it back, or begin a new run with start_from. "
                     f"Only {', '.join(CHANGEABLE)} may change."
                 )
 
 
-def pop_env_kwargs(table: dict[str, Any]) -> dict[str, Any]:
-    env_kwargs = table.pop("env_kwargs", {})
-    if not isinstance(env_kwargs, dict):
-        raise InputError("env_kwargs must be a table. Write [env_kwargs], with the options on the lines below it.")
-    return env_kwargs
+def pop_table(values: dict[str, Any], name: str) -> dict[str, Any]:
+    table = values.pop(name, {})
+    if not isinstance(table, dict):
+        raise InputError(f"{name} must be a table. Write [{name}], with its keys on the lines below it.")
+    return table
 
 
 def _listed(value: Any) -> Any:
-    """Tuples come back from a file as lists."""
+    """Format 1 stored a tuple as a list."""
     if isinstance(value, dict):
         return {key: _listed(item) for key, item in value.items()}
     return [_listed(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def _preset(task: Task, agent: str) -> dict[str, Any]:
-    """A task's variants share its preset. Plain keys hold for any agent that has them; a table is one agent's."""
-    kind, family = agent_type(agent), variants_of(task.spec.id)
-    path = ASSETS / "presets" / f"{family[0].removeprefix(NAMESPACE + '/')}.toml"
-    table = read_toml(path) if task.spec.namespace == NAMESPACE and path.exists() else {}
-    known = TrainingSettings.model_fields | kind.Settings.model_fields
-    shared = {name: value for name, value in table.items() if name in known and not isinstance(value, dict)}
-    budget = {"steps": LEARNING_STEPS} if issubclass(kind, LearningAgent) else {}
-    return overlaid(overlaid(shared, budget), table.get(agent, {}))

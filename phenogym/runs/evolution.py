@@ -1,180 +1,164 @@
-"""The generations of a run, in memory: ask, evaluate, tell, and keep a champion."""
+"""The generations of a run, in memory: a trainee, an objective and a champion, within a budget."""
 
 import time
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from phenogym.agents import agent_type
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.errors import InputError
 from phenogym.evaluation.api import EvaluationResult, finite_or_none, result_of
-from phenogym.evaluation.candidates import GenomeCandidates
-from phenogym.evaluation.evaluator import Evaluator
-from phenogym.evaluation.rollout import Episodes
+from phenogym.evaluation.objectives import Objective
+from phenogym.populations.starts import Start, started_agent
 from phenogym.runs.budget import UNITS, Spent, cpu_seconds, seconds_of
+from phenogym.runs.champions import TRAINING_SEEDS, Championship
 from phenogym.runs.config import RunConfig
-from phenogym.runs.lineage import Lineage
-from phenogym.search.base import CentredSearch, Genomes, rankable
-from phenogym.storage import Arrays, nest, unnest
-
-# Three ranges of episode seeds that never meet. Tests start at 0, as `evaluate` does by default.
-FIRST_VALIDATION_SEED = 1_000_000
-TRAINING_SEEDS = (2_000_000, 2**31 - 1_000_000)
-SOLVED_SHARE = 0.95
-SOLVED_MARGIN = 3  # standard errors; the champion was picked for its validation score, which flatters it
+from phenogym.runs.settings import Stage
+from phenogym.runs.trainees import Round, new_trainee
+from phenogym.storage import Arrays
 
 
 class Evolution:
-    def __init__(self, config: RunConfig, evaluator: Evaluator) -> None:
-        self.config, self.evaluator, self.task = config, evaluator, evaluator.task
-        self.agent = agent_type(config.agent)(config.settings, self.task.interface)
-        self.search = self._start_search()
-        self.lineage = Lineage(self.search.ask()) if self.agent.keeps_lineage else None
+    def __init__(self, config: RunConfig, objective: Objective, start: Start | None = None) -> None:
+        self.config, self.start = config, start
+        self.objectives = _staged(objective, config.training.curriculum)
+        """One for each stage of the curriculum, counting the first."""
+        self.agent = started_agent(config.agent, config.settings, objective.interface, config.env, start)
         self.generation = self.steps = self.evaluations = 0
         self.seconds = 0.0
-        self.champion: EvolvedPolicy | None = None
-        self.validation: EvaluationResult | None = None
-        """The champion's episodes on the validation seeds."""
-        self._contender: Genomes | None = None  # the last generation's best, while it has not been validated
+        self.last: Round | None = None
+        self._enter(0)
+        self.trainee = new_trainee(self.blueprint, objective, config.training, start)
+
+    def _enter(self, stage: int) -> None:
+        self.stage, self.objective = stage, self.objectives[stage]
+        self.blueprint = self.objective.blueprint(self.config.agent, self.agent)
+        self.championship = Championship(self.config.training, self.objective.deterministic, self._play)
+
+    @property
+    def champion(self) -> EvolvedPolicy | None:
+        return self.championship.champion
 
     @property
     def solved(self) -> bool:
-        """By `target` if set; else by ``info["is_success"]`` if reported; else by the spec's ``reward_threshold``."""
-        if self.validation is None:
-            return False
-        target = self.config.training.target
-        if target is None and self.validation.successes is not None:
-            return bool(self.validation.successes.mean() >= SOLVED_SHARE)
-        target = self.task.spec.reward_threshold if target is None else target
-        error = self.validation.std / np.sqrt(len(self.validation.returns))
-        return target is not None and bool(self.validation.mean - SOLVED_MARGIN * error >= target)
+        """Only the last stage of a curriculum counts."""
+        threshold = self.objective.task.spec.reward_threshold if self.objective.task else None
+        return self.objective is self.objectives[-1] and self.championship.solves(threshold)
 
     @property
     def finished(self) -> bool:
-        return self.spent.used >= self.spent.total or (self.config.training.early_stop and self.solved)
+        spent = self.spent
+        return spent.used >= spent.total or (self.config.training.early_stop and self.solved)
 
     @property
     def spent(self) -> Spent:
         """Of the budget that is nearest its end."""
         used = {"generations": self.generation, "steps": self.steps, "seconds": self.seconds}
-        limits = (Spent(UNITS[name], used[name], getattr(self.config.training, name)) for name in UNITS)
-        return max((limit for limit in limits if limit.total), key=lambda limit: limit.used / limit.total)
+        totals = {name: vars(self.config.training)[name] for name in UNITS}
+        limits = (Spent(UNITS[name], used[name], total) for name, total in totals.items() if total)
+        return max(limits, key=lambda limit: limit.used / limit.total)
 
     def advance(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Run a generation. Returns its line of history, which depends on the seed alone, and its timings."""
         started, cpu = time.perf_counter(), cpu_seconds() if self.config.training.seconds else None
+        self._carry_champion_over()
         self.generation += 1
-        fitness, breeding, summary = self._generation()
-        self.evaluations += len(fitness)
-        finite = fitness[np.isfinite(fitness)]
-        assert self.validation is not None
+        offer = partial(self.championship.offer, self.generation)
+        self.last = done = self.trainee.advance(self.generation, self.objective, self._training_seeds, offer)
+        self.steps += done.steps
+        self.evaluations += len(done.fitness)
+        finite, validation = done.fitness[np.isfinite(done.fitness)], self.championship.validation
+        assert validation is not None
         record = {
             "generation": self.generation,
             "best": finite_or_none(finite.max()) if len(finite) else None,
             "mean": finite_or_none(finite.mean()) if len(finite) else None,
-            "champion": finite_or_none(self.validation.fitness),
+            "champion": finite_or_none(validation.fitness),
             "steps": self.steps,
             "evaluations": self.evaluations,
-            "failures": len(fitness) - len(finite),
-            **summary,
+            "failures": len(done.fitness) - len(finite),
+            **({"stage": self.stage + 1} if len(self.objectives) > 1 else {}),
+            **done.summary,
         }
-        timing = {"evaluation": time.perf_counter() - started - breeding, "breeding": breeding}
+        timing = {"evaluation": time.perf_counter() - started - done.seconds, "breeding": done.seconds}
         timing |= {} if cpu is None else {"cpu": max(cpu_seconds() - cpu, 0)}
         self.seconds += seconds_of(timing)
         return record, {"generation": self.generation} | {name: round(value, 6) for name, value in timing.items()}
 
-    def close(self) -> None:
-        """Release what the search holds."""
+    def _carry_champion_over(self) -> None:
+        """Into the run from where it starts, or into a stage that is due. It is validated afresh, as the first."""
+        coming, reigning, validation = (
+            self.config.training.curriculum[self.stage :],
+            self.champion,
+            self.championship.validation,
+        )
+        if self.start and not self.generation:
+            self.championship.challenge(EvolvedPolicy.of(self.blueprint, self.start.genomes_for(self.agent).take([0])))
+        elif reigning and validation and coming and coming[0].is_due(self.generation, self.steps, validation.fitness):
+            self._move_to(self.stage + 1)
+            self.championship.challenge(EvolvedPolicy.from_arrays(self.blueprint, reigning.arrays()))
 
-    def _start_search(self) -> Any:
-        return self.agent.search(self.config.training.seed)
-
-    def _generation(self) -> tuple[np.ndarray, float, dict[str, Any]]:
-        """Each genome's fitness, the seconds spent breeding, and what the search adds to the history."""
-        genomes = self.search.ask()
-        played = self._play(genomes, self._training_seeds(), self.config.training.patience)
-        with np.errstate(invalid="ignore", over="ignore"):
-            fitness = rankable(played.returns.mean(axis=1))
-        best = int(fitness.argmax())
-        crowned = self._offer(genomes.take([best]), None if self.config.training.patience else result_of(played, best))
-        evaluated = time.perf_counter()
-        summary = self.search.tell(fitness, None if played.behaviours is None else played.behaviours.mean(axis=1))
-        if self.lineage:
-            self.lineage.record(self.generation, genomes, fitness, best if crowned else None, self.search.parents)
-        plain = {name: np.asarray(value).tolist() for name, value in (summary or {}).items()}
-        return fitness, time.perf_counter() - evaluated, plain
-
-    def test(self) -> EvaluationResult:
-        """The champion's score on seeds that took no part in making or choosing it."""
-        assert self.champion is not None
-        seeds = range(1 if self.task.deterministic else self.config.training.test_episodes)
-        return result_of(self.evaluator.run(GenomeCandidates(self.agent, self.champion.genome), seeds), 0)
+    def _move_to(self, stage: int) -> None:
+        self._enter(stage)
+        self.trainee.move_to(self.objective, self.blueprint)
 
     def _training_seeds(self) -> range:
         training = self.config.training
         rng = np.random.default_rng(np.random.SeedSequence(training.seed, spawn_key=(1, self.generation)))
         first = int(rng.integers(*TRAINING_SEEDS))
-        return range(first, first + (1 if self.task.deterministic else training.episodes))
+        return range(first, first + (1 if self.objective.deterministic else training.episodes))
 
-    def _play(self, genomes: Genomes, seeds: range, patience: int = 0) -> Episodes:
-        played = self.evaluator.run(GenomeCandidates(self.agent, genomes), seeds, patience=patience)
-        self.steps += int(played.lengths.sum())
-        return played
+    def _play(self, policy: EvolvedPolicy, seeds: range) -> EvaluationResult:
+        result = result_of(self.objective.score(policy.blueprint, policy.genome, seeds).episodes, 0)
+        self.steps += int(result.lengths.sum())
+        return result
 
-    def conclude(self) -> None:
-        """Give the last generation its challenge, if none was due. Call this after the last checkpoint is saved, so
-        that a run which is later extended goes on as if it had never ended here."""
-        if self._contender is not None:
-            self._challenge(self._contender)
+    def conclude(self) -> EvaluationResult:
+        """Settle on a champion, and score it on seeds that took no part in making or choosing it.
 
-    def _offer(self, genome: Genomes, result: EvaluationResult | None) -> bool:
-        """Put forward a generation's best, with its result if it played whole episodes. Says whether it is crowned."""
-        training = self.config.training
-        if self.task.deterministic:
-            return self._crown_if_better(genome, result or result_of(self._play(genome, range(1)), 0))
-        genome = self.search.centre() if isinstance(self.search, CentredSearch) else genome
-        due = self.champion is None or self.generation % training.validate_every == 0
-        self._contender = None if due else genome
-        return due and self._challenge(genome)
+        Call this after the last checkpoint is saved, so that a run which is later extended goes on as if it had never
+        ended here.
+        """
+        self.championship.conclude()
+        assert self.champion is not None
+        return self._play(
+            self.champion, range(1 if self.objective.deterministic else self.config.training.test_episodes)
+        )
 
-    def _challenge(self, genome: Genomes) -> bool:
-        training, reigning = self.config.training, self.validation
-        seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + training.validation_episodes)
-        screened = training.screening_episodes
-        if reigning is not None and not reigning.failures and screened < len(seeds):
-            early = result_of(self._play(genome, seeds[:screened]), 0)
-            if early.fitness < reigning.returns[:screened].mean():
-                return False
-        return self._crown_if_better(genome, result_of(self._play(genome, seeds), 0))
-
-    def _crown_if_better(self, genome: Genomes, validation: EvaluationResult) -> bool:
-        better = self.validation is None or validation.fitness > self.validation.fitness
-        if better:
-            self._crown(genome, validation)
-        return better
-
-    def _crown(self, genome: Genomes, validation: EvaluationResult) -> None:
-        self.champion, self.validation = self.policy(genome), validation
-
-    def policy(self, genome: Genomes) -> EvolvedPolicy:
-        return EvolvedPolicy(self.config.agent, self.agent, genome, self.config.env, self.config.env_kwargs)
+    def warm_up(self) -> None:
+        """Run a brief generation and throw it away, so that a budget of time is not spent on compiling kernels."""
+        brief = {"episodes": 1, "validation_episodes": 1, "seconds": None, "curriculum": ()}
+        config = replace(self.config, training=self.config.training.model_copy(update=brief))
+        with closing(Evolution(config, self.objective.brief(), self.start)) as evolution:
+            evolution.advance()
 
     def state(self) -> Arrays:
-        assert self.champion is not None and self.validation is not None
-        return {
-            "counters": np.array([self.generation, self.steps, self.evaluations]),
-            **nest("search", self.search.state()),
-            **nest("lineage", self.lineage.state() if self.lineage else {}),
-            **nest("contender", {} if self._contender is None else self._contender.arrays()),
-            **nest("champion", self.champion.genome.arrays()),
-            **nest("validation", {name: rows for name, rows in vars(self.validation).items() if rows is not None}),
-        }
+        own = {"counters": np.array([self.generation, self.steps, self.evaluations]), "stage": np.array(self.stage)}
+        return own | self.trainee.state() | self.championship.state()
 
     def restore(self, state: Arrays) -> None:
         self.generation, self.steps, self.evaluations = state["counters"].tolist()
-        self.search.restore(unnest("search", state))
-        if self.lineage:
-            self.lineage.restore(unnest("lineage", state), self.agent.load)
-        contender = unnest("contender", state)
-        self._contender = self.agent.load(contender) if contender else None
-        self._crown(self.agent.load(unnest("champion", state)), EvaluationResult(**unnest("validation", state)))
+        if stage := int(state.get("stage", 0)):
+            self._move_to(stage)
+        self.trainee.restore(state)
+        self.championship.restore(state, self.blueprint)
+
+    def close(self) -> None:
+        self.trainee.close()
+
+
+def _staged(first: Objective, curriculum: tuple[Stage, ...]) -> list[Objective]:
+    objectives = [first]
+    for number, stage in enumerate(curriculum, 2):
+        try:
+            objectives.append(objectives[-1].with_options(stage.env_kwargs))
+            if not first.interface.fits(objectives[-1].interface):
+                raise InputError(
+                    f"it maps {objectives[-1].interface}, not {first.interface}. Keep the spaces the same."
+                )
+        except InputError as error:
+            raise InputError(f"Stage {number} of the curriculum cannot be used: {error}") from None
+    return objectives

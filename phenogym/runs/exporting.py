@@ -14,12 +14,18 @@ from phenogym.storage import write_bytes
 from phenogym.viz.video import play
 
 
+def export_network(policy: Policy, path: Path) -> None:
+    if not isinstance(policy, EvolvedPolicy):
+        raise InputError(f"Cannot write {path}: only a stored policy can be exported.")
+    policy.to_onnx(path)
+
+
 def export(policy: Policy, task: Task, path: Path) -> None:
     policy, suffix = fitted(policy, task), path.suffix.lower()
-    if isinstance(policy, EvolvedPolicy) and suffix == ".onnx":
-        policy.to_onnx(path)
+    if suffix == ".onnx":
+        export_network(policy, path)
         return
-    made = task.native[0].exports if task.native else ()
+    made = task.native.kind.exports if task.native else ()
     if suffix not in made:
         suffixes = made or (".onnx",) * isinstance(policy, EvolvedPolicy)
         remedy = f"the name must end in {' or '.join(suffixes)}" if suffixes else "only a stored policy can be exported"

@@ -1,13 +1,13 @@
 """The files of a run.
 
-The checkpoint is the only record of how far a run has come. Each generation appends to the logs and saves any new
+The checkpoint is the only record of how far a run has come. Saving appends to the logs and saves any new
 champion first, and replaces the checkpoint last; whatever a kill leaves ahead of the checkpoint is dropped on resume.
 """
 
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,23 @@ from typing import Any
 import filelock
 import tomli_w
 
+from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError
-from phenogym.evaluation.api import describe_score
+from phenogym.evaluation.api import EvaluationResult, describe_score
 from phenogym.runs.budget import seconds_of
 from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
 from phenogym.settings import read_toml
-from phenogym.storage import PARTIAL_SUFFIX, check_vacant, reading_archive, save_archive, write_text
+from phenogym.storage import (
+    CHAMPION,
+    CHECKPOINT,
+    PARTIAL_SUFFIX,
+    Arrays,
+    check_vacant,
+    reading_archive,
+    save_archive,
+    write_text,
+)
 
 Record = dict[str, Any]
 HISTORY_KEYS = {"generation", "best", "mean", "champion", "steps", "evaluations", "failures"}
@@ -34,8 +44,9 @@ class RunFolder:
         self.config = self.path / "config.toml"
         self.history = self.path / "history.jsonl"
         self.timings = self.path / "timings.jsonl"
-        self.checkpoint = self.path / "checkpoint.npz"
-        self.champion = self.path / "champion.npz"
+        self.checkpoint = self.path / CHECKPOINT
+        self.champion = self.path / CHAMPION
+        self.start = self.path / "start.npz"
         self.result = self.path / "result.json"
         self.report = self.path / "report.html"
         self.tensorboard = self.path / "tensorboard"
@@ -44,7 +55,9 @@ class RunFolder:
     def check_vacant(self) -> None:
         if self.config.exists():
             raise InputError(f"{self.path} already holds a run. Go on with it using resume, or choose another folder.")
-        leftovers = {self._lock.name, self.config.name + PARTIAL_SUFFIX, self.tensorboard.name}  # of a failed start
+        leftovers = {self._lock.name, self.tensorboard.name}  # of a failed start
+        leftovers |= {path.name + PARTIAL_SUFFIX for path in (self.config, self.start)}
+        leftovers |= {self.start.name} if self._lock.exists() else set()
         check_vacant(self.path, leftovers)
 
     @contextmanager
@@ -69,15 +82,24 @@ class RunFolder:
     def write_config(self, config: RunConfig) -> None:
         write_text(self.config, tomli_w.dumps(config.table()))
 
-    def save_generation(self, evolution: Evolution, record: Record, timing: Record, new_champion: bool) -> None:
-        for path, line in ((self.timings, timing), (self.history, record)):
+    def save_generations(
+        self, config: RunConfig, records: Sequence[Record], timings: Sequence[Record],
+        new_champion: EvolvedPolicy | None, state: Arrays,
+    ) -> None:  # fmt: skip
+        for path, lines in ((self.timings, timings), (self.history, records)):
             with path.open("a", encoding="utf-8", newline="\n") as file:
-                file.write(json.dumps(line) + "\n")
-                file.flush()
-                os.fsync(file.fileno())
-        if new_champion and evolution.champion:
-            evolution.champion.save(self.champion)
-        save_archive(self.checkpoint, "checkpoint", {"config": evolution.config.table()}, evolution.state())
+                file.write("".join(json.dumps(line) + "\n" for line in lines))
+                if path == self.history:  # nothing depends on the timings
+                    file.flush()
+                    os.fsync(file.fileno())
+        if new_champion:
+            new_champion.save(self.champion)
+        save_archive(self.checkpoint, "checkpoint", {"config": config.table()}, state)
+
+    def write_result(self, evolution: Evolution, test: EvaluationResult) -> None:
+        result = {"solved": evolution.solved, "generations": evolution.generation, "test": test.summary()}
+        successes = {} if test.successes is None else {"successes": test.successes.tolist()}
+        write_text(self.result, json.dumps(result | successes) + "\n")
 
     def read_checkpoint(self, evolution: Evolution) -> None:
         with reading_archive(self.checkpoint, "checkpoint") as (header, arrays):
@@ -112,6 +134,11 @@ class RunFolder:
             raise InputError(f"{self.history} is damaged at line {records.index(None) + 1}. Restore it from a copy.")
         return [record for record in records if record]
 
+    def read_begun_history(self) -> list[Record]:
+        if not (history := self.read_history()):
+            raise InputError(f"The run in {self.path} has not finished a generation. Resume it first.")
+        return history
+
     def read_result(self) -> Record | None:
         """None while the run is unfinished."""
         if not self.result.exists():
@@ -119,7 +146,7 @@ class RunFolder:
         try:
             result = json.loads(self.result.read_bytes())
             describe_score(result["test"])
-            return {"solved": bool(result["solved"]), "test": result["test"]}
+            return {"solved": bool(result["solved"]), "test": result["test"], "successes": result.get("successes")}
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self.result} is damaged. Resume the run to write it again.") from None
 

@@ -2,70 +2,64 @@
 
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import tomli_w
 
 from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.envs.simulation import Simulation
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import describe_score
-from phenogym.evaluation.evaluator import Evaluator
-from phenogym.evaluation.learning import LearningAgent
-from phenogym.evaluation.task import Task, stored_env_id
-from phenogym.runs.evolution import Evolution
+from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
+from phenogym.populations.population import Population
+from phenogym.runs.config import RunConfig
 from phenogym.runs.folder import Record, RunFolder
-from phenogym.search.elites import EliteSearch
-from phenogym.search.novelty import NoveltySearch
+from phenogym.runs.search_pictures import SearchPictures
 from phenogym.storage import write_text
-from phenogym.viz import curves, networks, progress, timelines, video
+from phenogym.viz import curves, networks, timelines, video
 from phenogym.viz.page import Picture, Section, render_page
 
 REPLAY_FRAMES = 120
-MILESTONES = 4
 MOST_WEIGHTS = 2_000  # that are followed through a lifetime
 
 
-def write_report(path: str | Path) -> list[str]:
-    """Write the report of a run, finished or not. Returns its notes on what it could not show."""
+def write_report(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappers = ()) -> list[str]:
+    """Write the report of a run, finished or not. Returns its notes, such as on what it could not show."""
     folder = RunFolder(path)
-    config, history = folder.read_config(), folder.read_history()
-    if not history:
-        raise InputError(f"The run in {folder.path} has not finished a generation. Resume it first.")
-    champion = EvolvedPolicy.load(folder.champion)
-    learns = isinstance(champion.agent, LearningAgent)
-    pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history, learns))]
-    if "species" in history[-1]:
-        pictures.append(Picture.of_figure("Species", curves.species_sizes(history)))
-    notes, replays, charts, searched = [], [], [], []
+    config, history = folder.read_config(), folder.read_begun_history()
+    champion, score = EvolvedPolicy.load(folder.champion), "return" if config.has_environment else "fitness"
+    agent, task, notes, replays, charts = champion.agent, None, _stage_notes(config, history), [], []
     try:
-        task = Task.resolve(stored_env_id(config.env), config.env_kwargs)
+        if config.has_environment:
+            task = stored_task(config.env, champion.env_kwargs, config.provenance.handed, env, wrappers)
     except PhenogymError as error:
         notes.append(f"Only what needs no environment is shown. {error}")
-    else:
+    if task:
         try:
             charts = _timelines(champion, task)
             replays = _episode(champion, task)
         except Exception as error:  # a user's environment that cannot draw must not cost them the rest
             notes.append(f"There is no replay. {error}")
-        if champion.agent.keeps_lineage or any(getattr(config.settings, name, 0) for name in ("novelty", "map_elites")):
-            evolution = Evolution(config, Evaluator(task))
-            try:
-                folder.read_checkpoint(evolution)
-                searched = _novelty(evolution) + _elites(evolution, bool(replays)) + _lineage(evolution, bool(replays))
-            except InputError as error:
-                notes.append(f"The course of the search is not shown. {error}")
-    diagrams = champion.agent.diagrams(champion.genome)
-    pictures += replays + charts
-    pictures += [Picture.of_figure(diagram.title, networks.draw(diagram)) for diagram in diagrams] + searched
-    facts = _facts(folder, history, learns)
-    facts |= {"Parameters": f"{champion.agent.parameters(champion.genome):,}", "Seed": str(config.training.seed)}
-    page = render_page(
-        f"{config.agent} on {config.env}", facts, notes, [Section("", [], pictures)], tomli_w.dumps(config.table())
-    )
-    write_text(folder.report, page)
+    search = SearchPictures(champion.blueprint, history, score, task, bool(replays), notes)
+    try:
+        if agent.improved_by.has_population:
+            Population.load(folder.path).report(search)
+    except InputError as error:
+        notes.append(f"The course of the search is not shown. {error}")
+
+    pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history, agent.improved_by, score))]
+    pictures += [picture for picture in search.pictures if not picture.wide] + replays + charts
+    pictures += [Picture.of_figure(one.title, networks.draw(one)) for one in agent.diagrams(champion.genome)]
+    pictures += [picture for picture in search.pictures if picture.wide]
+    sections = [Section("", [], pictures), Section("", search.tables, [])]
+    facts = _facts(folder, config, history, champion, score)
+    title, settings = f"{config.agent} on {config.env}", tomli_w.dumps(config.table())
+    write_text(folder.report, render_page(title, facts, notes, sections, settings))
     return notes
+
+
+def _stage_notes(config: RunConfig, history: list[Record]) -> list[str]:
+    stage, stages = history[-1].get("stage", 1), len(config.training.curriculum) + 1
+    return [f"The run has reached stage {stage} of {stages}, and its scores are for that stage."] * (stage < stages)
 
 
 def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
@@ -80,7 +74,7 @@ def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
 
 def _timelines(champion: EvolvedPolicy, task: Task) -> list[Picture]:
     """What the environment charts of the replayed episode, and the weights of a network that learns."""
-    declared, plastic = task.native[0].timelines if task.native else {}, champion.plastic_weights()
+    declared, plastic = task.native.kind.timelines if task.native else {}, champion.plastic_weights()
     if not declared and plastic is None:
         return []
     shown = (
@@ -104,56 +98,25 @@ def _timelines(champion: EvolvedPolicy, task: Task) -> list[Picture]:
     return pictures
 
 
-def _novelty(evolution: Evolution) -> list[Picture]:
-    search = evolution.search
-    if not isinstance(search, NoveltySearch):
-        return []
-    with closing(evolution.task.open(1)) as simulation:
-        figure = progress.novelty_map(search.visits, search.archive, simulation.backdrop())
-    return [Picture.of_figure("Where novelty search has been", figure)]
-
-
-def _elites(evolution: Evolution, drawable: bool) -> list[Picture]:
-    search, task = evolution.search, evolution.task
-    if not (isinstance(search, EliteSearch) and len(search.elites)):
-        return []
-    policies = (evolution.policy(search.elites.take([place])) for place in range(len(search.elites)))
-    frames = [video.last_frame(policy, task) for policy in policies] if drawable else []
-    kind: Any = task.native[0] if task.native else Simulation
-    figure = progress.gallery(evolution.agent.settings.elite_cells, search.cells(), search.fitness, frames, kind)
-    return [Picture.of_figure("The archive of MAP-Elites", figure)]
-
-
-def _lineage(evolution: Evolution, drawable: bool) -> list[Picture]:
-    """The champion's first and last milestones, and those between that differ most from them in fitness."""
-    line = evolution.lineage.line() if evolution.lineage else []
-    if not line or not (drawable or evolution.agent.diagrams(line[0][2])):
-        return []
-    scores = np.array([fitness for _, fitness, _ in line])
-    chosen = {0, len(line) - 1}
-    while len(chosen) < min(MILESTONES, len(line)):
-        chosen.add(int(np.abs(scores[:, None] - scores[list(chosen)]).min(axis=1).argmax()))
-    columns = []
-    for generation, fitness, genome in (line[place] for place in sorted(chosen)):
-        frame = video.last_frame(evolution.policy(genome), evolution.task) if drawable else None
-        title = f"generation {generation}, return {fitness:.5g}"
-        columns.append(progress.Milestone(title, evolution.agent.diagrams(genome)[:2], frame))
-    return [Picture.of_figure("Milestones among the champion's ancestors", progress.lineage(columns))]
-
-
-def _facts(folder: RunFolder, history: list[Record], learns: bool) -> dict[str, str]:
+def _facts(
+    folder: RunFolder, config: RunConfig, history: list[Record], champion: EvolvedPolicy, score: str
+) -> dict[str, str]:
     last, timings = history[-1], folder.read_timings()
     seconds = {part: sum(timing[part] for timing in timings) for part in ("evaluation", "breeding")}
     facts = {"Outcome": "unfinished"}
     if result := folder.read_result():
         facts = {
             "Outcome": "solved" if result["solved"] else "finished",
-            "Test return": describe_score(result["test"]),
+            f"Test {score}": describe_score(result["test"]),
         }
-    second = "learning" if learns else "breeding"
+    work, origin = champion.agent.improved_by.work, {"Preset": config.provenance.preset or "none"}
+    origin |= {"Started from": config.training.start_from} if config.training.start_from else {}
     return facts | {
         "Generations": f"{last['generation']:,}",
-        "Environment steps": f"{last['steps']:,}",
+        "Environment steps" if config.has_environment else "Calls": f"{last['steps']:,}",
         "Failed evaluations": f"{sum(record['failures'] for record in history):,}",
-        "Time": f"{seconds['evaluation']:.2f} s evaluating, {seconds['breeding']:.2f} s {second}",
+        "Time": f"{seconds['evaluation']:.2f} s evaluating, {seconds['breeding']:.2f} s {work}",
+        "Parameters": f"{champion.agent.parameters(champion.genome):,}",
+        "Seed": str(config.training.seed),
+        **origin,
     }

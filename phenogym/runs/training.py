@@ -1,60 +1,38 @@
-"""`train` and `resume`."""
+"""`train`, `evolve` and `resume`: each makes a run's settings and its objective, and hands them to the loop."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from phenogym.agents import register_agent
+from gymnasium import Space
+
 from phenogym.agents.base import Agent
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError, require
-from phenogym.evaluation.api import EvaluationResult
 from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.evaluator import Evaluator
-from phenogym.evaluation.task import Task, stored_env_id
-from phenogym.runs.budget import Spent, overlaid
-from phenogym.runs.config import RunConfig, pop_env_kwargs
+from phenogym.evaluation.functions import FunctionObjective, function_name
+from phenogym.evaluation.objectives import EpisodeObjective, Objective
+from phenogym.evaluation.rollout import Rules
+from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
+from phenogym.evaluation.workers import Workers
+from phenogym.interface import Interface
+from phenogym.populations.starts import Start
+from phenogym.runs import loop
+from phenogym.runs.budget import overlaid
+from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
-from phenogym.runs.folder import Record, RunFolder
-from phenogym.runs.learning import start, warm_up
-from phenogym.runs.tensorboard import TensorBoardLog
-from phenogym.settings import read_toml
-from phenogym.storage import unused_path, write_text
-
-
-@dataclass(frozen=True)
-class Progress:
-    """What a run's callback is given after each generation has been saved."""
-
-    folder: Path
-    spent: Spent
-    """The unit of the run's budget, how much of it is used, and its total."""
-    record: Record
-    """The generation's line of ``history.jsonl``."""
-
-
-Callback = Callable[[Progress], None]
-
-
-@dataclass(frozen=True)
-class Run:
-    """A finished run."""
-
-    folder: Path
-    champion: EvolvedPolicy
-    solved: bool
-    test: EvaluationResult = field(repr=False)
-    """The champion's episodes on the test seeds."""
-    history: list[Record] = field(repr=False)
+from phenogym.runs.folder import RunFolder
+from phenogym.runs.outcomes import Callback, Run
+from phenogym.runs.request import Request, given
+from phenogym.search.settings import SIZE, search_settings
 
 
 def train(
-    env_id: str,
-    agent: str | type[Agent] = "neat",
+    env_id: EnvLike | Task,
+    agent: str | type[Agent] | None = None,
     *,
     seed: int | None = None,
     generations: int | None = None,
@@ -64,6 +42,8 @@ def train(
     workers: int = 1,
     out: str | Path | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
+    wrappers: Wrappers = (),
+    start_from: Any = None,
     settings: Mapping[str, Any] | None = None,
     config: str | Path | None = None,
     early_stop: bool | None = None,
@@ -74,11 +54,12 @@ def train(
 ) -> Run:
     """Evolve or train a policy. The outcome depends on the seed and settings, and not on `workers`.
 
-    Named arguments override `settings`, which override `config`, the environment's preset and the defaults in turn.
+    Named arguments override `settings`, which override `config`, the settings of `start_from`, the environment's
+    preset and the defaults in turn.
 
     Args:
-        env_id: Any registered Gymnasium id.
-        agent: A name from ``phenogym list``, or a class of your own.
+        env_id: A registered Gymnasium id, a class of environment, or a function that makes one.
+        agent: A name from ``phenogym list``, or a class of your own. By default ``neat``, or that of `start_from`.
         seed: 0 if not given.
         generations: The most generations to run.
         steps: A budget of environment steps. Giving any of the three budgets lifts the preset's.
@@ -86,36 +67,80 @@ def train(
         population: Genomes in a generation.
         workers: Processes to evaluate in; 1 stays in this one. With `executor`, how many workers that has.
         out: A new or empty folder for the run. By default, a new one under ``runs/``.
-        env_kwargs: Arguments for `gymnasium.make`.
+        env_kwargs: Arguments for `gymnasium.make`, or for the class or function.
+        wrappers: Classes or functions that wrap the environment, the innermost first.
+        start_from: A policy or a list of them, a policy file, ``zoo:NAME``, a population or its file, or a run or its
+            folder. Its spaces must be this environment's.
         settings: Any settings of the training loop or the agent, by name.
         config: A TOML file of such settings, with `env_kwargs` as a table.
         early_stop: Whether to stop once the task is solved; true if not given.
         executor: Runs evaluations in place of the local pool.
         scheduler: The address of a Dask scheduler, whose workers then run them.
         report: Whether to write ``report.html``.
-        callback: Called after each generation.
+        callback: Given a `Progress` after each generation, with which it may stop the run.
+
+    Raises:
+        InputError: A name, a setting or a file is wrong, or the folder is taken. No work has been done.
+        EvaluationError: An episode raised an exception or timed out. The generations before it are saved.
     """
-    agent = agent if isinstance(agent, str) else register_agent(agent)
-    values = {} if config is None else read_toml(config)
-    values.pop("format_version", None)
-    named = {name: values.pop(name, None) for name in ("env", "agent")}
-    task = Task.resolve(env_id, pop_env_kwargs(values) | dict(env_kwargs or {}))
-    for name, given in (("env", task.spec.id), ("agent", agent)):
-        if named[name] not in (None, given):
-            raise InputError(f"{config} is for {name} = {named[name]!r}, not {given!r}. Change or remove that line.")
-    flags = _given(generations=generations, steps=steps, seconds=seconds, seed=seed, population=population)
-    values = overlaid(values, dict(settings or {}) | flags | _given(early_stop=early_stop))
-    run_config = RunConfig.for_task(task, agent, values)
-    folder = RunFolder(out or unused_path(Path("runs"), f"{task.spec.name}-{agent}-seed{run_config.training.seed}"))
-    folder.check_vacant()
-    with _started(run_config, task, workers, executor, scheduler) as evolution, folder.locked():
-        folder.check_vacant()
-        try:
-            return _run(evolution, folder, report, callback)
-        except Exception:
-            if not folder.timings.exists():  # no generation was saved, so the folder is free for a corrected run
-                folder.config.unlink(missing_ok=True)
-            raise
+    flags = given(seed=seed, generations=generations, steps=steps, seconds=seconds, population=population)
+    request = Request.read(agent, start_from, config, dict(settings or {}) | flags | given(early_stop=early_stop))
+    task = Task.resolve(env_id, request.env_kwargs | dict(env_kwargs or {}), wrappers)
+    folder, values = request.placed(task.spec.id, task.spec.name, out)
+    run_config = RunConfig.for_task(task, request.agent, values, request.start)
+    with _workers(run_config, workers, executor, scheduler) as pool:
+        evolution = Evolution(run_config, episodes_of(run_config, task, pool), request.start)
+        return loop.begin(evolution, folder, report, callback)
+
+
+def evolve(
+    fitness: Callable[..., Any],
+    inputs: int | Space,
+    outputs: int | Space,
+    agent: str | type[Agent] | None = None,
+    *,
+    seed: int | None = None,
+    generations: int | None = None,
+    steps: float | None = None,
+    seconds: float | None = None,
+    population: int | None = None,
+    workers: int = 1,
+    out: str | Path | None = None,
+    start_from: Any = None,
+    settings: Mapping[str, Any] | None = None,
+    config: str | Path | None = None,
+    early_stop: bool | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    report: bool = True,
+    callback: Callback | None = None,
+) -> Run:
+    """Evolve a network for a fitness function. The other arguments, the folder and the report are those of `train`.
+
+    Args:
+        fitness: Given a network, returns its fitness. Higher is better, and NaN ranks last. ``net(X)`` maps
+            (rows, inputs) to (rows, outputs). It may return a tuple of several objectives; under novelty search or
+            MAP-Elites, a fitness and a behaviour; or a `Score`. If it has a parameter ``seed``, it is taken to be
+            noisy, and each call is an episode: the champion is then chosen and tested on seeds of their own.
+        inputs: How many, or a Gymnasium space.
+        outputs: How many, each from 0 to 1; or a Gymnasium space.
+        agent: An evolved agent, or a class of your own. By default ``neat``, or that of `start_from`.
+        steps: A budget of calls of `fitness`.
+
+    Raises:
+        InputError: A name, a setting or a file is wrong, or the folder is taken. No work has been done.
+        EvaluationError: `fitness` raised an exception or returned the wrong shape. Earlier generations are saved.
+    """
+    flags = given(seed=seed, generations=generations, steps=steps, seconds=seconds, population=population)
+    request = Request.read(agent, start_from, config, dict(settings or {}) | flags | given(early_stop=early_stop))
+    if request.env_kwargs:
+        raise InputError(f"{config} has options of an environment, and a fitness function has none. Remove them.")
+    name = function_name(fitness)
+    folder, values = request.placed(name, name, out)
+    run_config = RunConfig.for_function(name, Interface.of_table(inputs, outputs), request.agent, values, request.start)
+    with _workers(run_config, workers, executor, scheduler) as pool:
+        evolution = Evolution(run_config, _calls_of(run_config, fitness, pool), request.start)
+        return loop.begin(evolution, folder, report, callback)
 
 
 def resume(
@@ -131,71 +156,76 @@ def resume(
     scheduler: str | None = None,
     report: bool = True,
     callback: Callback | None = None,
+    env: EnvLike | Task | None = None,
+    wrappers: Wrappers = (),
+    fitness: Callable[..., Any] | None = None,
 ) -> Run:
     """Go on with a run, to the same history and champion as if it had never stopped.
 
     A budget is the new total. A change of any setting that the saved state depends on is refused.
-    The other arguments are those of `train`.
+    The other arguments are those of `train`, but for these. No file holds code, so the run must be handed it again:
+
+    Args:
+        env: The class or function that the run was given as its environment.
+        wrappers: Those that the run was given.
+        fitness: The function that `evolve` was given.
+
+    Raises:
+        InputError: Such code is missing, a setting may not change, or a file is damaged. Nothing has changed.
     """
     files = RunFolder(folder)
     stored = files.read_config()
-    changes = dict(settings or {}) | _given(
-        generations=generations, steps=steps, seconds=seconds, early_stop=early_stop
-    )
-    config = RunConfig.from_table(overlaid(stored.table(), changes))
+    flags = given(generations=generations, steps=steps, seconds=seconds, early_stop=early_stop)
+    config = RunConfig.from_table(overlaid(stored.table(), dict(settings or {}) | flags))
     config.check_continues(stored)
-    task = Task.resolve(stored_env_id(config.env), config.env_kwargs)
-    with _started(config, task, workers, executor, scheduler) as evolution, files.locked():
-        files.restore(evolution)
-        return _run(evolution, files, report, callback)
+    if config.has_environment == (fitness is not None) or (fitness and (env or wrappers)):
+        remedy = (
+            "so give no fitness" if config.has_environment else "which no file can hold. Give it alone, as fitness="
+        )
+        raise InputError(
+            f"This run is on {'the environment' if config.has_environment else 'the function'} {config.env}, {remedy}."
+        )
+    task = None if fitness else _same_task(config, files, env, wrappers)
+    start = Start.load(files.start) if config.training.start_from else None
+    with _workers(config, workers, executor, scheduler) as pool:
+        objective = episodes_of(config, task, pool) if task else _calls_of(config, fitness, pool)
+        return loop.go_on(Evolution(config, objective, start), files, report, callback)
 
 
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
+def episodes_of(config: RunConfig, task: Task, workers: Workers) -> Objective:
+    from_info = tuple(name for name in search_settings(config.settings).objectives if name != SIZE)
+    rules = Rules(config.training.patience, from_info)
+    return EpisodeObjective(Evaluator(task, workers), rules, config.training.deterministic)
+
+
+def _calls_of(config: RunConfig, fitness: Any, workers: Workers) -> Objective:
+    search, interface = search_settings(config.settings), Interface.from_json(config.provenance.spaces)
+    if set(search.objectives) - {SIZE}:
+        raise InputError('A fitness function returns its own objectives. The only one that can be added is "size".')
+    wants_behaviours = search.novelty or search.map_elites
+    return FunctionObjective(fitness, config.env, interface, workers, wants_behaviours, config.training.deterministic)
+
+
+def _same_task(config: RunConfig, files: RunFolder, env: EnvLike | Task | None, wrappers: Wrappers) -> Task:
+    handed = config.provenance.handed
+    task = stored_task(config.env, config.env_kwargs, handed, env, wrappers)
+    if task.spec.id != config.env or ("wrappers" in task.handed and "wrappers" not in handed):
+        raise InputError(
+            f"This run is on {config.env}{'' if 'wrappers' in handed else ' with no wrappers'}, and cannot go on with "
+            "another environment. Begin a new run with start_from."
+        )
+    if handed and files.champion.exists():
+        own = EvolvedPolicy.load(files.champion).agent.interface
+        if not own.fits(task.interface):
+            raise InputError(f"This run maps {own}, not {task.interface}. Give the same env and wrappers as at first.")
+    return task
 
 
 @contextmanager
-def _started(
-    config: RunConfig, task: Task, workers: int, executor: Executor | None, scheduler: str | None
-) -> Iterator[Evolution]:
+def _workers(config: RunConfig, count: int, executor: Executor | None, scheduler: str | None) -> Iterator[Workers]:
     if config.training.seconds and (executor or scheduler):
         raise InputError("The CPU time of an executor's workers cannot be counted. Give a budget of steps instead.")
     if config.training.tensorboard:
         require("tensorboard", "TensorBoard logging", "tensorboard")
-    with (
-        executing(scheduler, executor, workers) as (executor, workers),
-        closing(start(config, Evaluator(task, workers, executor, config.training.timeout))) as evolution,
-    ):
-        yield evolution
-
-
-def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None) -> Run:
-    folder.write_config(evolution.config)
-    if not evolution.finished:
-        folder.result.unlink(missing_ok=True)  # it describes a champion that may now be replaced
-        if evolution.config.training.seconds:
-            warm_up(evolution.config, evolution.evaluator)
-    with ExitStack() as stack:
-        logged = evolution.config.training.tensorboard
-        log = (
-            stack.enter_context(closing(TensorBoardLog(folder.tensorboard, folder.read_history()))) if logged else None
-        )
-        while not evolution.finished:
-            reigning = evolution.champion
-            record, timing = evolution.advance()
-            folder.save_generation(evolution, record, timing, new_champion=evolution.champion is not reigning)
-            if log:
-                log.add(record)
-            if callback:
-                callback(Progress(folder.path, evolution.spent, record))
-    evolution.conclude()
-    assert evolution.champion is not None
-    evolution.champion.save(folder.champion)
-    test = evolution.test()
-    result = {"solved": evolution.solved, "generations": evolution.generation, "test": test.summary()}
-    write_text(folder.result, json.dumps(result) + "\n")
-    if report:
-        from phenogym.runs.report import write_report  # matplotlib is slow to import
-
-        write_report(folder.path)
-    return Run(folder.path, evolution.champion, evolution.solved, test, folder.read_history())
+    with executing(scheduler, executor, count) as (executor, count):
+        yield Workers(count, executor, config.training.timeout)

@@ -1,89 +1,134 @@
 """MAP-Elites (Mouret and Clune 2015): keep the best genome of each kind of behaviour, and breed from them all."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
-from pydantic import Field, model_validator
 
 from phenogym.errors import InputError
-from phenogym.search.base import generator_for, rankable
-from phenogym.search.neat.settings import PopulationSettings
-from phenogym.search.neat.variation import Parents, Variation
+from phenogym.search.base import BaseSearch, Kept, Page, one_each
+from phenogym.search.genetic import GeneticSearch
+from phenogym.search.novelty import checked_behaviours
+from phenogym.search.variation import Parents, Variation, filled
 from phenogym.storage import Arrays, nest, unnest
 
-
-class EliteSettings(PopulationSettings):
-    map_elites: bool = False
-    """Search with MAP-Elites in place of species, over two behaviour descriptors that run from 0 to 1."""
-    elite_cells: Annotated[int, Field(ge=1, le=20)] = 8
-    """Cells of its archive along each descriptor."""
-
-    @model_validator(mode="after")
-    def _one_search(self) -> Self:
-        if self.map_elites and self.novelty:
-            raise ValueError("map_elites and novelty are two different searches. Choose one.")
-        return self
+MOST_ELITES = 20_000  # beyond this the least fit are dropped: many descriptors give each genome a cell of its own
+UNIT_RANGE = (0.0, 1.0)
 
 
-class EliteSearch:
-    """A `Search`. Genomes may differ in size, so pyribs' archive holds only their places in `elites`."""
+class EliteSearch(GeneticSearch):
+    """Only the cells that are filled are stored, so the grid may have any number of descriptors."""
 
-    def __init__(self, settings: EliteSettings, variation: Variation, seed: int) -> None:
-        from ribs.archives import GridArchive  # slow to import, and not needed by workers
-
-        self._settings, self._variation, self._seed, self._generation = settings, variation, seed, 0
-        self._archive = GridArchive(solution_dim=1, dims=[settings.elite_cells] * 2, ranges=[(0, 1)] * 2)
-        self._genomes = variation.initial(settings.population, generator_for(seed, 0))
-        self.elites, self.fitness, self.behaviours = self._genomes.take([]), np.zeros(0), np.zeros((0, 2))
-
-    def ask(self) -> Any:
-        return self._genomes
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.elites, self.fitness, self.behaviours = self.genomes.take([]), np.zeros(0), np.zeros((0, 0))
+        self._ranges = np.array(self.settings.elite_ranges, float).reshape(-1, 2)
+        self._waiting = self.genomes.take([])  # to be scored before anything is bred
 
     def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
-        if behaviours is None or behaviours.shape[1] != 2:
-            raise InputError(
-                'MAP-Elites needs two numbers from 0 to 1 in info["behaviour"] at the end of an episode. '
-                "Add them to the environment, or set map_elites=false."
+        fitness = one_each(fitness, len(self.genomes))
+        behaviours = checked_behaviours(behaviours, self.behaviours, "MAP-Elites", "map_elites")
+        self._check_grid(behaviours.shape[1])
+        sound = np.flatnonzero(np.isfinite(fitness) & np.isfinite(behaviours).all(axis=1))
+        if len(sound):
+            self._cover(behaviours[sound])
+            self._keep_best(
+                type(self.elites).join([self.elites, self.genomes.take(sound)]),
+                np.concatenate([self.fitness, fitness[sound]]),
+                np.concatenate([self.behaviours.reshape(-1, behaviours.shape[1]), behaviours[sound]]),
             )
-        sound = np.flatnonzero(np.isfinite(rankable(fitness)) & np.isfinite(behaviours).all(axis=1))
-        self._keep_best(
-            type(self.elites).join([self.elites, self._genomes.take(sound)]),
-            np.concatenate([self.fitness, fitness[sound]]),
-            np.concatenate([self.behaviours, behaviours[sound]]),
-        )
-        self._generation += 1
-        rng, count = generator_for(self._seed, self._generation), self._settings.population
-        if len(self.elites):
+        self.generation += 1
+        rng, count = self.generator(), self.settings.population
+        if len(self._waiting):
+            self._score_next(self._waiting)
+        elif len(self.elites):
             one, other = rng.integers(len(self.elites), size=(2, count))
-            other = np.where(rng.random(count) < self._settings.crossover, other, one)
+            other = np.where(rng.random(count) < self.settings.crossover, other, one)
             first, second = np.where(self.fitness[other] > self.fitness[one], (other, one), (one, other))
-            self._genomes = self._variation.breed(self.elites, Parents(first, second, np.zeros(count, np.bool_)), rng)
+            self._breed(self.elites, Parents(first, second, np.zeros(count, np.bool_)), rng)
         else:
-            self._genomes = self._variation.initial(count, rng)
+            self._breed(self.genomes, Parents.among(np.arange(count), count, 0, rng), rng)
         return {"elites": len(self.elites), "qd_score": float(self.fitness.sum())}
 
-    def cells(self) -> np.ndarray:
-        """(elites, 2): where each lies in the archive."""
-        return self._archive.int_to_grid_index(self._archive.index_of(self.behaviours))
+    def _check_grid(self, descriptors: int) -> None:
+        for name in ("elite_cells", "elite_ranges"):
+            given = getattr(self.settings, name)
+            if isinstance(given, tuple) and len(given) not in (descriptors, *[0] * (name == "elite_ranges")):
+                raise InputError(f"{name} has {len(given)} entries, for {descriptors} descriptors. Give one for each.")
+
+    def _cover(self, behaviours: np.ndarray) -> None:
+        """Ranges that were not given grow as needed, from 0 to 1 if the first behaviours all lie in that."""
+        if self.settings.elite_ranges:
+            return
+        seen = np.stack([behaviours.min(axis=0), behaviours.max(axis=0)], axis=1)
+        if not len(self._ranges):
+            self._ranges = np.where((seen[:, :1] >= 0) & (seen[:, 1:] <= 1), UNIT_RANGE, seen)
+        self._ranges = np.stack(
+            [np.minimum(self._ranges[:, 0], seen[:, 0]), np.maximum(self._ranges[:, 1], seen[:, 1])], axis=1
+        )
+
+    def cells(self, behaviours: np.ndarray | None = None) -> np.ndarray:
+        """Where each behaviour lies in the grid; by default each elite's. One beyond a range is in its last cell."""
+        (low, high), counts = self._ranges.T, np.array(self.settings.elite_cells)
+        shares = ((self.behaviours if behaviours is None else behaviours) - low) / np.where(high > low, high - low, 1)
+        return (shares * counts + 1e-6).clip(0, counts - 1).astype(np.int64)  # a value on an edge goes above it
 
     def _keep_best(self, genomes: Any, fitness: np.ndarray, behaviours: np.ndarray) -> None:
-        self._archive.clear()
-        if len(fitness):
-            self._archive.add(np.arange(len(fitness))[:, None], fitness, behaviours)
-        kept = np.sort(self._archive.data("solution")[:, 0].astype(np.int64))
+        ranked = np.argsort(-fitness, kind="stable")
+        firsts = np.unique(self.cells(behaviours[ranked]), axis=0, return_index=True)[1]
+        kept = np.sort(ranked[np.sort(firsts)[:MOST_ELITES]])
         self.elites, self.fitness, self.behaviours = genomes.take(kept), fitness[kept], behaviours[kept]
 
+    def _score_next(self, genomes: Any) -> None:
+        count = self.settings.population
+        self.genomes = filled(genomes, count, self.variation, self.generator())
+        self._waiting = genomes.take(range(count, len(genomes)))
+
+    def start(self, genomes: Any) -> None:
+        self._score_next(self.variation.adopt(genomes))
+
+    def forget_scores(self) -> None:
+        """The elites are scored again, and fill the archive anew."""
+        if len(self.elites):
+            self._score_next(type(self.elites).join([self.elites, self._waiting]))
+        self.elites, self.fitness, self.behaviours = self.elites.take([]), self.fitness[:0], self.behaviours[:0]
+
+    def by_pareto_rank(self) -> BaseSearch:
+        raise InputError("MAP-Elites ranks by one fitness, not several objectives. Give one, or set map_elites=false.")
+
+    def recode(self, settings: Any, variation: Variation, convert: Callable[[Any], Any]) -> None:
+        super().recode(settings, variation, convert)
+        self.elites, self._waiting = convert(self.elites), convert(self._waiting)
+
+    def kept(self) -> Kept:
+        order = np.argsort(-self.fitness, kind="stable")
+        return Kept(self.elites.take(order), self.fitness[order, None], self.behaviours[order])
+
+    def report(self, page: Page) -> None:
+        if len(self.elites):
+            kept, counts = self.kept(), np.broadcast_to(self.settings.elite_cells, len(self._ranges))
+            edges = [
+                np.linspace(low, high if high > low else low + 1, count + 1)
+                for (low, high), count in zip(self._ranges, counts, strict=True)
+            ]
+            page.archive(kept, self.cells(kept.behaviours), edges)
+
     def state(self) -> Arrays:
-        return {
-            "generation": np.array(self._generation),
+        return super().state() | {
+            "generation": np.array(self.generation),
             "fitness": self.fitness,
             "behaviours": self.behaviours,
-            **nest("genomes", self._genomes.arrays()),
+            "ranges": self._ranges,
             **nest("elites", self.elites.arrays()),
-            **nest("variation", self._variation.state()),
+            **nest("waiting", self._waiting.arrays()),
         }
 
     def restore(self, state: Arrays) -> None:
-        self._generation, self._genomes = int(state["generation"]), self._variation.load(unnest("genomes", state))
-        self._keep_best(self._variation.load(unnest("elites", state)), state["fitness"], state["behaviours"])
-        self._variation.restore(unnest("variation", state))
+        """Format 1 had two descriptors from 0 to 1, and nothing waiting."""
+        super().restore(state)
+        self.generation, self.fitness, self.behaviours = int(state["generation"]), state["fitness"], state["behaviours"]
+        self.elites, waiting = self.variation.load(unnest("elites", state)), unnest("waiting", state)
+        self._waiting = self.variation.load(waiting) if waiting else self.elites.take([])
+        self._ranges = state.get("ranges", np.array([UNIT_RANGE] * 2))
+        if not len(self.elites) == len(self.fitness) == len(self.behaviours):
+            raise ValueError("the archive has the wrong size")

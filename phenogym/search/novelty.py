@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from phenogym.errors import InputError
-from phenogym.search.base import BreedingSearch, Genomes
+from phenogym.search.base import BaseSearch, Page, SearchWrapper, one_each
 from phenogym.storage import Arrays, nest, unnest
 
 # The archive's threshold follows Lehman's rule, with a generation as the period.
@@ -17,11 +16,12 @@ MOST_ARCHIVED = 10_000
 MOST_VISITS = 4_000
 
 
-class NoveltySearch:
+class NoveltySearch(SearchWrapper):
     """Tells another search each genome's novelty in place of its fitness."""
 
-    def __init__(self, inner: BreedingSearch, neighbours: int, threshold: float) -> None:
-        self._inner, self._neighbours, self._floor = inner, neighbours, threshold * FLOOR
+    def __init__(self, inner: BaseSearch, neighbours: int, threshold: float) -> None:
+        super().__init__(inner)
+        self._neighbours, self._floor = neighbours, threshold * FLOOR
         self._threshold = threshold
         self._generation = self._idle = 0
         self._stride = 1
@@ -29,27 +29,17 @@ class NoveltySearch:
         self.visits = np.zeros((0, 3), np.float32)
         """An even sample of all behaviours so far, for pictures: generation and the first two coordinates."""
 
-    @property
-    def parents(self) -> np.ndarray:
-        return self._inner.parents
-
-    def ask(self) -> Genomes:
-        return self._inner.ask()
-
     def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
-        if behaviours is None:
-            raise InputError(
-                'Novelty search needs a behaviour descriptor, and this environment reports no info["behaviour"] '
-                "at the end of an episode. Add one, or set novelty=false."
-            )
+        fitness = one_each(fitness, len(self.ask()))
+        behaviours = checked_behaviours(behaviours, self.archive, "Novelty search", "novelty")
         self._generation += 1
         sound = np.isfinite(fitness) & np.isfinite(behaviours).all(axis=1)
         self.archive = self.archive.reshape(len(self.archive), behaviours.shape[1])
-        novelty = np.full(len(fitness), np.nan)
+        novelty = np.full(len(fitness), -np.inf)
         novelty[sound] = sparseness(behaviours[sound], self.archive, self._neighbours)
         self._archive(behaviours[novelty > self._threshold])
         self._sample(behaviours[sound])
-        return self._inner.tell(novelty) | {"archive": len(self.archive)}
+        return self.inner.tell(novelty) | {"archive": len(self.archive)}
 
     def _archive(self, newcomers: np.ndarray) -> None:
         self.archive = np.concatenate([self.archive, newcomers])[-MOST_ARCHIVED:]
@@ -67,26 +57,51 @@ class NoveltySearch:
         while len(self.visits) > MOST_VISITS:
             self.visits, self._stride = self.visits[::2], 2 * self._stride
 
+    def by_pareto_rank(self) -> BaseSearch:
+        raise InputError("Novelty search takes one fitness, not several objectives. Give one, or set novelty=false.")
+
+    def report(self, page: Page) -> None:
+        if len(self.visits):
+            page.behaviours(self.visits, self.archive)
+        super().report(page)
+
     def state(self) -> Arrays:
         return {
             "counters": np.array([self._generation, self._idle, self._stride]),
             "threshold": np.array(self._threshold),
             "archive": self.archive,
             "visits": self.visits,
-            **nest("inner", self._inner.state()),
+            **nest("inner", self.inner.state()),
         }
 
     def restore(self, state: Arrays) -> None:
         self._generation, self._idle, self._stride = state["counters"].tolist()
         self._threshold, self.archive, self.visits = float(state["threshold"]), state["archive"], state["visits"]
-        self._inner.restore(unnest("inner", state))
+        self.inner.restore(unnest("inner", state))
+
+
+def checked_behaviours(behaviours: np.ndarray | None, earlier: np.ndarray, search: str, setting: str) -> np.ndarray:
+    """A generation's behaviours, which must have as many descriptors as the `earlier` ones."""
+    if behaviours is None or not behaviours.size:
+        raise InputError(
+            f'{search} needs a behaviour descriptor, and got none. Report info["behaviour"] at the end of an episode, '
+            f"return (fitness, behaviour) from a fitness function, or give tell behaviours=. Or set {setting}=false."
+        )
+    if len(earlier) and behaviours.shape[1] != earlier.shape[1]:
+        raise InputError(
+            f"These behaviours have {behaviours.shape[1]} descriptors, and earlier ones had {earlier.shape[1]}. "
+            "Give the same number throughout."
+        )
+    return behaviours
 
 
 def sparseness(behaviours: np.ndarray, archive: np.ndarray, neighbours: int) -> np.ndarray:
     """Each behaviour's mean distance to its nearest others, in the generation and the archive."""
+    from scipy.spatial import KDTree  # slow to import
+
     known = np.concatenate([behaviours, archive])
     neighbours = min(neighbours, len(known) - 1)
-    if neighbours < 1:
+    if neighbours < 1 or not len(behaviours):
         return np.zeros(len(behaviours))
     distances, _ = KDTree(known).query(behaviours, neighbours + 1)
     return distances[:, 1:].mean(axis=1)  # the nearest is itself

@@ -1,12 +1,13 @@
 """Genomes that are plain vectors of weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from phenogym.errors import InputError
+from phenogym.search.variation import Parents
 from phenogym.storage import Arrays
 
 MAX_POPULATION_WEIGHTS = 100_000_000
@@ -25,6 +26,10 @@ class Vectors:
     def arrays(self) -> Arrays:
         return {"weights": self.weights}
 
+    def sizes(self) -> np.ndarray:
+        """All have as many genes, so their size is the sum of their genes' magnitudes."""
+        return np.abs(self.weights).sum(axis=1, dtype=float)
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(np.concatenate([part.weights for part in parts]))
@@ -35,6 +40,57 @@ class Vectors:
         if weights.dtype != np.float32 or weights.shape[1:] != (size,) or not np.isfinite(weights).all():
             raise ValueError(f"a genome must be {size:,} finite weights")
         return cls(np.ascontiguousarray(weights))
+
+
+@dataclass(frozen=True)
+class VectorSpace:
+    """The coordinates that a search moves, and the weights that they stand for."""
+
+    bounds: np.ndarray
+    """The largest magnitude of each coordinate of a fresh genome."""
+    expand: Callable[[np.ndarray], np.ndarray] = np.asarray
+    """An affine map from rows of coordinates to rows of weights."""
+    from_zero: bool = False
+    """Whether an evolution strategy's first mean is zero, not a fresh genome."""
+
+    @property
+    def origin(self) -> np.ndarray:
+        """The weights at zero."""
+        return self.expand(np.zeros((1, len(self.bounds))))[0]
+
+    def fresh(self, count: int, scale: float, rng: np.random.Generator) -> np.ndarray:
+        return rng.uniform(-1, 1, (count, len(self.bounds))) * (self.bounds * scale)
+
+
+@dataclass
+class GaussianVariation:
+    """A `Variation`: uniform crossover, and a normal step of size `sigma` along every coordinate."""
+
+    space: VectorSpace
+    sigma: float
+    initial_scale: float
+
+    def initial(self, count: int, rng: np.random.Generator) -> Vectors:
+        return Vectors(self.space.expand(self.space.fresh(count, self.initial_scale, rng)).astype(np.float32))
+
+    def breed(self, genomes: Vectors, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> Vectors:
+        first, second = genomes.weights[parents.first], genomes.weights[parents.second]
+        steps = strength * self.sigma * rng.standard_normal((len(first), len(self.space.bounds)))
+        children = np.where(rng.random(first.shape, np.float32) < 0.5, first, second)
+        children += self.space.expand(steps) - self.space.origin
+        return Vectors(np.where(parents.elite[:, None], first, children))
+
+    def adopt(self, genomes: Vectors) -> Vectors:
+        return genomes
+
+    def load(self, arrays: Arrays) -> Vectors:
+        return Vectors.from_arrays(arrays, len(self.space.origin))
+
+    def state(self) -> Arrays:
+        return {}
+
+    def restore(self, state: Arrays) -> None:
+        pass
 
 
 def check_population(count: int, size: int) -> None:

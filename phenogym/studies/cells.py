@@ -8,18 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
 from phenogym.agents import register_agent
 from phenogym.agents.base import Agent
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.task import Task
+from phenogym.populations.sources import load_policy
 from phenogym.runs.budget import UNITS, seconds_of
 from phenogym.runs.folder import RunFolder
-from phenogym.runs.loading import load_policy
 from phenogym.runs.training import resume, train
 from phenogym.storage import write_text
 from phenogym.studies.declaration import GENES, Probe, Study
@@ -39,7 +37,7 @@ class Cell:
     seed: int
     out: Path
     plugin: type[Agent] | None
-    spec: EnvSpec | None
+    task: Task | None
     """The arm's agent and environment, where a worker would not know them by their names."""
 
     def __str__(self) -> str:
@@ -53,8 +51,8 @@ class Cell:
         return RunFolder(folder_of(self.out, self.arm, self.seed))
 
     @property
-    def env(self) -> str:
-        return self.study.arms[self.arm].env or self.study.env
+    def env(self) -> str | Task:
+        return self.task or self.study.arms[self.arm].env or self.study.env
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
@@ -86,10 +84,9 @@ def run_cell(cell: Cell) -> list[Row]:
 def _trained(cell: Cell) -> Row:
     """A finished run trains no further when resumed, so this only measures it again."""
     study, folder, env, env_kwargs, settings = cell.study, cell.folder, cell.env, cell.env_kwargs, cell.settings
-    if cell.spec:
-        gym.registry.setdefault(env, cell.spec)
     if folder.config.exists():
-        run = resume(folder.path, settings={name: settings[name] for name in UNITS if name in settings}, report=False)
+        budget = {name: settings[name] for name in UNITS if name in settings}
+        run = resume(folder.path, settings=budget, report=False, env=cell.task)
     else:
         agent = study.arms[cell.arm].agent
         run = train(env, agent, out=folder.path, settings=settings, env_kwargs=env_kwargs, report=False)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from phenogym.errors import unknown
-from phenogym.runs.loading import ZOO_PREFIX
+from phenogym.populations.sources import ZOO_PREFIX
 from phenogym.settings import ASSETS, Settings, read_toml
 
 FOLDER = ASSETS / "studies"

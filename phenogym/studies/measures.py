@@ -33,7 +33,7 @@ def probes_of(study: Study, arm: str) -> dict[str, Probe]:
     }
 
 
-def measure(probe: Probe, policy: Policy, env: str, env_kwargs: Mapping[str, Any], episodes: int) -> np.ndarray:
+def measure(probe: Probe, policy: Policy, env: str | Task, env_kwargs: Mapping[str, Any], episodes: int) -> np.ndarray:
     """A value for each episode. One that failed has minus infinity."""
     env, env_kwargs = probe.env or env, dict(env_kwargs) | probe.env_kwargs
     if probe.info in (None, "is_success"):

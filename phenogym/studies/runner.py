@@ -1,24 +1,22 @@
 """Runs a study's arms × seeds, each in a run folder of its own, so that a study resumes as its runs do."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
 from pathlib import Path
 
-from gymnasium.envs.registration import EnvSpec
-
 from phenogym.agents import REGISTERED
-from phenogym.envs import environment_ids
 from phenogym.errors import EvaluationError, InputError, unknown
-from phenogym.evaluation.evaluator import MAX_WORKERS, check_count
 from phenogym.evaluation.pool import run_on_executor, run_on_pool
 from phenogym.evaluation.task import Task
+from phenogym.evaluation.workers import MAX_WORKERS, check_count
+from phenogym.populations.sources import read_start
 from phenogym.runs.budget import UNITS
 from phenogym.runs.config import RunConfig
 from phenogym.storage import PARTIAL_SUFFIX, check_vacant, write_text
 from phenogym.studies.cells import FAILED, MARKER, Cell, Row, run_cell
-from phenogym.studies.declaration import Arm, Study
+from phenogym.studies.declaration import Study
 
 
 def run_study(
@@ -28,18 +26,19 @@ def run_study(
     workers: int,
     on_row: Callable[[int, int, Row], None] | None = None,
     executor: Executor | None = None,
+    tasks: Mapping[str, Task] | None = None,
 ) -> list[Row]:
     """A row for each arm and seed; that of a run that failed says why under `FAILED`.
 
-    `on_row` is given the runs done, their total and the latest row.
+    `on_row` is given the runs done, their total and the latest row. `tasks` has the environments of those arms
+    whose ids a worker may not know.
     """
     if budget not in study.budgets:
         raise unknown("budget", budget, study.budgets)
     if executor is None:
         check_count("workers", workers, 1, MAX_WORKERS)
-    specs = {name: _foreign_spec(arm) for name, arm in study.arms.items()}
     cells = [
-        Cell(study, budget, name, seed, out.absolute(), REGISTERED.get(arm.agent), specs[name])
+        Cell(study, budget, name, seed, out.absolute(), REGISTERED.get(arm.agent), (tasks or {}).get(name))
         for name, arm in study.arms.items()
         for seed in range(1 if arm.pretrained else arm.seeds or study.budgets[budget].seeds)
     ]
@@ -51,10 +50,6 @@ def run_study(
         if on_row:
             on_row(len(done), len(cells), rows[-1])
     return [row for index in range(len(cells)) for row in done[index]]
-
-
-def _foreign_spec(arm: Arm) -> EnvSpec | None:
-    return Task.resolve(arm.env, arm.env_kwargs).spec if arm.env not in ("", *environment_ids()) else None
 
 
 def _run_locally(cells: list[Cell], workers: int) -> Iterator[tuple[int, list[Row]]]:
@@ -85,11 +80,12 @@ def _claim_folder(study: Study, cells: list[Cell], out: Path) -> None:
     for cell in cells:
         if cell.folder.config.exists():
             task = Task.resolve(cell.env, cell.env_kwargs)
-            planned = RunConfig.for_task(task, study.arms[cell.arm].agent, cell.settings)
-            for name, (then, now) in planned.changes(cell.folder.read_config()).items():
+            folder, start = cell.folder, read_start(cell.settings.get("start_from"))
+            planned = RunConfig.for_task(task, study.arms[cell.arm].agent, cell.settings, start)
+            for name, (then, now) in planned.changes(folder.read_config()).items():
                 if not (name in UNITS and then and now and now > then):
                     raise InputError(
-                        f"The run in {cell.folder.path} has {name} = {then!r:.60}, not {now!r:.60}. "
+                        f"The run in {folder.path} has {name} = {then!r:.60}, not {now!r:.60}. "
                         "Move it away, or choose another folder with --out."
                     )
     write_text(marker, plan)

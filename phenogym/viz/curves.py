@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,23 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from phenogym.agents.base import Method
 from phenogym.viz.style import BLUE, GREY, ORANGE, new_plot
 
 MOST_COLUMNS = 400
 
 
-def learning_curve(history: Sequence[dict[str, Any]], learns: bool) -> Figure:
-    """An agent that `learns` has training episodes in place of a population, and is plotted against steps."""
-    figure, axes = new_plot("environment steps" if learns else "generation", "return")
-    generations = [record["steps" if learns else "generation"] for record in history]
+def learning_curve(history: Sequence[dict[str, Any]], method: Method, score: str) -> Figure:
+    """A dotted line marks the start of each later stage of a curriculum."""
+    figure, axes = new_plot({"steps": "environment steps"}.get(method.axis, method.axis), score)
+    generations = [record[method.axis] for record in history]
+    for earlier, record in pairwise(history):
+        if record.get("stage") != earlier.get("stage"):
+            axes.axvline((earlier[method.axis] + record[method.axis]) / 2, color=GREY, linestyle=":", linewidth=1)
     lines = (
-        ("mean", "mean training episode" if learns else "population mean", GREY, 1),
+        ("mean", method.mean, GREY, 1),
         ("champion", "champion (validation)", ORANGE, 3),
-        ("best", "best training episode" if learns else "best of generation", BLUE, 1),
+        ("best", method.best, BLUE, 1),
     )
     for key, name, colour, width in lines:
         values = np.array([record[key] for record in history], float)
@@ -45,7 +50,7 @@ def species_sizes(history: Sequence[dict[str, Any]]) -> Figure:
     bands: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
     for record in history[::stride]:
         floor, left = 0, record["generation"] - 0.5
-        for species, size in record["species"].items():
+        for species, size in record.get("species", {}).items():
             bands[int(species)] += [(left, floor, floor + size), (left + stride, floor, floor + size)]
             floor += size
     for species, corners in bands.items():

@@ -8,10 +8,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from phenogym.agents.diagrams import Diagram
 from phenogym.envs.simulation import Backdrop, Simulation
 from phenogym.viz.networks import draw_on
+from phenogym.viz.style import BLUE, GREY, new_plot
+
+MOST_PORTRAITS_A_SIDE = 20
 
 
 class Milestone(NamedTuple):
@@ -49,22 +53,48 @@ def novelty_map(visits: np.ndarray, archive: np.ndarray, backdrop: Backdrop | No
     return figure
 
 
+def has_room_for_portraits(edges: Sequence[np.ndarray]) -> bool:
+    return max(len(own) - 1 for own in edges[:2]) <= MOST_PORTRAITS_A_SIDE
+
+
 def gallery(
-    side: int, cells: np.ndarray, fitness: np.ndarray, frames: Sequence[np.ndarray], kind: type[Simulation]
-) -> Figure:
-    """An archive of `side` × `side` cells: each elite's portrait, over a bar with its return."""
-    figure = Figure(figsize=(10.5, 9.5), layout="constrained")
-    axes = figure.add_subplot(xlabel=kind.behaviour_names[0], ylabel=kind.behaviour_names[1])
-    colours = ScalarMappable(Normalize(fitness.min(), fitness.max()), "viridis")
-    for (x, y), frame in zip(cells / side, frames, strict=False):
-        height, width, _ = frame.shape
-        across, edge = round(width * kind.portrait[0]), int(min(height, width) * kind.portrait[1]) // 2
+    edges: Sequence[np.ndarray], cells: np.ndarray, fitness: np.ndarray, frames: Sequence[np.ndarray],
+    kind: type[Simulation], score: str,
+) -> Figure:  # fmt: skip
+    """An archive over one or two descriptors. Each elite is its colour, or its portrait over a bar of that colour."""
+    counts = [len(own) - 1 for own in edges] + [1] * (2 - len(edges))
+    corners, side = np.column_stack([cells, np.zeros((len(cells), 2 - len(edges)))]), max(counts)
+    width, is_small = 10.5 if frames else 6, has_room_for_portraits(edges)
+    figure = Figure(figsize=(width, 1 + 0.8 * width * max(counts[1] / side, 0.15)), layout="constrained")
+    axes = figure.add_subplot(xlim=(0, counts[0]), ylim=(0, counts[1]), yticks=[])
+    for axis, own, name in zip((axes.xaxis, axes.yaxis), edges, kind.behaviour_names, strict=False):
+        ticks = np.arange(0, len(own), -(-len(own) // 10))
+        axis.set_ticks(ticks, [f"{value:.3g}" for value in own[ticks]])
+        axis.set_label_text(name)
+    for (x, y), frame in zip(corners, frames, strict=False):
+        height, across = frame.shape[0], round(frame.shape[1] * kind.portrait[0])
+        edge = int(min(frame.shape[:2]) * kind.portrait[1]) // 2
         portrait = frame[height // 2 - edge : height // 2 + edge, across - edge : across + edge]
-        axes.imshow(portrait, extent=(x, x + 0.97 / side, y, y + 0.97 / side))
-    for (x, y), value in zip(cells / side, fitness, strict=True):
-        axes.add_patch(Rectangle((x, y), 0.97 / side, 0.15 / side, color=colours.to_rgba(value), linewidth=0))
-        ink = "black" if value > fitness.min() + 0.6 * np.ptp(fitness) else "white"
-        axes.text(x + 0.485 / side, y + 0.07 / side, f"{value:.3g}", ha="center", va="center", size=64 / side, c=ink)
-    axes.set(xlim=(0, 1), ylim=(0, 1), aspect=1)
-    figure.colorbar(colours, ax=axes, shrink=0.5, label="return")
+        axes.imshow(portrait, extent=(x, x + 0.97, y, y + 0.97))
+    colours, bar = ScalarMappable(Normalize(fitness.min(), fitness.max()), "viridis"), 0.15 if frames else 0.97
+    for (x, y), value in zip(corners, fitness, strict=True):
+        axes.add_patch(Rectangle((x, y), 0.97, bar, color=colours.to_rgba(value), linewidth=0))
+        if is_small:
+            ink = "black" if value > fitness.min() + 0.6 * np.ptp(fitness) else "white"
+            axes.text(x + 0.485, y + bar / 2, f"{value:.3g}", ha="center", va="center", size=min(64 / side, 12), c=ink)
+    axes.set(xlim=(0, counts[0]), ylim=(0, counts[1]), aspect=1 if is_small else "auto")
+    figure.colorbar(colours, ax=axes, shrink=0.5 if counts[1] > 1 else 1, label=score)
+    return figure
+
+
+def pareto_front(values: np.ndarray, names: Sequence[str]) -> Figure:
+    """The first objective against the last, coloured by the second where there are more than two."""
+    figure, axes = new_plot(names[-1], names[0])
+    values = values[np.argsort(values[:, -1])]
+    if len(names) == 2:
+        axes.plot(values[:, 1], values[:, 0], "o-", color=GREY, mfc=BLUE, mec=BLUE, markersize=4, linewidth=0.8)
+    else:
+        figure.colorbar(axes.scatter(values[:, -1], values[:, 0], c=values[:, 1], s=18), label=names[1])
+    if (values[:, -1] == values[:, -1].round()).all():
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure

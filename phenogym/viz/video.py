@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import gymnasium as gym
 import imageio_ffmpeg
@@ -76,7 +76,15 @@ class Replay:
             return path.read_bytes()
 
 
-def outcome(episode: Replay | Moment) -> str:
+class Played(Protocol):
+    @property
+    def total(self) -> float: ...
+
+    @property
+    def steps(self) -> int: ...
+
+
+def outcome(episode: Played) -> str:
     return f"return {episode.total:.5g} in {episode.steps:,} step{'s' * (episode.steps != 1)}"
 
 

@@ -142,7 +142,7 @@ def test_scouting_starts_the_strategy_from_the_best_fresh_network():
 @pytest.mark.parametrize(
     ("agent", "settings", "message"),
     [
-        ("cnn", {"search": "cma"}, r'needs 2\.0 GB.*"sep-cma"'),
+        ("cnn", {"search": "cma"}, r'needs 1\.3 GB.*"sep-cma"'),
         ("attention", {"search": "lm-ma", "population": 2000}, "smaller population"),
         ("attention", {"search": "openai-es", "population": 7}, "must be even"),
         ("mlp", {"population": 1000}, "population would hold"),

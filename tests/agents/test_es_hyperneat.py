@@ -30,7 +30,7 @@ def links_of(agent, hidden, weights):
     ],
 )
 def test_decoding_matches_the_recursive_reference(values):
-    agent = make_agent("es-hyperneat", population=20, add_node=0.5, **values)
+    agent = make_agent("es-hyperneat", population=40, add_node=0.5, **values)
     genomes = drift(agent.search(0), 8)
     cppns, (inputs, *_, outputs) = agent.cppns(genomes), agent.coordinates()
     links = 0

@@ -3,7 +3,7 @@ import pytest
 
 import phenogym
 from phenogym import Geometry, InputError, Layer
-from phenogym.search.neat.variation import Parents
+from phenogym.search.variation import Parents
 from phenogym.search.vectors import Vectors
 from tests.helpers import BOXES, MAZE, drift, make_agent
 from tests.references.networks import CPPN_FUNCTIONS, Network
@@ -178,7 +178,7 @@ def test_bad_substrate_files_name_the_cause(tmp_path, old, new, message):
 
 
 def test_the_lineage_is_a_rising_line_of_real_ancestors():
-    from phenogym.runs.lineage import Lineage
+    from phenogym.populations.lineage import Lineage
 
     genomes = Vectors(np.arange(3, dtype=np.float32)[:, None])
     lineage = Lineage(genomes)

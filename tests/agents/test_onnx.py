@@ -8,6 +8,7 @@ import pytest
 
 import phenogym
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.agents.neat.functions import FUNCTIONS
 from tests.helpers import BOXES, FORAGING, MAZE, QUADRUPED, drift, make_agent
 
 GROWING = {"add_node": 0.5, "add_link": 0.9, "population": 10}
@@ -36,6 +37,7 @@ def assert_alike(policy, folder):
     [
         ("neat", MAZE, GROWING, False),
         ("neat-recurrent", FORAGING, GROWING, True),
+        ("neat", MAZE, GROWING | {"activations": FUNCTIONS, "add_node": 1.0}, False),
         ("neat", "Acrobot-v1", GROWING, False),
         ("hyperneat", BOXES, {"population": 4}, False),
         ("hyperneat-leo", QUADRUPED, {"population": 4, "activation": "signed"}, False),

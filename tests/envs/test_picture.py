@@ -66,6 +66,7 @@ def test_a_gallery_shows_the_painting_without_the_target():
     with gym.make(PICTURE, render_mode="rgb_array") as env:
         env.reset()
         env.step(np.zeros(env.action_space.shape, np.float32))
-        figure = gallery(2, np.zeros((1, 2)), np.zeros(1), [env.render()], env.unwrapped.simulation_type)
+        edges, kind = [np.linspace(0, 1, 3)] * 2, env.unwrapped.simulation_type
+        figure = gallery(edges, np.zeros((1, 2)), np.zeros(1), [env.render()], kind, "return")
     shown = figure.axes[0].images[0].get_array()
     assert shown.shape == (240, 240, 3) and not shown.any()

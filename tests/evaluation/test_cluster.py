@@ -60,6 +60,19 @@ def test_evaluation_runs_in_the_workers(cluster):
         phenogym.evaluate(lambda _: 1 / 0, scheduler=address, **arguments)
 
 
+def test_a_fitness_function_runs_there_as_here(cluster, tmp_path):
+    address, (_, *workers) = cluster
+    pids = {worker.pid for worker in workers}
+
+    def evolved(name, bonus, **where):
+        def fitness(net):
+            return net([[0, 1], [1, 0]]).std() + bonus()
+
+        return phenogym.evolve(fitness, 2, 1, generations=3, out=tmp_path / name, report=False, **where).history
+
+    assert evolved("there", lambda: os.getpid() in pids, scheduler=address) == evolved("here", lambda: 1)
+
+
 def test_a_comparison_runs_there_as_here(cluster, tmp_path):
     arguments = [
         "--env",

@@ -148,7 +148,7 @@ def test_a_hung_policy_times_out_and_the_pool_recovers(workers, hang):
 
 
 def test_an_endless_episode_times_out_in_this_process(monkeypatch):
-    monkeypatch.setattr("phenogym.evaluation.evaluator.DEFAULT_TIMEOUT", 0.1)
+    monkeypatch.setattr("phenogym.evaluation.workers.DEFAULT_TIMEOUT", 0.1)
     with pytest.raises(EvaluationTimeout, match="max_episode_steps"):
         evaluate(lambda _: 0, "CliffWalking-v1", 1)
 

@@ -15,6 +15,8 @@ CPPN_FUNCTIONS = {
     "linear": lambda x: x,
     "ramp": lambda x: min(max(x, 0), 1),
     "step": lambda x: 1 if x > 0 else -1,
+    "tanh": math.tanh,
+    "relu": lambda x: max(x, 0),
 }
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import phenogym
 from phenogym import InputError, resume, train
-from phenogym.runs.evolution import FIRST_VALIDATION_SEED
+from phenogym.runs.champions import FIRST_VALIDATION_SEED
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.report import write_report
 from tests.envs.test_maze import ROOM

@@ -3,6 +3,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pytest
 
+from phenogym import Population
 from phenogym.agents import agent_type
 from phenogym.evaluation.task import Task
 from phenogym.runs.config import RunConfig
@@ -10,7 +11,8 @@ from phenogym.search.neat.graphs import Graphs, GraphShape
 from phenogym.search.neat.population import SpeciatedSearch
 from phenogym.search.neat.selection import offspring_quotas
 from phenogym.search.neat.settings import NeatSettings
-from phenogym.search.neat.variation import GraphVariation, Parents
+from phenogym.search.neat.variation import GraphVariation, distance
+from phenogym.search.variation import Parents
 from tests.helpers import DESIGN, PICTURE, TASKS, drift, quick
 from tests.references.xor import evaluations_to_solve
 
@@ -106,7 +108,10 @@ def test_distance_matches_the_formula():
         excess = sum(n > min(max(own), max(genes[0])) for n in lone)
         gap = np.mean([abs(own[n] - genes[0][n]) for n in own.keys() & genes[0].keys()])
         expected.append(2 * excess + 3 * (len(lone) - excess) + 5 * gap)
-    np.testing.assert_allclose(search.variation.distances(graphs, np.arange(30), graphs, 0), expected, rtol=1e-5)
+    measured = [distance(one.links, graphs.take([0]).links, np.array([2.0, 3, 5])) for one in each(graphs)]
+    np.testing.assert_allclose(measured, expected, rtol=1e-5)
+    rows = search.variation.speciate(graphs, graphs.take([0]), np.median(expected) + 1e-3)
+    assert ((rows == 0) == (expected < np.median(expected) + 1e-3)).all() and rows.max() > 0
 
 
 @pytest.mark.parametrize("population", [2, 3, 51])
@@ -169,3 +174,10 @@ def test_many_inputs_start_sparsely():
 
 def test_xor_is_solved():
     assert all(evaluations_to_solve(seed) for seed in range(10))
+
+
+@pytest.mark.parametrize("arguments", [{"agent": "cppn", "env": PICTURE}, {"inputs": 2, "outputs": 1}])
+def test_species_settle_within_a_few_generations(arguments):
+    population, rng = Population(**arguments), np.random.default_rng(0)
+    counts = [len(population.tell(rng.random(len(population.ask())))["species"]) for _ in range(30)]
+    assert max(counts) <= 15 and min(counts[4:]) >= 5

@@ -13,8 +13,7 @@ from phenogym.agents.layers.cells import Cell
 from phenogym.agents.layers.patches import Patches
 from phenogym.agents.layers.stack import Layer, Stack
 from phenogym.errors import InputError
-from phenogym.search.strategies import StrategySearch
-from phenogym.search.vectors import Vectors
+from phenogym.search.vectors import Vectors, VectorSpace
 
 MAX_PATCHES = 20_000  # the vote takes time in proportion to the square of their number
 
@@ -58,14 +57,14 @@ class Attention(ImageAgent):
     def hidden_layer(self, inputs: int, units: int) -> Cell:
         return Cell(self.settings.controller, inputs, units)
 
-    def search(self, seed: int) -> StrategySearch:
+    def search_space(self) -> VectorSpace:
         if not self.settings.coarse:
-            return super().search(seed)
+            return super().search_space()
         if not self.settings.hidden:
             raise InputError("coarse needs a hidden layer. Set hidden to 1 or more.")
         controller = self.hidden_layer(self.selection.outputs, self.settings.hidden)
         space = CoarseSpace(self.selection, controller, self.layers[-1].outputs)
-        return StrategySearch(self.settings, np.ones(sum(space.lengths)), seed, space.expand)
+        return VectorSpace(np.ones(sum(space.lengths)), space.expand)
 
     def highlights(self, genome: Vectors, observation: Any) -> np.ndarray:
         selector: Any = Stack([self.selection], genome.weights).stages[0]

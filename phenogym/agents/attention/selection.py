@@ -24,6 +24,7 @@ class Selection:
     patches: Patches
     top: int
     scale: float
+    recurrent = False
     """What pixels are multiplied by."""
 
     @property

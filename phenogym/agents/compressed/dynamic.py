@@ -21,6 +21,7 @@ class HyperCell:
     inputs: int
     outputs: int
     hyper: int
+    recurrent = True
 
     @property
     def parts(self) -> tuple[Cell, ...]:

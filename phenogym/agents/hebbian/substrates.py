@@ -24,6 +24,7 @@ class AdaptiveHyperNeat(HyperNeat):
     """HyperNEAT whose CPPN also paints a Hebbian learning rate and decay for each weight."""
 
     Settings = AdaptiveSettings
+    remembers = True
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)

@@ -12,13 +12,14 @@ from phenogym.agents.diagrams import Diagram
 from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.painting import input_names
 from phenogym.agents.hyperneat.substrate import Wiring, check_fits, check_size, default_geometry
-from phenogym.agents.neat.diagram import cppn_diagram
+from phenogym.agents.neat.anatomy import Anatomy
+from phenogym.agents.neat.diagram import graph_diagram
 from phenogym.agents.neat.family import NeatFamily
+from phenogym.agents.neat.functions import NodeFunctions
 from phenogym.compiled.linear import weight_buffer
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.neat.graphs import Graphs, GraphShape, starts_of
-from phenogym.search.neat.population import SpeciatedSearch
 from phenogym.search.neat.variation import GraphVariation
 from phenogym.storage import Arrays
 
@@ -44,6 +45,10 @@ class SubstrateAgent(NeatFamily):
     def batch_limit(self) -> int:
         return min(max(WEIGHTS_IN_A_BATCH // self.wiring.size, 1), super().batch_limit)
 
+    @property
+    def remembers(self) -> bool:
+        return self.wiring.recurrent
+
     def coordinates(self) -> list[np.ndarray]:
         return [layer.coordinates(self.geometry.dimensions) for layer in self.geometry.layers]
 
@@ -61,6 +66,10 @@ class SubstrateAgent(NeatFamily):
 class CppnAgent(SubstrateAgent):
     keeps_lineage = True
 
+    def __init__(self, settings: Any, interface: Interface) -> None:
+        super().__init__(settings, interface)
+        self.functions = NodeFunctions.named(settings.functions, signed=True)
+
     @abstractmethod
     def output_names(self) -> list[str]: ...
 
@@ -75,17 +84,21 @@ class CppnAgent(SubstrateAgent):
     def shape(self) -> GraphShape:
         return GraphShape(len(self.input_names()), len(self.output_names()), functions=len(self.settings.functions))
 
-    def population(self, seed: int) -> Any:
-        return SpeciatedSearch(self.settings, GraphVariation(self.settings, self.shape, self.template()), seed)
+    @property
+    def anatomy(self) -> Anatomy:
+        return Anatomy(self.shape, self.input_names(), self.output_names(), self.functions, "functions")
+
+    def variation(self, genomes: Any = None) -> Any:
+        return GraphVariation(self.settings, self.shape, self.template())
 
     def load(self, arrays: Arrays) -> Any:
         return Graphs.from_arrays(arrays, self.shape)
 
     def cppns(self, genomes: Graphs) -> Cppns:
-        return Cppns(genomes, self.shape, self.settings.functions)
+        return Cppns(genomes, self.shape, self.functions)
 
     def cppn_diagram(self, genome: Graphs) -> Diagram:
-        return cppn_diagram(genome, self.shape, self.input_names(), self.output_names(), self.settings.functions)
+        return graph_diagram("CPPN", genome, self.anatomy)
 
     def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> "CppnAgent":
         settings = self.Settings.parse(self.settings.model_dump() | ({"substrate": substrate} if substrate else {}))

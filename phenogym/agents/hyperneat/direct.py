@@ -10,17 +10,14 @@ from phenogym.agents.hyperneat.fixed import HyperNeat
 from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.settings import FtNeatSettings, HybridSettings
 from phenogym.interface import Interface
+from phenogym.search.base import BaseSearch
+from phenogym.search.choice import with_novelty
+from phenogym.search.genetic import GeneticSearch
 from phenogym.search.neat.fixed import VectorVariation
 from phenogym.search.neat.hybrid import HybridSearch
-from phenogym.search.neat.population import SpeciatedSearch
 from phenogym.search.neat.settings import PopulationSettings
 from phenogym.search.vectors import Vectors, check_population
 from phenogym.storage import Arrays
-
-
-def _direct_search(settings: PopulationSettings, size: int, seed: int) -> SpeciatedSearch:
-    check_population(settings.population, size)
-    return SpeciatedSearch(settings, VectorVariation(settings, size), seed)
 
 
 class FtNeat(SubstrateAgent):
@@ -28,11 +25,12 @@ class FtNeat(SubstrateAgent):
 
     Settings = FtNeatSettings
 
-    def population(self, seed: int) -> SpeciatedSearch:
-        return _direct_search(self.settings, self.wiring.size, seed)
+    def variation(self, genomes: Any = None) -> VectorVariation:
+        return VectorVariation(self.settings, self.wiring.size)
 
-    def load(self, arrays: Arrays) -> Vectors:
-        return Vectors.from_arrays(arrays, self.wiring.size)
+    def genetic_search(self, seed: int) -> GeneticSearch:
+        check_population(self.settings.population, self.wiring.size)
+        return super().genetic_search(seed)
 
     def networks(self, genomes: Vectors) -> LayeredNetworks:
         return self.assemble(list(genomes.weights), [self.wiring.sizes] * len(genomes))
@@ -46,7 +44,15 @@ class Hybrid(HyperNeat):
 
     Settings = HybridSettings
 
-    def population(self, seed: int) -> HybridSearch:
+    def search(self, seed: int) -> BaseSearch:
+        own = self.settings
+        check_population(own.population, self.wiring.size)
+        return with_novelty(own, HybridSearch(self.genetic_search(seed), own.switch, self._direct(), self.decode))
+
+    def variation(self, genomes: Any = None) -> Any:
+        return self._direct() if isinstance(genomes, Vectors) else super().variation()
+
+    def _direct(self) -> VectorVariation:
         own = self.settings
         shared = {name: getattr(own, name) for name in PopulationSettings.model_fields if not name.startswith("weight")}
         del shared["species_threshold"]
@@ -56,9 +62,7 @@ class Hybrid(HyperNeat):
             weight_power=own.direct_weight_power,
             weight_limit=own.max_weight,
         )
-        return HybridSearch(
-            super().population(seed), _direct_search(direct, self.wiring.size, seed), own.switch, self.decode
-        )
+        return VectorVariation(direct, self.wiring.size)
 
     def load(self, arrays: Arrays) -> Any:
         return Vectors.from_arrays(arrays, self.wiring.size) if "weights" in arrays else super().load(arrays)

@@ -11,11 +11,12 @@ import numpy as np
 
 from phenogym.agents.tracing import Trace
 from phenogym.compiled import kernel
-from phenogym.compiled.linear import product
+from phenogym.compiled.linear import copy_rows, product
 from phenogym.compiled.maths import STEEPNESS, sigmoid
 from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
 
 Activation = Literal["sigmoid", "signed"]
+_Form = tuple[np.ndarray, np.ndarray, np.ndarray, bool, bool, int, bool, bool]
 
 
 class LayeredNetworks:
@@ -41,6 +42,10 @@ class LayeredNetworks:
         _activate(lanes, self._members, *self._form, inputs, self.values, self._spare, self._outputs)
         return self._outputs
 
+    def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
+        self.reset(np.full(inputs.shape[1], member))
+        return _sweep(self._members, self._form, inputs, self.values, self._spare, self._outputs)
+
     def trace(self, graph: Trace, inputs: str) -> str:
         weights, starts, sizes, recurrent, bias, updates, signed, raw_outputs = self._form
         start = starts[0]
@@ -59,6 +64,17 @@ class LayeredNetworks:
                 graph.keep(recalled[0], values)
             inputs = values
         return inputs
+
+
+@kernel
+def _sweep(
+    members: np.ndarray, form: _Form, inputs: np.ndarray, values: np.ndarray, spare: np.ndarray, outputs: np.ndarray
+) -> np.ndarray:
+    lanes, results = np.arange(len(members)), np.empty((len(inputs), *outputs.shape), np.float32)
+    for step in range(len(inputs)):
+        _activate(lanes, members, *form, inputs[step], values, spare, outputs)
+        copy_rows(outputs, results[step])
+    return results
 
 
 @kernel

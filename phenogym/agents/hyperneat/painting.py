@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phenogym.agents.cppn.cppn import BLOCK, run
+from phenogym.agents.neat.programs import BLOCK, run
 from phenogym.compiled import inline, kernel
 from phenogym.compiled.simd import WIDTH, load, muladd, splat, square_root, store
 

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from phenogym.agents.cppn.cppn import BLOCK, run
 from phenogym.agents.hyperneat.painting import set_constant, set_length
+from phenogym.agents.neat.programs import BLOCK, run
 from phenogym.compiled import inline, kernel
 
 _STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))  # left, right, up, down

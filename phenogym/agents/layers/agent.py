@@ -7,17 +7,16 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from phenogym.agents.base import Agent
 from phenogym.agents.layers.cells import Cell
 from phenogym.agents.layers.convolution import Convolution
 from phenogym.agents.layers.patches import FILTERS, Patches
 from phenogym.agents.layers.stack import Layer, Stack
 from phenogym.agents.tracing import Trace
+from phenogym.agents.vectors import StrategyAgent
 from phenogym.errors import InputError
 from phenogym.interface import Interface
-from phenogym.search.strategies import StrategySearch, StrategySettings
-from phenogym.search.vectors import Vectors, check_population
-from phenogym.storage import Arrays
+from phenogym.search.strategies.settings import StrategySettings
+from phenogym.search.vectors import Vectors, VectorSpace, check_population
 
 DEAD_ZONE = 0.3333
 CONVOLUTIONS = ((7, 4), (5, 3))  # side and stride
@@ -31,7 +30,7 @@ class LayeredSettings(StrategySettings):
     """For three actions: one output y, which picks action 1 below -1/3, action 2 above 1/3, and else action 0."""
 
 
-class Mlp(Agent):
+class Mlp(StrategyAgent):
     """A network with one hidden layer, found by an evolution strategy."""
 
     Settings: ClassVar[type[LayeredSettings]] = LayeredSettings
@@ -74,11 +73,12 @@ class Mlp(Agent):
     def batch_limit(self) -> int:
         return min(max(WEIGHTS_IN_A_BATCH // self.weights, 1), super().batch_limit)
 
-    def search(self, seed: int) -> StrategySearch:
-        return StrategySearch(self.settings, np.concatenate([np.full(*block) for block in self.bounds()]), seed)
+    @property
+    def remembers(self) -> bool:
+        return any(layer.recurrent for layer in self.layers)
 
-    def load(self, arrays: Arrays) -> Vectors:
-        return Vectors.from_arrays(arrays, self.size)
+    def search_space(self) -> VectorSpace:
+        return VectorSpace(np.concatenate([np.full(*block) for block in self.bounds()]))
 
     def networks(self, genomes: Vectors) -> Stack:
         return Stack(self.layers, genomes.weights)

@@ -11,7 +11,7 @@ import numpy as np
 
 from phenogym.agents.tracing import Trace
 from phenogym.compiled import kernel
-from phenogym.compiled.linear import product
+from phenogym.compiled.linear import copy_rows, product
 from phenogym.compiled.maths import clamp, logistic, tanh
 from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
 
@@ -66,6 +66,10 @@ class Cells:
         _activate(lanes, self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
         return self._outputs
 
+    def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
+        self.reset(np.full(inputs.shape[1], member))
+        return _sweep(self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
+
     def trace(self, graph: Trace, inputs: str) -> str:
         """For the kinds that evolved agents have."""
         cell = self._cell
@@ -85,6 +89,18 @@ class Cells:
         if own:
             graph.keep(own[0], outputs)
         return outputs
+
+
+@kernel
+def _sweep(
+    members: np.ndarray, weights: np.ndarray, kind: int, inputs: np.ndarray,
+    sums: np.ndarray, memory: np.ndarray, outputs: np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    lanes, results = np.arange(len(members)), np.empty((len(inputs), *outputs.shape), np.float32)
+    for step in range(len(inputs)):
+        _activate(lanes, members, weights, kind, inputs[step], sums, memory, outputs)
+        copy_rows(outputs, results[step])
+    return results
 
 
 @kernel

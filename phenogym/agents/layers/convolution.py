@@ -12,6 +12,7 @@ from phenogym.compiled import kernel
 class Convolution:
     patches: Patches
     scale: float = 1.0
+    recurrent = False
     """What inputs are multiplied by."""
 
     @property

@@ -6,12 +6,16 @@ from typing import Protocol
 import numpy as np
 
 from phenogym.agents.base import Networks
+from phenogym.agents.tables import sweep
 from phenogym.agents.tracing import Trace, traced
 
 
 class Layer(Protocol):
     @property
     def outputs(self) -> int: ...
+
+    @property
+    def recurrent(self) -> bool: ...
 
     def blocks(self) -> list[tuple[int, int]]:
         """The length of each block of parameters, and the number of inputs that scales its initial values."""
@@ -37,6 +41,11 @@ class Stack:
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         for stage in self.stages:
             inputs = stage.activate(lanes, inputs)
+        return inputs
+
+    def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
+        for stage in self.stages:
+            inputs = sweep(stage, member, inputs)
         return inputs
 
     def trace(self, graph: Trace, inputs: str) -> str:

@@ -1,36 +1,21 @@
 """Lays a NEAT genome out for drawing."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from phenogym.agents.diagrams import HIDDEN, INPUT, OUTPUT, NetworkDiagram
-from phenogym.agents.neat.programs import compile_graphs
-from phenogym.search.neat.graphs import Graphs, GraphShape
+from phenogym.agents.neat.anatomy import Anatomy
+from phenogym.agents.neat.programs import Programs
+from phenogym.search.neat.graphs import Graphs
 
 MOST_IDLE_INPUTS = 32
 
 _SHORT_NAMES = {"sigmoid": "sig", "gaussian": "gau", "sine": "sin", "linear": "lin"}
 
 
-def cppn_diagram(
-    genome: Graphs, shape: GraphShape, inputs: list[str], outputs: list[str], functions: Sequence[str]
-) -> NetworkDiagram:
-    return graph_diagram("CPPN", genome, shape, inputs, outputs, [_SHORT_NAMES.get(name, name) for name in functions])
-
-
-def graph_diagram(
-    title: str,
-    genome: Graphs,
-    shape: GraphShape,
-    inputs: Sequence[str],
-    outputs: Sequence[str],
-    functions: Sequence[str],
-) -> NetworkDiagram:
+def graph_diagram(title: str, genome: Graphs, anatomy: Anatomy) -> NetworkDiagram:
     """The nodes that reach an output, each hidden one in the row above the highest that feeds it in the same step."""
-    starts, operations, terms, _ = compile_graphs(genome, shape)
-    operations = operations[: starts[1]]
-    terms = terms[: operations["end"][-1]]
+    shape, programs = anatomy.shape, Programs(genome, anatomy.shape, anatomy.functions)
+    operations, terms = programs.operations, programs.terms[: programs.operations["end"][-1]]
     sources = terms["slot"].astype(np.int64)
     targets = np.repeat(operations["slot"], operations["end"] - operations["start"]).astype(np.int64)
     shown_inputs = np.arange(shape.first_output if shape.inputs <= MOST_IDLE_INPUTS else 0)
@@ -39,7 +24,7 @@ def graph_diagram(
     roles = np.select([slots < shape.first_output, slots < shape.first_hidden], [INPUT, OUTPUT], HIDDEN)
 
     rows = np.zeros(len(slots), np.int64)
-    for slot, _, start, end in operations.tolist():
+    for slot, start, end in operations[["slot", "start", "end"]].tolist():
         if slot >= shape.first_hidden:
             rows[np.searchsorted(slots, slot)] = 1 + rows[links[start:end, 0]].max(initial=0)
     rows[roles == OUTPUT] = rows.max() + 1
@@ -50,10 +35,7 @@ def graph_diagram(
         lean = 0.2 * (-1) ** row if 0 < row < rows.max() else 0
         positions[rows == row, 0] = (np.arange(count) + 0.5 + lean) / count
 
-    names = [
-        *inputs,
-        "bias",
-        *outputs,
-        *(functions[kind] for kind in genome.nodes["function"][shape.outputs :]),
-    ]
+    functions = [_SHORT_NAMES.get(name, name) for name in anatomy.functions.names]
+    hidden = [functions[kind] if functions != ["sig"] else "" for kind in genome.nodes["function"][shape.outputs :]]
+    names = [*anatomy.inputs, "bias", *anatomy.outputs, *hidden]
     return NetworkDiagram(title, positions, roles, links, terms["weight"], [names[slot] for slot in slots])

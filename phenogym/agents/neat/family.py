@@ -1,21 +1,29 @@
 """What all agents that search with NEAT share."""
 
 from abc import abstractmethod
+from typing import Any
 
 from phenogym.agents.base import Agent
-from phenogym.search.base import BreedingSearch
+from phenogym.search.base import BaseSearch
+from phenogym.search.choice import with_novelty
+from phenogym.search.elites import EliteSearch
+from phenogym.search.genetic import GeneticSearch
+from phenogym.search.neat.population import SpeciatedSearch
+from phenogym.search.variation import MeasuredVariation
+from phenogym.storage import Arrays
 
 
 class NeatFamily(Agent):
     """Its settings extend `PopulationSettings`."""
 
     @abstractmethod
-    def population(self, seed: int) -> BreedingSearch:
-        """The search, before any choice between fitness and novelty."""
+    def variation(self, genomes: Any = None) -> MeasuredVariation: ...
 
-    def search(self, seed: int) -> BreedingSearch:
-        if not self.settings.novelty:
-            return self.population(seed)
-        from phenogym.search.novelty import NoveltySearch  # SciPy is slow to import
+    def genetic_search(self, seed: int) -> GeneticSearch:
+        return (EliteSearch if self.settings.map_elites else SpeciatedSearch)(self.settings, self.variation(), seed)
 
-        return NoveltySearch(self.population(seed), self.settings.novelty_neighbours, self.settings.novelty_threshold)
+    def search(self, seed: int) -> BaseSearch:
+        return with_novelty(self.settings, self.genetic_search(seed))
+
+    def load(self, arrays: Arrays) -> Any:
+        return self.variation().load(arrays)

@@ -6,37 +6,63 @@ that closes a cycle: its source comes later, so it carries the value of the step
 are left out. A node with no links is computed like any other, from a sum of zero.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
+from phenogym.agents.neat.functions import NodeFunctions, apply
 from phenogym.compiled import Int, kernel
+from phenogym.compiled.simd import WIDTH, load, muladd, splat, store
 from phenogym.search.neat.graphs import Graphs, GraphShape, find_node
 
 # A slot is a place in a network's values: the inputs, the bias, then the genome's nodes in their own order.
-OPERATION = np.dtype([("slot", "<u4"), ("function", "<u4"), ("start", "<u4"), ("end", "<u4")])
+OPERATION = np.dtype(
+    [("slot", "<u4"), ("start", "<u4"), ("end", "<u4"), ("gene", "<i4"), ("function", "<u8")], align=True
+)
 TERM = np.dtype([("slot", "<u4"), ("weight", "<f4")])
+OUTPUT_GENE = -1
+BLOCK = 128  # points in a row of the values that `run` takes
 
 
-class Programs(NamedTuple):
-    """Operation ``o`` sets its slot to ``function(Σ t.weight · values[t.slot] for t in terms[o.start:o.end])``."""
+class Programs:
+    """Operation ``o`` sets its slot to ``function(Σ t.weight · values[t.slot] for t in terms[o.start:o.end])``.
 
-    starts: np.ndarray  # network n runs operations[starts[n]:starts[n + 1]]
-    operations: np.ndarray
-    terms: np.ndarray
-    slots: int  # enough for the largest network
+    Network ``n`` runs ``operations[starts[n]:starts[n + 1]]``, and `slots` is enough for the largest.
+    """
+
+    def __init__(self, graphs: Graphs, shape: GraphShape, functions: NodeFunctions) -> None:
+        most_nodes = int(np.diff(graphs.node_starts).max(initial=0))
+        self.starts, self.slots = np.zeros(len(graphs) + 1, np.int64), shape.first_output + most_nodes
+        operations, self.terms = np.empty(len(graphs.nodes), OPERATION), np.empty(len(graphs.links), TERM)
+        work, following = np.empty((3, most_nodes), np.int64), np.empty(len(graphs.links), np.int64)
+        _compile(
+            graphs.nodes, graphs.node_starts, graphs.links, graphs.link_starts, shape.first_output, shape.outputs,
+            work, following, self.starts, operations, self.terms,
+        )  # fmt: skip
+        self.operations, self.functions = operations[: self.starts[-1]], functions
+        self._link()
+
+    def _link(self) -> None:
+        self.operations["function"] = self.functions.codes()[self.operations["gene"]]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """In another process, a user's function lies at another address."""
+        vars(self).update(state, operations=state["operations"].copy())
+        self._link()
+
+    def of(self, member: int) -> np.ndarray:
+        return self.operations[self.starts[member] : self.starts[member + 1]]
 
 
-def compile_graphs(graphs: Graphs, shape: GraphShape) -> Programs:
-    most_nodes = int(np.diff(graphs.node_starts).max(initial=0))
-    starts = np.zeros(len(graphs) + 1, np.int64)
-    operations, terms = np.empty(len(graphs.nodes), OPERATION), np.empty(len(graphs.links), TERM)
-    work, following = np.empty((3, most_nodes), np.int64), np.empty(len(graphs.links), np.int64)
-    _compile(
-        graphs.nodes, graphs.node_starts, graphs.links, graphs.link_starts, shape.first_output, shape.outputs,
-        work, following, starts, operations, terms,
-    )  # fmt: skip
-    return Programs(starts, operations, terms, shape.first_output + most_nodes)
+@kernel
+def run(operations: np.ndarray, terms: np.ndarray, values: np.ndarray, count: int) -> None:
+    """Compute one network for the first `count` columns of `values` (slots, BLOCK), whose input rows are set."""
+    for operation in operations:
+        for column in range(0, count, WIDTH):
+            total = splat(0.0)
+            for term in range(operation["start"], operation["end"]):
+                total = muladd(terms[term]["weight"], load(values, terms[term]["slot"] * BLOCK + column), total)
+            store(values, operation["slot"] * BLOCK + column, apply(operation["function"], total))
 
 
 @kernel
@@ -76,7 +102,8 @@ def _compile(
                     continue
                 depth -= 1
                 operation = operations[done]
-                operation["slot"], operation["function"] = first_output + node, nodes[node]["function"]
+                operation["slot"] = first_output + node
+                operation["gene"] = OUTPUT_GENE if node < outputs else nodes[node]["function"]
                 operation["start"], link = term, first_link[node]
                 while link != none:
                     source = np.int64(links[link]["source"])

@@ -1,6 +1,5 @@
 """The agents ``cppn`` and ``direct``. They share their search, and differ only in the encoding."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -9,20 +8,19 @@ import numpy as np
 
 from phenogym.agents.cppn.cppn import Cppns, CppnSettings
 from phenogym.agents.diagrams import Diagram
-from phenogym.agents.neat.diagram import cppn_diagram
+from phenogym.agents.neat.anatomy import Anatomy
+from phenogym.agents.neat.diagram import graph_diagram
 from phenogym.agents.neat.family import NeatFamily
+from phenogym.agents.neat.functions import NodeFunctions
 from phenogym.agents.patterns.canvas import Canvas
 from phenogym.errors import InputError
 from phenogym.interface import Interface
-from phenogym.search.elites import EliteSearch, EliteSettings
 from phenogym.search.neat.fixed import VectorVariation
 from phenogym.search.neat.graphs import Graphs, GraphShape
-from phenogym.search.neat.population import SpeciatedSearch
-from phenogym.search.neat.settings import Positive
-from phenogym.search.neat.variation import GraphVariation, Variation
+from phenogym.search.neat.settings import PopulationSettings, Positive
+from phenogym.search.neat.variation import GraphVariation
 from phenogym.search.vectors import Vectors, check_population
 from phenogym.settings import Probability
-from phenogym.storage import Arrays
 
 VALUES_IN_A_BATCH = 4_000_000
 
@@ -44,20 +42,19 @@ class Patterns:
         return values
 
 
+class CppnPatterns(Patterns):
+    def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
+        values = self._paint(member, inputs.reshape(-1, self._canvas.inputs))
+        return values.reshape(*inputs.shape[:2], self._canvas.points, self._canvas.outputs)
+
+
 class PatternAgent(NeatFamily):
+    keeps_lineage = True
+    remembers = False
+
     def __init__(self, settings: Any, interface: Interface) -> None:
         self.canvas = Canvas(interface)
         super().__init__(settings, interface)
-        self.keeps_lineage = not settings.map_elites
-
-    @abstractmethod
-    def variation(self) -> Variation: ...
-
-    def population(self, seed: int) -> Any:
-        return (EliteSearch if self.settings.map_elites else SpeciatedSearch)(self.settings, self.variation(), seed)
-
-    def load(self, arrays: Arrays) -> Any:
-        return self.variation().load(arrays)
 
     @property
     def batch_limit(self) -> int:
@@ -69,30 +66,33 @@ class PatternAgent(NeatFamily):
         return self.actions.decode((outputs.clip(-1, 1) + 1).reshape(len(outputs), -1) / 2)
 
 
-class PatternCppnSettings(CppnSettings, EliteSettings):
-    pass
-
-
 class Cppn(PatternAgent):
     """CPPN-NEAT: a network that maps each point's coordinates to what is there."""
 
-    Settings = PatternCppnSettings
+    Settings = CppnSettings
+
+    def __init__(self, settings: Any, interface: Interface) -> None:
+        super().__init__(settings, interface)
+        # Saturated sigmoids would tie, and the first material would win.
+        self.functions = NodeFunctions.named(settings.functions, "linear" if self.canvas.chooses else "sigmoid", True)
 
     @cached_property
     def shape(self) -> GraphShape:
         return GraphShape(self.canvas.inputs, self.canvas.outputs, functions=len(self.settings.functions))
 
-    def variation(self) -> GraphVariation:
+    @property
+    def anatomy(self) -> Anatomy:
+        return Anatomy(self.shape, self.canvas.input_names(), self.canvas.output_names(), self.functions, "functions")
+
+    def variation(self, genomes: Any = None) -> GraphVariation:
         return GraphVariation(self.settings, self.shape)
 
     def networks(self, genomes: Graphs) -> Patterns:
-        # Saturated sigmoids would tie, and the first material would win.
-        cppns = Cppns(genomes, self.shape, self.settings.functions, "linear" if self.canvas.chooses else "sigmoid")
-        return Patterns(self.canvas, lambda member, points: cppns.query(member, points.T).T)
+        cppns = Cppns(genomes, self.shape, self.functions)
+        return CppnPatterns(self.canvas, lambda member, points: cppns.query(member, points.T).T)
 
     def diagrams(self, genome: Graphs) -> list[Diagram]:
-        names = self.canvas.input_names(), self.canvas.output_names()
-        return [cppn_diagram(genome, self.shape, *names, self.settings.functions)]
+        return [graph_diagram("CPPN", genome, self.anatomy)]
 
     def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> "Cppn":
         other = type(self)(self.settings, interface)
@@ -101,7 +101,7 @@ class Cppn(PatternAgent):
         return other
 
 
-class DirectSettings(EliteSettings):
+class DirectSettings(PopulationSettings):
     weight_share: Probability = 0.01
     weight_limit: Positive = 3.0
 
@@ -111,7 +111,12 @@ class Direct(PatternAgent):
 
     Settings = DirectSettings
 
-    def variation(self) -> VectorVariation:
+    def __init__(self, settings: Any, interface: Interface) -> None:
+        super().__init__(settings, interface)
+        if not self.canvas.dimensions:
+            raise InputError("direct has genes for each point of a grid, so it cannot map inputs to outputs. Use cppn.")
+
+    def variation(self, genomes: Any = None) -> VectorVariation:
         size = self.canvas.points * self.canvas.outputs
         check_population(self.settings.population, size)
         return VectorVariation(self.settings, size)

@@ -10,7 +10,10 @@ from phenogym.interface import Interface
 
 
 class Canvas:
-    """The observation holds some coordinates for each point, and the action a choice or some levels for each."""
+    """The observation holds some coordinates for each point, and the action a choice or some levels for each.
+
+    A row of a table is a grid of one point.
+    """
 
     def __init__(self, interface: Interface) -> None:
         seen, self._space = interface.observation_space, interface.action_space
@@ -24,7 +27,7 @@ class Canvas:
         else:
             self.outputs = math.prod(shape[len(grid) :])
             fits = isinstance(space, spaces.Box) and space.is_bounded() and list(shape[: len(grid)]) == grid
-        if not (fits and len(grid) >= 2):
+        if not (fits and (len(grid) >= 2 or (interface.is_table and self.inputs))):
             raise InputError(
                 "This agent needs a grid to fill, as in phenogym/SoftBotDesign-v0: coordinates for each point, and an "
                 f"action for each. Here observations have the shape {seen.shape} and actions {shape}. "
@@ -32,7 +35,7 @@ class Canvas:
             )
 
     def input_names(self) -> list[str]:
-        named = self.inputs == self.dimensions + 1 <= 4
+        named = 1 < self.inputs == self.dimensions + 1 <= 4
         return [*"xyz"[: self.dimensions], "d"] if named else list(map(str, range(self.inputs)))
 
     def output_names(self) -> list[str]:

@@ -8,6 +8,7 @@ from phenogym.compiled import Int, inline, kernel
 from phenogym.compiled.streams import next_below, next_normal, next_uniform
 from phenogym.search.neat.graphs import find_node
 from phenogym.search.neat.innovations import Innovations, mark
+from phenogym.search.variation import Parents
 
 MOST_NEW_LINKS = 3  # one added, and two from a split
 LINK_ATTEMPTS = 20
@@ -25,51 +26,70 @@ class Rates(NamedTuple):
     add_link: float
     add_node: float
     toggle_link: float
+    change_function: float
     stay_disabled: float
+
+    def scaled(self, strength: float) -> "Rates":
+        """With steps that many times as large, and structural changes that many times as likely."""
+        chances = ("weight_redraw", "add_link", "add_node", "toggle_link", "change_function")
+        scaled = {name: min(strength * getattr(self, name), 1.0) for name in chances}
+        return self._replace(
+            **scaled, weight_power=strength * self.weight_power, weight_mutation=self.weight_mutation * bool(strength)
+        )
+
+
+class Genes(NamedTuple):
+    """The arrays of `Graphs`."""
+
+    nodes: np.ndarray
+    node_starts: np.ndarray
+    links: np.ndarray
+    link_starts: np.ndarray
+
+
+class Structure(NamedTuple):
+    """The `GraphShape` properties of the same names."""
+
+    first_output: int
+    outputs: int
+    functions: int
+    recurrent: bool
 
 
 @kernel
 def breed(
-    nodes: np.ndarray, node_starts: np.ndarray, links: np.ndarray, link_starts: np.ndarray,
-    first: np.ndarray, second: np.ndarray, elite: np.ndarray,
-    new_nodes: np.ndarray, new_node_starts: np.ndarray, new_links: np.ndarray, new_link_starts: np.ndarray,
-    first_output: int, functions: int, recurrent: bool, rates: Rates, innovations: Innovations, streams: np.ndarray,
+    genes: Genes, parents: Parents, children: Genes, structure: Structure, rates: Rates, innovations: Innovations,
+    streams: np.ndarray,
 ) -> None:  # fmt: skip
-    """Fill the ``new_`` arrays with a child of each pair of parents. An elite is a copy of its first parent.
+    """Fill `children` with a child of each pair of parents. An elite is a copy of its first parent.
 
     A child has the structure of its first parent, the fitter, so crossover cannot close a cycle.
     """
-    for child in range(len(first)):
-        stream = streams[child:]
-        own_nodes, own_links = new_nodes[new_node_starts[child] :], new_links[new_link_starts[child] :]
-        node_count = _copy(nodes[node_starts[first[child]] : node_starts[first[child] + 1]], own_nodes)
-        link_count = _copy(links[link_starts[first[child]] : link_starts[first[child] + 1]], own_links)
-        if not elite[child]:
-            if second[child] != first[child]:
-                mate = links[link_starts[second[child]] : link_starts[second[child] + 1]]
-                _cross(own_links[:link_count], mate, rates.stay_disabled, stream)
+    for child in range(len(parents.first)):
+        stream, first, second = streams[child:], parents.first[child], parents.second[child]
+        nodes, links = children.nodes[children.node_starts[child] :], children.links[children.link_starts[child] :]
+        node_count = _copy(genes.nodes[genes.node_starts[first] : genes.node_starts[first + 1]], nodes)
+        link_count = _copy(genes.links[genes.link_starts[first] : genes.link_starts[first + 1]], links)
+        if not parents.elite[child]:
+            if second != first:
+                mate = genes.links[genes.link_starts[second] : genes.link_starts[second + 1]]
+                _cross(links[:link_count], mate, rates.stay_disabled, stream)
             if chance(stream, rates.weight_mutation):
                 for link in range(link_count):
-                    own_links[link]["weight"] = mutated_weight(own_links[link]["weight"], rates, stream)
+                    links[link]["weight"] = mutated_weight(links[link]["weight"], rates, stream)
             if link_count and chance(stream, rates.toggle_link):
-                own_links[next_below(stream, 0, link_count)]["enabled"] ^= 1
+                links[next_below(stream, 0, link_count)]["enabled"] ^= 1
+            hidden = nodes[structure.outputs : node_count]
+            if rates.change_function and len(hidden) and chance(stream, rates.change_function):
+                hidden[next_below(stream, 0, len(hidden))]["function"] = next_below(stream, 0, structure.functions)
             if chance(stream, rates.add_node):
-                added = _add_node(own_nodes, node_count, own_links, link_count, functions, innovations, stream)
+                added = _add_node(nodes, node_count, links, link_count, structure.functions, innovations, stream)
                 node_count += added
                 link_count += 2 * added
             if chance(stream, rates.add_link):
-                link_count += _add_link(
-                    own_nodes[:node_count],
-                    own_links,
-                    link_count,
-                    first_output,
-                    recurrent,
-                    rates,
-                    innovations,
-                    stream,
-                )
-        new_node_starts[child + 1] = new_node_starts[child] + node_count
-        new_link_starts[child + 1] = new_link_starts[child] + link_count
+                link_count += _add_link(nodes[:node_count], links, link_count, structure, rates, innovations, stream)
+        children.node_starts[child + 1] = children.node_starts[child] + node_count
+        children.link_starts[child + 1] = children.link_starts[child] + link_count
 
 
 @inline
@@ -148,10 +168,11 @@ def _add_node(
 
 @inline
 def _add_link(
-    nodes: np.ndarray, links: np.ndarray, link_count: int, first_output: int, recurrent: bool, rates: Rates,
+    nodes: np.ndarray, links: np.ndarray, link_count: int, structure: Structure, rates: Rates,
     innovations: Innovations, stream: np.ndarray,
 ) -> int:  # fmt: skip
     """Join two nodes that have no link. Returns the links added."""
+    first_output, recurrent = structure.first_output, structure.recurrent
     for _ in range(LINK_ATTEMPTS):
         target = np.int64(nodes[next_below(stream, 0, len(nodes))]["id"])
         source: Int = next_below(stream, 0, first_output + len(nodes))

@@ -8,7 +8,8 @@ from phenogym.compiled import kernel
 from phenogym.compiled.streams import new_streams, next_uniform
 from phenogym.search.neat.breeding import Rates, mutated_weight
 from phenogym.search.neat.settings import PopulationSettings
-from phenogym.search.neat.variation import Parents, fresh_weights, rates_of
+from phenogym.search.neat.variation import fresh_weights, rates_of
+from phenogym.search.variation import Parents
 from phenogym.search.vectors import Vectors
 from phenogym.storage import Arrays
 
@@ -26,10 +27,23 @@ class VectorVariation:
         gaps -= others.weights[other]
         return self.settings.weight_coefficient * np.abs(gaps, out=gaps).mean(axis=1)
 
-    def breed(self, genomes: Vectors, parents: Parents, rng: np.random.Generator) -> Vectors:
+    def speciate(self, genomes: Vectors, representatives: Vectors, threshold: float) -> np.ndarray:
+        rows, homeless, row = np.empty(len(genomes), np.int64), np.arange(len(genomes)), 0
+        while len(homeless):
+            source, index = (representatives, row) if row < len(representatives) else (genomes, homeless[0])
+            near = self.distances(genomes, homeless, source, index) < threshold
+            rows[homeless[near]] = row
+            homeless, row = homeless[~near], row + 1
+        return rows
+
+    def breed(self, genomes: Vectors, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> Vectors:
         children = genomes.weights[parents.first]
-        _breed(genomes.weights, *parents, rates_of(self.settings), new_streams(rng, len(children)), children)
+        rates = rates_of(self.settings).scaled(strength)
+        _breed(genomes.weights, *parents, rates, new_streams(rng, len(children)), children)
         return Vectors(children)
+
+    def adopt(self, genomes: Vectors) -> Vectors:
+        return genomes
 
     def load(self, arrays: Arrays) -> Vectors:
         return Vectors.from_arrays(arrays, self.size)

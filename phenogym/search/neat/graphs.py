@@ -59,6 +59,10 @@ class Graphs:
     def arrays(self) -> Arrays:
         return dict(vars(self))
 
+    def sizes(self) -> np.ndarray:
+        """Each genome's enabled links."""
+        return np.diff(starts_of(self.links["enabled"] != 0)[self.link_starts])
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         return cls(
@@ -106,14 +110,17 @@ def _check_genome(genome: Graphs, shape: GraphShape) -> None:
 
 def starts_of(counts: Any) -> np.ndarray:
     starts = np.zeros(len(counts) + 1, np.int64)
-    np.cumsum(counts, out=starts[1:])
+    np.asarray(counts).cumsum(out=starts[1:])
     return starts
 
 
 def _take(genes: np.ndarray, starts: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if len(indices) == 1 and indices[0] >= 0:  # a policy's genome, which is asked for often
+        own = genes[starts[indices[0]] : starts[indices[0] + 1]]
+        return own.copy(), np.array([0, len(own)])
     counts = starts[indices + 1] - starts[indices]
     new_starts = starts_of(counts)
-    return genes.take(np.repeat(starts[indices] - new_starts[:-1], counts) + np.arange(new_starts[-1])), new_starts
+    return genes.take((starts[indices] - new_starts[:-1]).repeat(counts) + np.arange(new_starts[-1])), new_starts
 
 
 @inline

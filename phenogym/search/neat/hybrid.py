@@ -5,34 +5,49 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.search.neat.population import SpeciatedSearch
+from phenogym.search.base import BaseSearch, SearchWrapper
+from phenogym.search.genetic import GeneticSearch
+from phenogym.search.neat.fixed import VectorVariation
+from phenogym.search.vectors import Vectors
 from phenogym.storage import Arrays
 
 
-class HybridSearch:
-    def __init__(self, indirect: SpeciatedSearch, direct: SpeciatedSearch, switch: int, decode: Callable) -> None:
-        """`indirect` runs the first `switch` generations. `decode` turns its genomes into those of `direct`."""
-        self._current, self._direct, self._switch, self._decode = indirect, direct, switch, decode
+class HybridSearch(SearchWrapper):
+    inner: Any
+
+    def __init__(self, inner: GeneticSearch, switch: int, direct: VectorVariation, decode: Callable) -> None:
+        """After `switch` generations, `decode` turns the genomes of `inner` into those that `direct` varies."""
+        super().__init__(inner)
+        self._switch, self._direct, self._decode = switch, direct, decode
 
     @property
-    def parents(self) -> np.ndarray:
-        return self._current.parents
+    def _is_direct(self) -> bool:
+        return self.inner.variation is self._direct
 
-    def ask(self) -> Any:
-        return self._current.ask()
+    def _go_direct(self, due: bool) -> None:
+        if due and not self._is_direct:
+            self.inner.recode(self._direct.settings, self._direct, self._decode)
 
     def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
-        summary = self._current.tell(fitness, behaviours)
-        summary["encoding"] = "direct" if self._current is self._direct else "indirect"
-        if self._current.generation == self._switch:
-            self._direct.take_over(self._current, self._decode(self._current.genomes))
-            self._current = self._direct
+        summary = self.inner.tell(fitness, behaviours) | {"encoding": "direct" if self._is_direct else "indirect"}
+        self._go_direct(self.inner.generation >= self._switch)
         return summary
 
+    def breed(self, chosen: np.ndarray, strength: float) -> None:
+        super().breed(chosen, strength)
+        self._go_direct(self.inner.generation >= self._switch)
+
+    def start(self, genomes: Any) -> None:
+        self._go_direct(isinstance(genomes, Vectors))
+        super().start(genomes)
+
+    def by_pareto_rank(self) -> BaseSearch:
+        self.inner = self.inner.by_pareto_rank()
+        return self
+
     def state(self) -> Arrays:
-        return self._current.state() | {"direct": np.array(self._current is self._direct)}
+        return self.inner.state() | {"direct": np.array(self._is_direct)}
 
     def restore(self, state: Arrays) -> None:
-        if state["direct"]:
-            self._current = self._direct
-        self._current.restore(state)
+        self._go_direct(bool(state["direct"]))
+        self.inner.restore(state)

@@ -11,7 +11,8 @@ from phenogym.compiled.streams import new_streams, next_normal
 from phenogym.search.neat.breeding import chance
 from phenogym.search.neat.graphs import LINK, Graphs
 from phenogym.search.neat.settings import NeatSettings
-from phenogym.search.neat.variation import GraphVariation, Parents
+from phenogym.search.neat.variation import GraphVariation
+from phenogym.search.variation import Parents
 from phenogym.settings import Probability, Settings
 from phenogym.storage import Arrays
 
@@ -38,11 +39,12 @@ class PlasticSettings(NeatSettings, RuleSettings):
 class PlasticVariation(GraphVariation):
     settings: PlasticSettings
 
-    def breed(self, genomes: Graphs, parents: Parents, rng: np.random.Generator) -> Graphs:
-        children, own = super().breed(genomes, parents, rng), self.settings
+    def breed(self, genomes: Graphs, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> Graphs:
+        children, own = super().breed(genomes, parents, rng, strength), self.settings
         _breed_rules(
             genomes.links, genomes.link_starts, *parents, children.links, children.link_starts,
-            own.rule_share, own.rule_power, own.max_rate, own.max_decay, new_streams(rng, len(children)),
+            own.rule_share, strength * own.rule_power, own.max_rate, own.max_decay,
+            new_streams(rng, len(children)),
         )  # fmt: skip
         return children
 

@@ -1,43 +1,45 @@
 """NEAT's population: species that form, improve, stagnate and die."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from phenogym.errors import InputError
-from phenogym.search.base import generator_for, rankable
+from phenogym.search.base import BaseSearch, Page, one_each
+from phenogym.search.genetic import GeneticSearch
 from phenogym.search.neat.selection import choose_parents, offspring_quotas
 from phenogym.search.neat.settings import PopulationSettings
-from phenogym.search.neat.variation import Variation
+from phenogym.search.pareto import ParetoSearch
+from phenogym.search.variation import MeasuredVariation, Parents
 from phenogym.storage import Arrays, nest, unnest
 
 SPECIES = np.dtype([("id", "<i8"), ("best", "<f8"), ("improved", "<i8")])
 THRESHOLD_GAIN = 0.15
 THRESHOLD_RANGE = (1e-3, 1e6)
+TOO_MANY = 1.5  # times the target; a generation with more species than that is sorted again under a higher threshold
 
 
-class SpeciatedSearch:
-    """A `BreedingSearch` over the genomes of any `Variation`."""
+class SpeciatedSearch(GeneticSearch):
+    variation: MeasuredVariation
 
-    def __init__(self, settings: PopulationSettings, variation: Variation, seed: int) -> None:
-        self.settings, self.variation, self.seed = settings, variation, seed
-        self.generation = 0
-        self.threshold = settings.species_threshold
-        self.genomes = variation.initial(settings.population, generator_for(seed, 0))
-        self.parents = np.arange(settings.population)
-        self._species = np.zeros(0, SPECIES)
-        self._representatives = self.genomes.take([])
+    def __init__(self, settings: PopulationSettings, variation: MeasuredVariation, seed: int) -> None:
+        super().__init__(settings, variation, seed)
+        self._parents = np.arange(settings.population)
         self._next_species = 0
+        self._dissolve_species()
 
-    def ask(self) -> Any:
-        return self.genomes
+    def _dissolve_species(self) -> None:
+        self.threshold = self.settings.species_threshold
+        self._species, self._representatives = np.zeros(0, SPECIES), self.genomes.take([])
+
+    @property
+    def parents(self) -> np.ndarray:
+        return self._parents
 
     def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
-        if np.shape(fitness) != (len(self.genomes),):
-            raise InputError(f"Give one fitness for each of {len(self.genomes)} genomes, not {np.shape(fitness)}.")
-        fitness = rankable(fitness)
+        fitness = one_each(fitness, len(self.genomes))
         self.generation += 1
-        rng = generator_for(self.seed, self.generation)
+        rng = self.generator()
         membership = self._speciate()
         sizes = np.bincount(membership)
         summary = {
@@ -52,30 +54,39 @@ class SpeciatedSearch:
         self._representatives = self.genomes.take(random_members[quotas > 0])
         self._species = self._species[quotas > 0]
         self._adapt_threshold(len(sizes))
-        self.genomes, self.parents = self.variation.breed(self.genomes, parents, rng), parents.first
+        self._breed(self.genomes, parents, rng)
         return summary
 
-    def take_over(self, other: "SpeciatedSearch", genomes: Any) -> None:
-        """Go on from another search, with its population in another encoding. Species form anew."""
-        self.generation, self.parents, self._next_species = other.generation, other.parents, other._next_species
-        self.genomes = genomes
+    def _breed(self, genomes: Any, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> None:
+        super()._breed(genomes, parents, rng, strength)
+        self._parents = parents.first
+
+    def by_pareto_rank(self) -> BaseSearch:
+        return ParetoSearch(self.settings, self.variation, self.seed, self.genomes, self.generation)
+
+    def forget_scores(self) -> None:
+        self._species["best"], self._species["improved"] = -np.inf, self.generation
+
+    def recode(self, settings: Any, variation: Any, convert: Callable[[Any], Any]) -> None:
+        super().recode(settings, variation, convert)
+        self._dissolve_species()
+
+    def report(self, page: Page) -> None:
+        page.species()
 
     def _speciate(self) -> np.ndarray:
-        """Put each genome in the oldest species that is near enough. Returns its row of the species table."""
-        membership = np.empty(len(self.genomes), np.int64)
-        homeless = np.arange(len(self.genomes))
-        known, row = len(self._species), 0
-        while len(homeless):
-            source, index = (self._representatives, row) if row < known else (self.genomes, homeless[0])
-            near = self.variation.distances(self.genomes, homeless, source, index) < self.threshold
-            membership[homeless[near]] = row
-            homeless = homeless[~near]
-            row += 1
-        founded = [(self._next_species + new, -np.inf, self.generation) for new in range(row - known)]
-        self._next_species += len(founded)
-        occupied, membership = np.unique(membership, return_inverse=True)
-        self._species = np.concatenate([self._species, np.array(founded, SPECIES)])[occupied]
-        return membership
+        """Each genome's row of the species table, which gains the species that are founded and loses the empty."""
+        while True:
+            rows = self.variation.speciate(self.genomes, self._representatives, self.threshold)
+            occupied = np.bincount(rows) > 0
+            if not occupied.sum() > TOO_MANY * self._target > 0 or self.threshold >= THRESHOLD_RANGE[1]:
+                break
+            self._adapt_threshold(int(occupied.sum()))
+        if founded := max(len(occupied) - len(self._species), 0):
+            new = [(self._next_species + number, -np.inf, self.generation) for number in range(founded)]
+            self._species, self._next_species = np.append(self._species, np.array(new, SPECIES)), new[-1][0] + 1
+        self._species = self._species[np.flatnonzero(occupied)]
+        return (occupied.cumsum() - 1)[rows]
 
     def _fertile(self, fitness: np.ndarray, membership: np.ndarray) -> np.ndarray:
         """Note each species' progress, and say which may breed. The one with the best genome always may."""
@@ -89,28 +100,30 @@ class SpeciatedSearch:
         fertile[membership[fitness.argmax()]] = True
         return fertile
 
+    @property
+    def _target(self) -> int:
+        return min(self.settings.target_species, max(self.settings.population // 4, 1))
+
     def _adapt_threshold(self, count: int) -> None:
         """Steps are proportional, so that the threshold finds the scale of any genome's distances."""
-        if target := min(self.settings.target_species, max(self.settings.population // 4, 1)):
-            self.threshold = float(np.clip(self.threshold * (count / target) ** THRESHOLD_GAIN, *THRESHOLD_RANGE))
+        if self._target:
+            step = (count / self._target) ** THRESHOLD_GAIN
+            self.threshold = min(max(self.threshold * step, THRESHOLD_RANGE[0]), THRESHOLD_RANGE[1])
 
     def state(self) -> Arrays:
-        return {
+        return super().state() | {
             "counters": np.array([self.generation, self._next_species]),
             "threshold": np.array(self.threshold),
             "species": self._species.copy(),
-            "parents": self.parents,
-            **nest("genomes", self.genomes.arrays()),
+            "parents": self._parents,
             **nest("representatives", self._representatives.arrays()),
-            **nest("variation", self.variation.state()),
         }
 
     def restore(self, state: Arrays) -> None:
+        super().restore(state)
         self.generation, self._next_species = state["counters"].tolist()
         self.threshold = float(state["threshold"])
-        self._species, self.parents = state["species"].astype(SPECIES), state["parents"]
-        self.genomes = self.variation.load(unnest("genomes", state))
+        self._species, self._parents = state["species"].astype(SPECIES), state["parents"]
         self._representatives = self.variation.load(unnest("representatives", state))
-        self.variation.restore(unnest("variation", state))
-        if (len(self.genomes), len(self._representatives)) != (self.settings.population, len(self._species)):
-            raise ValueError("the population has the wrong size")
+        if len(self._representatives) != len(self._species):
+            raise ValueError("a species has no representative")

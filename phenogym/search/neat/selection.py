@@ -3,7 +3,7 @@
 import numpy as np
 
 from phenogym.search.neat.settings import PopulationSettings
-from phenogym.search.neat.variation import Parents
+from phenogym.search.variation import Parents
 
 
 def offspring_quotas(fitness: np.ndarray, species: np.ndarray, fertile: np.ndarray) -> np.ndarray:
@@ -38,13 +38,13 @@ def choose_parents(
     # Shuffling the ties lets a species drift over a plateau, where the elite would otherwise always rank first.
     ranked = np.lexsort((rng.random(count), -fitness, species))
     sizes = np.bincount(species)
-    leaders = np.cumsum(sizes) - sizes
+    leaders = sizes.cumsum() - sizes
     breeders = np.ceil(sizes * settings.survival).astype(np.int64)
 
     def draw(groups: np.ndarray) -> np.ndarray:
         return ranked[leaders[groups] + rng.integers(breeders[groups])]
 
-    home = np.repeat(np.arange(len(sizes)), quotas)
+    home = np.arange(len(sizes)).repeat(quotas)
     away = np.where(rng.random(count) < settings.interspecies, rng.permutation(home), home)
     one = draw(home)
     other = np.where(rng.random(count) < settings.crossover, draw(away), one)
@@ -53,7 +53,7 @@ def choose_parents(
 
     keeps_elite = (sizes > settings.elite_species_size) & (quotas > 0)
     keeps_elite[species[fitness.argmax()]] = True
-    places = (np.cumsum(quotas) - quotas)[keeps_elite]
+    places = (quotas.cumsum() - quotas)[keeps_elite]
     first[places] = second[places] = ranked[leaders[keeps_elite]]
     elite = np.zeros(count, np.bool_)
     elite[places] = True

@@ -4,17 +4,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from phenogym.settings import Probability, Settings
+from phenogym.search.settings import SearchSettings
+from phenogym.settings import Probability
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 Coefficient = Annotated[float, Field(ge=0, le=1e6)]
 
 
-class PopulationSettings(Settings):
+class PopulationSettings(SearchSettings):
     """Selection, speciation and weight mutation: all of NEAT that does not touch topology."""
 
-    population: Annotated[int, Field(ge=2, le=100_000)] = 150
-    """Genomes in every generation."""
     target_species: Annotated[int, Field(ge=0)] = 10
     """The number of species that the threshold steers toward; 0 holds the threshold fixed."""
     species_threshold: Positive = 3.0
@@ -27,8 +26,6 @@ class PopulationSettings(Settings):
     """The share of each species that may breed."""
     elite_species_size: Annotated[int, Field(ge=0)] = 5
     """A species larger than this keeps its best genome unchanged. The best of all is always kept."""
-    crossover: Probability = 0.75
-    """The share of offspring with two parents."""
     interspecies: Probability = 0.001
     """The chance that the second parent is from any species."""
     weight_mutation: Probability = 0.8
@@ -43,12 +40,6 @@ class PopulationSettings(Settings):
     """The standard deviation of a fresh weight."""
     weight_limit: Positive = 8.0
     """The largest magnitude of a weight."""
-    novelty: bool = False
-    """Select for novel behaviour, not fitness. The champion is still chosen by return."""
-    novelty_neighbours: Annotated[int, Field(ge=1, le=1_000)] = 15
-    """Novelty is the mean distance to this many nearest behaviours."""
-    novelty_threshold: Positive = 6.0
-    """The novelty that earns a place in the archive, at the start."""
 
 
 class NeatSettings(PopulationSettings):
@@ -58,6 +49,8 @@ class NeatSettings(PopulationSettings):
     """The chance that an offspring gains a node, by splitting a link."""
     toggle_link: Probability = 0.01
     """The chance that one of an offspring's links is switched on or off."""
+    change_function: Probability = 0.0
+    """The chance that one of an offspring's hidden nodes has its function drawn afresh."""
     stay_disabled: Probability = 0.75
     """The chance that a link disabled in either parent is disabled in the child."""
     excess_coefficient: Coefficient = 1.0

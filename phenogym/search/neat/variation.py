@@ -1,7 +1,6 @@
 """How NEAT genomes begin, differ and breed."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,33 +10,8 @@ from phenogym.search.neat import breeding
 from phenogym.search.neat.graphs import NODE, Graphs, GraphShape, starts_of
 from phenogym.search.neat.innovations import NEXT_INNOVATION, NEXT_NODE, Innovations
 from phenogym.search.neat.settings import NeatSettings, PopulationSettings
+from phenogym.search.variation import Parents
 from phenogym.storage import Arrays
-
-
-class Parents(NamedTuple):
-    """For each child, the places of its parents in the last generation."""
-
-    first: np.ndarray  # the fitter
-    second: np.ndarray  # the same as `first` where there is no crossover
-    elite: np.ndarray  # whether the child is an unchanged copy
-
-
-class Variation(Protocol):
-    """What a speciated population needs to know of its kind of genome."""
-
-    def initial(self, count: int, rng: np.random.Generator) -> Any: ...
-
-    def distances(self, genomes: Any, members: np.ndarray, others: Any, other: int) -> np.ndarray:
-        """From each of ``genomes[members]`` to ``others[other]``."""
-
-    def breed(self, genomes: Any, parents: Parents, rng: np.random.Generator) -> Any: ...
-
-    def load(self, arrays: Arrays) -> Any:
-        """Checked genomes from a file's arrays."""
-
-    def state(self) -> Arrays: ...
-
-    def restore(self, state: Arrays) -> None: ...
 
 
 def rates_of(settings: PopulationSettings) -> breeding.Rates:
@@ -98,32 +72,43 @@ class GraphVariation:
             np.hstack([links, np.tile(seeded, (len(nodes), 1))]),
         )
 
-    def distances(self, genomes: Graphs, members: np.ndarray, others: Graphs, other: int) -> np.ndarray:
-        settings, result = self.settings, np.empty(len(members))
-        links = others.links[others.link_starts[other] : others.link_starts[other + 1]]
-        coefficients = (
-            settings.excess_coefficient,
-            settings.disjoint_coefficient,
-            settings.weight_coefficient,
-        )
-        _distances(genomes.links, genomes.link_starts, members, links, *coefficients, result)
-        return result
+    def speciate(self, genomes: Graphs, representatives: Graphs, threshold: float) -> np.ndarray:
+        own, known = self.settings, representatives
+        coefficients = np.array([own.excess_coefficient, own.disjoint_coefficient, own.weight_coefficient])
+        return _speciate(genomes.links, genomes.link_starts, known.links, known.link_starts, coefficients, threshold)
 
-    def breed(self, genomes: Graphs, parents: Parents, rng: np.random.Generator) -> Graphs:
+    def breed(self, genomes: Graphs, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> Graphs:
         count, shape = len(parents.first), self.shape
-        nodes = np.empty(np.diff(genomes.node_starts)[parents.first].sum() + count, NODE)
-        links = np.empty(
-            np.diff(genomes.link_starts)[parents.first].sum() + breeding.MOST_NEW_LINKS * count, shape.link
-        )
+        inherited = [
+            (starts[1:] - starts[:-1])[parents.first].sum() for starts in (genomes.node_starts, genomes.link_starts)
+        ]
+        nodes = np.empty(inherited[0] + count, NODE)
+        links = np.empty(inherited[1] + breeding.MOST_NEW_LINKS * count, shape.link)
         node_starts, link_starts = np.zeros((2, count + 1), np.int64)
         innovations = Innovations.for_generation(self._next_node, self._next_innovation, count)
-        breeding.breed(
-            genomes.nodes, genomes.node_starts, genomes.links, genomes.link_starts, *parents,
-            nodes, node_starts, links, link_starts,
-            shape.first_output, shape.functions, shape.recurrent, self._rates, innovations, new_streams(rng, count),
-        )  # fmt: skip
+        structure = breeding.Structure(shape.first_output, shape.outputs, shape.functions, shape.recurrent)
+        rates = self._rates if strength == 1 else self._rates.scaled(strength)
+        children = breeding.Genes(nodes, node_starts, links, link_starts)
+        genes = breeding.Genes(**genomes.arrays())
+        breeding.breed(genes, parents, children, structure, rates, innovations, new_streams(rng, count))
         self._next_node, self._next_innovation = innovations.counters[[NEXT_NODE, NEXT_INNOVATION]].tolist()
         return Graphs(nodes[: node_starts[-1]], node_starts, links[: link_starts[-1]], link_starts)
+
+    def adopt(self, genomes: Graphs) -> Graphs:
+        """Later genes get higher numbers than any of these.
+
+        Genomes that were edited, or come from different runs, may use one innovation number for different links. Then
+        all links are numbered anew, in the same order, since that order fixes a network's sums and its timing.
+        """
+        links = genomes.links
+        keys = np.stack([links["innovation"], links["source"], links["target"]], axis=1)
+        distinct, numbers = np.unique(keys, axis=0, return_inverse=True)
+        if (np.diff(distinct[:, 0]) == 0).any():
+            links = links.copy()
+            links["innovation"] = self._next_innovation + numbers.ravel()
+        self._next_innovation = max(self._next_innovation, int(links["innovation"].max(initial=0)) + 1)
+        self._next_node = max(self._next_node, int(genomes.nodes["id"].max()) + 1)
+        return replace(genomes, links=links)
 
     def load(self, arrays: Arrays) -> Graphs:
         return Graphs.from_arrays(arrays, self.shape)
@@ -136,21 +121,40 @@ class GraphVariation:
 
 
 @kernel
-def _distances(
-    links: np.ndarray, link_starts: np.ndarray, members: np.ndarray, other: np.ndarray,
-    per_excess: float, per_disjoint: float, per_weight: float, result: np.ndarray,
-) -> None:  # fmt: skip
+def _speciate(
+    links: np.ndarray, starts: np.ndarray, known_links: np.ndarray, known_starts: np.ndarray,
+    coefficients: np.ndarray, threshold: float,
+) -> np.ndarray:  # fmt: skip
+    count, known = len(starts) - 1, len(known_starts) - 1
+    rows, founders, founded = np.empty(count, np.int64), np.empty(count, np.int64), 0
+    for genome in range(count):
+        own, row = links[starts[genome] : starts[genome + 1]], 0
+        while row < known + founded:
+            if row < known:
+                other = known_links[known_starts[row] : known_starts[row + 1]]
+            else:
+                other = links[starts[founders[row - known]] : starts[founders[row - known] + 1]]
+            if distance(own, other, coefficients) < threshold:
+                break
+            row += 1
+        if row == known + founded:
+            founders[founded] = genome
+            founded += 1
+        rows[genome] = row
+    return rows
+
+
+@kernel
+def distance(own: np.ndarray, other: np.ndarray, coefficients: np.ndarray) -> float:
     """δ = c₁·excess + c₂·disjoint + c₃·mean weight difference, with no division by size, as in Stanley's code."""
-    for index, member in enumerate(members):
-        own = links[link_starts[member] : link_starts[member + 1]]
-        a = b = matching = 0
-        difference = 0.0
-        while a < len(own) and b < len(other):
-            mine, theirs = own[a]["innovation"], other[b]["innovation"]
-            if mine == theirs:
-                matching += 1
-                difference += abs(own[a]["weight"] - other[b]["weight"])
-            a += mine <= theirs
-            b += theirs <= mine
-        excess, disjoint = len(own) - a + len(other) - b, a + b - 2 * matching
-        result[index] = per_excess * excess + per_disjoint * disjoint + per_weight * difference / max(matching, 1)
+    a = b = matching = 0
+    difference = 0.0
+    while a < len(own) and b < len(other):
+        mine, theirs = own[a]["innovation"], other[b]["innovation"]
+        if mine == theirs:
+            matching += 1
+            difference += abs(own[a]["weight"] - other[b]["weight"])
+        a += mine <= theirs
+        b += theirs <= mine
+    excess, disjoint = len(own) - a + len(other) - b, a + b - 2 * matching
+    return coefficients[0] * excess + coefficients[1] * disjoint + coefficients[2] * difference / max(matching, 1)

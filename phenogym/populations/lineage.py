@@ -20,9 +20,11 @@ class Lineage:
         self._champion = NONE
 
     def record(
-        self, generation: int, genomes: Genomes, fitness: np.ndarray, crowned: int | None, parents: np.ndarray
+        self, generation: int, genomes: Genomes, fitness: np.ndarray, crowned: int | None, parents: np.ndarray | None
     ) -> None:
-        """Note a generation, the place of its new champion if any, and the parents of the next."""
+        """Note a generation, the index of its new champion if any, and the parents of the next if they are known."""
+        if parents is None:
+            return
         if type(genomes) is type(self._genomes):  # a hybrid's line of CPPNs ends at its switch
             to_beat = np.append(self._milestones["fitness"], -np.inf)[self._latest]
             improved = np.flatnonzero(fitness > to_beat)
@@ -33,8 +35,12 @@ class Lineage:
             self._genomes = type(genomes).join([self._genomes, genomes.take(improved)])
         if crowned is not None:
             self._champion = int(self._latest[crowned])
-        self._latest = self._latest[parents]
-        self._forget_dead_lines()
+        self.follow(parents)
+
+    def follow(self, parents: np.ndarray | None) -> None:
+        if parents is not None:
+            self._latest = self._latest[parents]
+            self._forget_dead_lines()
 
     def _forget_dead_lines(self) -> None:
         alive: set[int] = set()

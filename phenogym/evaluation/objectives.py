@@ -1,0 +1,82 @@
+"""The objective seam: what gives genomes their fitness. Playing episodes is one objective."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from phenogym.agents.base import Agent
+from phenogym.agents.blueprint import Blueprint
+from phenogym.evaluation.candidates import GenomeCandidates
+from phenogym.evaluation.evaluator import Evaluator
+from phenogym.evaluation.rollout import Episodes, Rules
+from phenogym.evaluation.task import Task
+from phenogym.interface import Interface
+from phenogym.search.base import Genomes
+
+BRIEF_STEPS = 100
+
+
+class Scores(NamedTuple):
+    episodes: Episodes
+    """With the leading axes (genomes, seeds)."""
+    improved: Genomes | None = None
+    """What learning has made of the genomes, for their offspring to inherit."""
+
+
+class Objective(ABC):
+    interface: Interface
+    deterministic: bool
+    """Whether all seeds give the same score."""
+    task: Task | None
+    """The environment, if there is one."""
+
+    @abstractmethod
+    def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
+        """Score every genome from every seed. Only in `training` may an episode be cut short."""
+
+    @abstractmethod
+    def blueprint(self, name: str, agent: Agent) -> Blueprint:
+        """Of the policies that are evolved for it."""
+
+    @abstractmethod
+    def with_options(self, options: Mapping[str, Any]) -> "Objective":
+        """A later stage of a curriculum."""
+
+    def brief(self) -> "Objective":
+        """One that compiles the same kernels, at little cost."""
+        return self
+
+
+@dataclass
+class EpisodeObjective(Objective):
+    evaluator: Evaluator
+    rules: Rules
+    declared: bool | None = None
+    """Whether it is deterministic, in place of what the environment says."""
+
+    def __post_init__(self) -> None:
+        self.task = task = self.evaluator.task
+        self.interface = task.interface
+        self.deterministic = task.deterministic if self.declared is None else self.declared
+
+    def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
+        candidates = GenomeCandidates(blueprint.agent, genomes)
+        return Scores(self.evaluator.run(candidates, seeds, rules=self.rules if training else None))
+
+    def blueprint(self, name: str, agent: Agent) -> Blueprint:
+        return blueprint_on(self.evaluator.task, name, agent)
+
+    def with_options(self, options: Mapping[str, Any]) -> Objective:
+        return self._on(Task.resolve(self.evaluator.task, self.evaluator.task.kwargs | dict(options)))
+
+    def brief(self) -> Objective:
+        return self._on(replace(self.evaluator.task, max_steps=BRIEF_STEPS))
+
+    def _on(self, task: Task) -> Objective:
+        return replace(self, evaluator=replace(self.evaluator, task=task))
+
+
+def blueprint_on(task: Task, name: str, agent: Agent) -> Blueprint:
+    env_kwargs = {option: value for option, value in task.kwargs.items() if option != "render_mode"}
+    return Blueprint(name, agent, task.spec.id, env_kwargs, task.handed)

@@ -1,0 +1,72 @@
+"""A run in its folder, from its first generation or its checkpoint to its report."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from phenogym.runs.evolution import Evolution
+from phenogym.runs.folder import RunFolder
+from phenogym.runs.journal import Journal
+from phenogym.runs.outcomes import Callback, Progress, Run
+from phenogym.runs.tensorboard import TensorBoardLog
+
+
+def begin(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None) -> Run:
+    with closing(evolution), folder.locked():
+        folder.check_vacant()
+        try:
+            if evolution.start:  # so that the run depends on no other file
+                evolution.start.save(folder.start)
+            return _run(evolution, folder, report, callback)
+        except Exception:
+            if not folder.timings.exists():  # no generation was saved, so the folder is free for a corrected run
+                folder.config.unlink(missing_ok=True)
+                folder.start.unlink(missing_ok=True)
+            raise
+
+
+def go_on(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None) -> Run:
+    with closing(evolution), folder.locked():
+        folder.restore(evolution)
+        return _run(evolution, folder, report, callback)
+
+
+def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None) -> Run:
+    folder.write_config(evolution.config)
+    if not evolution.finished:
+        folder.result.unlink(missing_ok=True)  # it describes a champion that may now be replaced
+        if evolution.config.training.seconds:
+            evolution.warm_up()
+        _generations(evolution, folder, callback)
+    saved, test = evolution.champion, evolution.conclude()
+    assert evolution.champion is not None
+    if evolution.champion is not saved:
+        evolution.champion.save(folder.champion)
+    folder.write_result(evolution, test)
+    if report:
+        from phenogym.runs.report import write_report  # matplotlib is slow to import
+
+        write_report(folder.path, evolution.objective.task)
+    preset = evolution.config.provenance.preset
+    return Run(folder.path, evolution.champion, evolution.solved, test, folder.read_history(), preset)
+
+
+def _generations(evolution: Evolution, folder: RunFolder, callback: Callback | None) -> None:
+    journal, log = Journal(evolution, folder), None
+
+    def saved_folder() -> Path:
+        journal.flush()
+        return folder.path
+
+    with ExitStack() as stack:
+        stack.callback(journal.flush)
+        if evolution.config.training.tensorboard:
+            log = stack.enter_context(closing(TensorBoardLog(folder.tensorboard, folder.read_history())))
+        while not evolution.finished:
+            record, timing = evolution.advance()
+            journal.add(record, timing)
+            if log:
+                log.add(record)
+            if callback:
+                callback(progress := Progress(evolution, dict(record), saved_folder))
+                if progress.stopped:
+                    return

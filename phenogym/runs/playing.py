@@ -1,0 +1,100 @@
+"""`watch`, and the environment that a stored policy is played on."""
+
+from collections import deque
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.envs import variants_of, without_variant_options
+from phenogym.errors import InputError
+from phenogym.evaluation.adapters import PolicyLike, as_policy
+from phenogym.evaluation.api import MAX_SEED, fitted
+from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
+from phenogym.evaluation.workers import check_count
+from phenogym.policy import Policy
+from phenogym.populations.sources import load_policy
+from phenogym.storage import unused_path
+
+
+class Watched(NamedTuple):
+    path: Path | None
+    """The video, unless the episode was shown in a window."""
+    total: float
+    """The episode's return."""
+    steps: int
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def watch(
+    policy: PolicyLike | str | Path,
+    env: EnvLike | Task | None = None,
+    out: str | Path | None = None,
+    *,
+    seed: int = 0,
+    env_kwargs: Mapping[str, Any] | None = None,
+    wrappers: Wrappers = (),
+    window: bool = False,
+) -> Watched:
+    """Record one episode of a policy.
+
+    Args:
+        policy: Any policy, a policy file, a run's folder or ``zoo:NAME``.
+        env: An id, a class or a function that makes the environment. By default, the one that it was evolved on.
+        out: A ``.gif`` or ``.mp4``, which is replaced. By default a new ``replay*.gif`` in the working directory.
+        seed: The episode's.
+        env_kwargs: Options of the environment, over those that the policy was evolved with.
+        wrappers: Classes or functions that wrap the environment, the innermost first.
+        window: Play in a window, and write no file.
+
+    Raises:
+        InputError: The policy does not fit the environment, or that cannot draw itself.
+    """
+    from phenogym.viz import video  # slow to import
+
+    check_count("seed", seed, 0, MAX_SEED)
+    player, task = on_its_task(policy, env, env_kwargs, wrappers)
+    player = fitted(player, task)
+    if window:
+        with task.make("human") as shown:
+            last = deque(video.play(player, shown, seed), maxlen=1)[0]
+        return Watched(None, last.total, last.steps)
+    path = Path(out).expanduser() if out else unused_path(Path(), "replay", ".gif")
+    replay = video.save_replay(player, task, seed, path)
+    return Watched(path, replay.total, replay.steps)
+
+
+def on_its_task(
+    policy: PolicyLike | str | Path,
+    env: EnvLike | Task | None,
+    env_kwargs: Mapping[str, Any] | None,
+    wrappers: Wrappers,
+) -> tuple[Policy, Task]:
+    """A policy of ours brings its environment along, and keeps its options on that one's variants."""
+    player, env_kwargs = (
+        load_policy(policy) if isinstance(policy, str | Path) else as_policy(policy),
+        dict(env_kwargs or {}),
+    )
+    if isinstance(player, EvolvedPolicy):
+        if env is None:
+            return player, stored_task(player.env_id, player.env_kwargs | env_kwargs, player.handed, None, wrappers)
+        env_kwargs = _stored_options(player, env) | env_kwargs
+    if env is None:
+        raise InputError(f"Say which environment {policy!r:.60} should play, such as phenogym/HardMaze-v0.")
+    return player, Task.resolve(env, env_kwargs, wrappers)
+
+
+def _stored_options(policy: EvolvedPolicy, env: EnvLike | Task) -> dict[str, Any]:
+    if not isinstance(env, str):
+        return policy.env_kwargs if "env" in policy.handed else {}
+
+    def is_named(full_id: str) -> bool:
+        return env.rpartition(":")[2] in (full_id, full_id.rpartition("-v")[0])
+
+    if is_named(policy.env_id):
+        return policy.env_kwargs
+    if any(map(is_named, variants_of(policy.env_id))):
+        return without_variant_options(policy.env_id, policy.env_kwargs)
+    return {}

@@ -1,0 +1,62 @@
+"""What a user asks of a new run: its agent, where it starts, its settings and its folder."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from phenogym.agents import agent_type
+from phenogym.agents.base import Agent
+from phenogym.errors import InputError
+from phenogym.populations.sources import read_start
+from phenogym.populations.starts import Start, agent_name
+from phenogym.runs.budget import overlaid
+from phenogym.runs.config import pop_table
+from phenogym.runs.folder import RunFolder
+from phenogym.settings import read_toml, untagged
+from phenogym.storage import unused_path
+
+
+@dataclass(frozen=True)
+class Request:
+    agent: str
+    start: Start | None
+    start_name: str | None
+    """What `start` was read from, unless it was given as an object."""
+    values: dict[str, Any]
+    env_kwargs: dict[str, Any]
+    config: str | Path | None
+    named: dict[str, Any]
+    """The ``env`` and ``agent`` that the file `config` says it is for, as a run's own does."""
+
+    @classmethod
+    def read(
+        cls, agent: str | type[Agent] | None, start_from: Any, config: str | Path | None, settings: Mapping[str, Any]
+    ) -> Self:
+        """`settings`, over those in the file `config`."""
+        values = {} if config is None else untagged(read_toml(config))
+        for key in ("format_version", "provenance"):
+            values.pop(key, None)
+        named = {key: values.pop(key) for key in ("env", "agent") if key in values}
+        env_kwargs, agent = pop_table(values, "env_kwargs"), named.get("agent") if agent is None else agent
+        values = overlaid(values, settings)
+        if agent is None or "start_from" not in agent_type(agent_name(agent, None)).Settings.model_fields:
+            listed = values.pop("start_from", None)
+            start_from = listed if start_from is None else start_from
+        start, name = read_start(start_from), str(start_from) if isinstance(start_from, str | Path) else None
+        return cls(agent_name(agent, start), start, name, values, env_kwargs, config, named)
+
+    def placed(self, env: str, stem: str, out: str | Path | None) -> tuple[RunFolder, dict[str, Any]]:
+        """The run's folder, which is vacant, and its settings."""
+        for key, actual in (("env", env), ("agent", self.agent)):
+            if self.named.get(key, actual) != actual:
+                raise InputError(
+                    f"{self.config} is for {key} = {self.named[key]!r}, not {actual!r}. Change or remove that line."
+                )
+        folder = RunFolder(out or unused_path(Path("runs"), f"{stem}-{self.agent}-seed{self.values.get('seed', 0)}"))
+        folder.check_vacant()
+        return folder, self.values | ({"start_from": self.start_name or str(folder.start)} if self.start else {})
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

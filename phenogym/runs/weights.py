@@ -1,0 +1,36 @@
+"""A policy from a vector of weights."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from phenogym.agents import agent_type
+from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.errors import InputError
+from phenogym.evaluation.objectives import blueprint_on
+from phenogym.evaluation.task import EnvLike, Task, Wrappers
+from phenogym.runs.config import RunConfig
+
+
+def policy_from_weights(
+    weights: ArrayLike,
+    env_id: EnvLike,
+    agent: str,
+    *,
+    env_kwargs: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    wrappers: Wrappers = (),
+) -> EvolvedPolicy:
+    """The policy that `train` would make of one flat genome, for an agent that has a gene for each weight."""
+    task = Task.resolve(env_id, env_kwargs, wrappers)
+    config = RunConfig.for_task(task, agent, settings or {})
+    made = agent_type(agent)(config.settings, task.interface)
+    try:
+        genome = made.load({"weights": np.array(weights, np.float32).reshape(1, -1)})
+    except TypeError:
+        raise InputError(f"The genome of {agent} is not a vector of weights. Use an agent such as mlp.") from None
+    except ValueError as error:
+        raise InputError(f"These {np.size(weights):,} weights do not fit {agent} on {config.env}: {error}.") from None
+    return EvolvedPolicy.of(blueprint_on(task, agent, made), genome)

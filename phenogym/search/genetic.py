@@ -1,0 +1,54 @@
+"""What the searches that breed from parents share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from phenogym.search.base import BaseSearch, generator_for
+from phenogym.search.variation import Parents, Variation, filled
+from phenogym.storage import Arrays, nest, unnest
+
+
+class GeneticSearch(BaseSearch):
+    """Holds a generation, and breeds the next with any `Variation`. Subclasses choose the parents."""
+
+    def __init__(
+        self, settings: Any, variation: Variation, seed: int, genomes: Any = None, generation: int = 0
+    ) -> None:
+        self.settings, self.variation, self.seed, self.generation = settings, variation, seed, generation
+        self.genomes = variation.initial(settings.population, self.generator()) if genomes is None else genomes
+
+    def generator(self) -> np.random.Generator:
+        return generator_for(self.seed, self.generation)
+
+    def ask(self) -> Any:
+        return self.genomes
+
+    def start(self, genomes: Any) -> None:
+        self.genomes = filled(self.variation.adopt(genomes), self.settings.population, self.variation, self.generator())
+
+    def breed(self, chosen: np.ndarray, strength: float) -> None:
+        self.generation += 1
+        rng = self.generator()
+        parents = Parents.among(chosen, self.settings.population, self.settings.crossover, rng)
+        self._breed(self.genomes, parents, rng, strength)
+
+    def _breed(self, genomes: Any, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> None:
+        self.genomes = self.variation.breed(genomes, parents, rng, strength)
+
+    def inherit(self, genomes: Any) -> None:
+        self.genomes = self.variation.adopt(genomes)
+
+    def recode(self, settings: Any, variation: Variation, convert: Callable[[Any], Any]) -> None:
+        """Go on in another encoding, into which `convert` turns genomes."""
+        self.settings, self.variation, self.genomes = settings, variation, convert(self.genomes)
+
+    def state(self) -> Arrays:
+        return nest("genomes", self.genomes.arrays()) | nest("variation", self.variation.state())
+
+    def restore(self, state: Arrays) -> None:
+        self.genomes = self.variation.load(unnest("genomes", state))
+        self.variation.restore(unnest("variation", state))
+        if len(self.genomes) != self.settings.population:
+            raise ValueError("the population has the wrong size")

@@ -1,0 +1,52 @@
+"""The settings that every evolved agent has: which search it uses."""
+
+from typing import Annotated, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from phenogym.settings import Probability, Settings, listed
+
+SIZE = "size"
+MAX_OBJECTIVES = 10
+
+Cells = Annotated[int, Field(ge=1, le=1_000)]
+
+
+class SearchSettings(Settings):
+    population: Annotated[int, Field(ge=2, le=100_000)] = 150
+    """Genomes in every generation."""
+    crossover: Probability = 0.75
+    """The share of offspring with two parents."""
+    novelty: bool = False
+    """Select for novel behaviour, not fitness. The champion is still chosen by return."""
+    novelty_neighbours: Annotated[int, Field(ge=1, le=1_000)] = 15
+    """Novelty is the mean distance to this many nearest behaviours."""
+    novelty_threshold: Annotated[float, Field(gt=0, le=1e6)] = 6.0
+    """The novelty that earns a place in the archive, at the start."""
+    map_elites: bool = False
+    """Search with MAP-Elites: keep the best genome in each cell of a grid over the behaviour descriptors."""
+    elite_cells: Cells | tuple[Cells, ...] = 8
+    """Cells of that grid along every descriptor, or a list with a number for each."""
+    elite_ranges: tuple[tuple[float, float], ...] = ()
+    """The lowest and highest value of each descriptor. By default the grid grows to cover all that it has seen."""
+    objectives: Annotated[tuple[str, ...], Field(max_length=MAX_OBJECTIVES - 1), BeforeValidator(listed)] = ()
+    """Further objectives, for NSGA-II: "size" for small networks, or keys of an episode's last info to maximise."""
+
+    @field_validator("elite_ranges")
+    @classmethod
+    def _rising(cls, ranges: tuple[tuple[float, float], ...]) -> tuple[tuple[float, float], ...]:
+        if any(low >= high for low, high in ranges):
+            raise ValueError("give [lowest, highest] for each descriptor, with the lowest first.")
+        return ranges
+
+    @model_validator(mode="after")
+    def _one_search(self) -> Self:
+        chosen = [name for name in ("map_elites", "novelty", "objectives") if getattr(self, name)]
+        if len(chosen) > 1:
+            raise ValueError(f"{chosen[0]} and {chosen[1]} are two different searches. Choose one.")
+        return self
+
+
+def search_settings(settings: Settings) -> SearchSettings:
+    """An agent's own, or the defaults where it has settings of another kind."""
+    return settings if isinstance(settings, SearchSettings) else SearchSettings()

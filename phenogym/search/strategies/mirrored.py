@@ -1,0 +1,50 @@
+"""Strategies that estimate a gradient from mirrored pairs of samples, at a fixed sigma."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from phenogym.errors import InputError
+from phenogym.search.strategies.base import Strategy
+from phenogym.search.strategies.settings import StrategySettings
+
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8  # Adam's
+
+
+class _Mirrored(Strategy):
+    @classmethod
+    def check_fits(cls, settings: StrategySettings, size: int) -> None:
+        if settings.population % 2:
+            raise InputError(
+                f"{settings.search} samples mirrored pairs, so population = {settings.population} must be even."
+            )
+
+    def noise(self, rng: np.random.Generator) -> np.ndarray:
+        half = rng.standard_normal((self.settings.population // 2, self.size))
+        return np.vstack([half, -half])
+
+
+class OpenAiEs(_Mirrored):
+    """Salimans et al. (2017): the gradient of centred ranks, followed with Adam."""
+
+    saved: ClassVar = {
+        "mean": "adam_opt._theta",
+        "loss": "adam_opt._m",
+        "square": "adam_opt._v",
+        "updates": "adam_opt._t",
+    }
+
+    def __init__(self, settings: StrategySettings, mean: np.ndarray) -> None:
+        super().__init__(settings, mean)
+        self.loss, self.square = np.zeros((2, self.size))  # running means of the loss's gradient, and of its square
+
+    def update(self, noise: np.ndarray, steps: np.ndarray, fitness: np.ndarray) -> None:
+        ranks = np.empty(len(fitness))
+        ranks[np.argsort(-fitness, kind="stable")] = np.linspace(0.5, -0.5, len(fitness))
+        gradient = -(ranks @ noise) / (len(fitness) / 2 * self.sigma)
+        self.updates += 1
+        self.loss = BETA_1 * self.loss + (1 - BETA_1) * gradient
+        self.square = BETA_2 * self.square + (1 - BETA_2) * gradient**2
+        rate = self.settings.learning_rate * math.sqrt(1 - BETA_2**self.updates) / (1 - BETA_1**self.updates)
+        self.mean = self.mean - rate * self.loss / (np.sqrt(self.square) + EPSILON)

@@ -1,0 +1,167 @@
+"""An evolution strategy as a search: its start, its restarts and its genomes."""
+
+import logging
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from phenogym.errors import InputError
+from phenogym.search.base import BaseSearch, Page, generator_for, one_each
+from phenogym.search.pareto import ParetoSearch
+from phenogym.search.strategies.base import Strategy
+from phenogym.search.strategies.cma import FullCma, SeparableCma
+from phenogym.search.strategies.limited import LimitedMemory
+from phenogym.search.strategies.mirrored import OpenAiEs
+from phenogym.search.strategies.settings import StrategySettings
+from phenogym.search.variation import Parents, filled
+from phenogym.search.vectors import GaussianVariation, Vectors, check_population
+from phenogym.storage import Arrays
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    "cma": FullCma,
+    "sep-cma": SeparableCma,
+    "lm-ma": LimitedMemory,
+    "openai-es": OpenAiEs,
+}
+SETTLED_RATE = 0.25
+# A strategy restarts once its largest deviation leaves this range, or is this many times its smallest.
+RUNAWAY, COLLAPSE, MOST_ASPECT = 1e3, 1e-12, 1e7
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _one_thread() -> Any:
+    """Sums depend on how they are split, and a worker has one thread."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+class StrategySearch(BaseSearch):
+    """A generation is the strategy's samples, or is imposed from outside. Then the mean moves to the best of it."""
+
+    def __init__(self, settings: StrategySettings, variation: GaussianVariation, seed: int) -> None:
+        self._settings, self._variation, self._space, self._seed = settings, variation, variation.space, seed
+        self._kind, size = STRATEGIES[settings.search], len(self._space.bounds)
+        self._kind.check_fits(settings, size)
+        check_population(settings.population, size)
+        fresh = self._space.fresh(1, settings.initial_scale, generator_for(seed, 0))[0]
+        self._origin = np.zeros(size) if self._space.from_zero else fresh  # where it restarts
+        self._strategy = self._kind(settings, self._origin)
+        self._generation = self._restarts = 0
+        self._anchor = np.zeros(0)  # added to all weights, once the mean has been moved to a genome from outside
+        self._imposed: Vectors | None = None
+        self._asked: Vectors | None = None
+
+    @property
+    def _is_scouting(self) -> bool:
+        return self._generation < self._settings.scouting and not len(self._anchor)
+
+    def ask(self) -> Vectors:
+        if self._asked is None:
+            self._asked = self._imposed or self._genomes(self._sample())
+        return self._asked
+
+    def _sample(self) -> np.ndarray:
+        strategy, rng = self._strategy, generator_for(self._seed, self._generation + 1)
+        if self._is_scouting:
+            self._scouts = self._space.fresh(self._settings.population, self._settings.initial_scale, rng)
+            self._scouts[0] = strategy.mean  # the best so far must defend its place
+            return self._scouts
+        self._noise = strategy.noise(rng)
+        if len(self._anchor) and not self._generation:
+            self._noise[0] = 0  # the genome that it starts from is in the first generation
+        with _one_thread():
+            self._steps = strategy.steps(self._noise)
+        return strategy.mean + strategy.sigma * self._steps
+
+    def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
+        genomes, strategy = self.ask(), self._strategy
+        fitness = one_each(fitness, len(genomes))
+        if self._imposed:
+            self._move_to(genomes.weights[fitness.argmax()])
+        elif self._is_scouting:
+            strategy.mean = self._origin = self._scouts[fitness.argmax()].astype(np.float32).astype(float)
+        elif np.isfinite(fitness).any():
+            before = strategy.mean
+            with _one_thread():
+                strategy.update(self._noise, self._steps, fitness)
+            if 0 < self._settings.settle_after <= self._generation:
+                strategy.mean = before + SETTLED_RATE * (strategy.mean - before)
+        self._next(None)
+        self._restart_if_lost()
+        return {"sigma": float(self._strategy.sigma)} | ({"restarts": self._restarts} if self._restarts else {})
+
+    def _next(self, imposed: Vectors | None) -> None:
+        self._generation, self._imposed, self._asked = self._generation + 1, imposed, None
+
+    def _restart_if_lost(self) -> None:
+        least, most = self._strategy.deviations()
+        if not most <= RUNAWAY * max(self._settings.sigma, 1):
+            cause = f"its samples had spread to {most:.2g}, as happens when ever larger weights pay"
+        elif most < COLLAPSE * self._settings.sigma or most > MOST_ASPECT * least:
+            cause = "it had converged"
+        else:
+            return
+        self._strategy, self._restarts = self._kind(self._settings, self._origin), self._restarts + 1
+        logging.getLogger("phenogym").warning(
+            "%s restarted after generation %d: %s. The champion is kept.",
+            self._settings.search,
+            self._generation,
+            cause,
+        )
+
+    def _move_to(self, weights: np.ndarray) -> None:
+        self._anchor = weights - self._space.origin
+        self._strategy.mean = self._origin = np.zeros(len(self._origin))
+
+    def start(self, genomes: Vectors) -> None:
+        self._move_to(genomes.weights[0])
+        rng, self._asked = generator_for(self._seed, 0), None
+        self._imposed = filled(genomes, self._settings.population, self._variation, rng) if len(genomes) > 1 else None
+
+    def breed(self, chosen: np.ndarray, strength: float) -> None:
+        genomes, rng = self.ask(), generator_for(self._seed, self._generation + 2).spawn(1)[0]
+        parents = Parents.among(chosen, len(genomes), self._settings.crossover, rng)
+        self._move_to(genomes.weights[chosen[0]])
+        self._next(self._variation.breed(genomes, parents, rng, strength))
+
+    def inherit(self, genomes: Any) -> None:
+        raise InputError(
+            "An evolution strategy samples around a mean, so it cannot inherit improved genomes. Leave them out, "
+            "or use a search that breeds: NEAT, MAP-Elites or several objectives."
+        )
+
+    def by_pareto_rank(self) -> BaseSearch:
+        return ParetoSearch(self._settings, self._variation, self._seed, self.ask(), self._generation)
+
+    def centre(self) -> Vectors:
+        return self._genomes(self._strategy.mean[None])
+
+    def _genomes(self, points: np.ndarray) -> Vectors:
+        weights = self._space.expand(points)
+        return Vectors((weights + self._anchor if len(self._anchor) else weights).astype(np.float32))
+
+    def report(self, page: Page) -> None:
+        if self._restarts:
+            page.note(
+                f"{self._settings.search} restarted {self._restarts} time{'s' * (self._restarts > 1)}, since it had "
+                "converged or its samples had spread without bound. The champion is the best of all its starts."
+            )
+
+    def state(self) -> Arrays:
+        own = {"generation": self._generation, "restarts": self._restarts, "origin": self._origin}
+        own |= {"anchor": self._anchor} | ({"imposed": self._imposed.weights} if self._imposed else {})
+        return self._strategy.state() | {name: np.asarray(value) for name, value in own.items()}
+
+    def restore(self, state: Arrays) -> None:
+        if "restarts" not in state:  # format 1
+            state = self.state() | self._strategy.upgraded(state) | {"generation": state["generation"]}
+        self._strategy.restore(state)
+        self._generation, self._restarts, self._asked = int(state["generation"]), int(state["restarts"]), None
+        self._origin, self._anchor = state["origin"].reshape(self._origin.shape), state["anchor"]
+        self._imposed = self._variation.load({"weights": state["imposed"]}) if "imposed" in state else None
+        self._restart_if_lost()

@@ -1,0 +1,65 @@
+import shutil
+import statistics
+
+import numpy as np
+import pytest
+
+import phenogym
+from phenogym.plugins import VectorAgent
+from tests.helpers import make_agent
+from tests.references import strategies
+from tests.runs.test_files import FIXTURES
+
+
+class Genes(VectorAgent):
+    size = 40
+
+    def network(self, genes):
+        return lambda inputs: [0.0]
+
+
+@pytest.mark.parametrize(
+    ("search", "function"), [*(("cma", name) for name in strategies.FUNCTIONS), ("sep-cma", "ellipsoid")]
+)
+def test_cma_needs_as_many_evaluations_as_pycma(search, function):
+    own, peer = (
+        statistics.median(side(search, function, 8, seed) for seed in range(5))
+        for side in (strategies.ours, strategies.pycma)
+    )
+    assert 0.75 * peer < own < 1.25 * peer
+
+
+@pytest.mark.parametrize(("search", "gain"), [("lm-ma", 1e-4), ("openai-es", 1e-2)])
+def test_the_other_strategies_close_in_on_a_sphere(search, gain):
+    population = phenogym.Population(Genes, inputs=1, outputs=1, size=16, settings={"search": search})
+    for _ in range(300):
+        population.tell([-((member.genes - 1) ** 2).mean() for member in population.ask()])
+    assert ((population.centre().weights - 1) ** 2).mean() < gain
+
+
+@pytest.mark.parametrize("search", ["sep-cma", "cma", "lm-ma"])
+def test_a_runaway_restarts_and_says_so(tmp_path, caplog, search):
+    arguments = {"settings": {"search": search}, "population": 12, "generations": 250, "out": tmp_path}
+    run = phenogym.evolve(lambda net: np.abs(net.genes).sum(), 1, 1, Genes, **arguments)
+    assert run.history[-1]["restarts"] >= 1 and max(line["sigma"] for line in run.history) < 1e4
+    assert f"{search} restarted" in caplog.text and f"{search} restarted" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("agent", ["mlp", "rnn", "lstm"])
+def test_a_strategy_of_format_1_goes_on_from_its_mean_and_step_size(tmp_path, agent):
+    folder = shutil.copytree(FIXTURES / "format-1" / agent, tmp_path / "run")
+    with np.load(folder / "checkpoint.npz") as old:
+        population, mean, sigma = phenogym.Population.load(folder), old["search.mean"], old["search.sigma"]
+    assert (population.centre().weights[0] == mean.astype(np.float32)).all() and population.generation == 3
+    assert (population.genomes.weights - mean).std() == pytest.approx(sigma, rel=0.25)
+
+
+def test_a_generation_of_the_wrong_size_is_refused():
+    with pytest.raises(phenogym.InputError, match="each of the 8 genomes"):
+        make_agent("mlp", population=8).search(0).tell(np.ones(5))
+
+
+def test_a_vector_agent_scouts_fresh_genomes_and_otherwise_starts_from_zero():
+    scouting, plain = (phenogym.Population(Genes, inputs=4, outputs=1, settings={"scouting": n}) for n in (2, 0))
+    assert scouting.genomes.weights[1:].std() == pytest.approx(0.5 / np.sqrt(3), rel=0.1)
+    assert not plain.centre().weights.any()
