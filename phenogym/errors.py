@@ -46,6 +46,9 @@ def require(module: str, feature: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError:
-        # By this interpreter's pip, for which the name means the phenogym that is already installed.
-        command = f'{shlex.quote(sys.executable)} -m pip install "phenogym[{extra}]"'
-        raise InputError(f"{feature} needs an extra. Add it with: {command}") from None
+        raise InputError(f"{feature} needs an extra. Add it with: {install_command(extra)}") from None
+
+
+def install_command(extra: str) -> str:
+    """By this interpreter's pip, for which the name means the phenogym that is already installed."""
+    return f'{shlex.quote(sys.executable)} -m pip install "phenogym[{extra}]"'

@@ -18,6 +18,8 @@ class Layer(Settings):
     """Rows, columns and optionally channels, spread evenly over [-1, 1] along y, x and z."""
     points: Annotated[tuple[Point, ...], Field(min_length=1)] | None = None
     """One (x, y) or (x, y, z) for each neuron."""
+    frames: Annotated[int, Field(ge=1)] | None = None
+    """For a stack of frames, or channels that come first: that many copies, one after another, spread along z."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -34,14 +36,18 @@ class Layer(Settings):
 
     @property
     def size(self) -> int:
-        return math.prod(self.sheet) if self.sheet else len(self.points or ())
+        return (self.frames or 1) * (math.prod(self.sheet) if self.sheet else len(self.points or ()))
 
     @property
     def dimensions(self) -> int:
-        return len(self.points[0] if self.points else self.sheet or ())
+        return 3 if self.frames else len(self.points[0] if self.points else self.sheet or ())
 
     def coordinates(self, dimensions: int) -> np.ndarray:
         """Float32 (dimensions, size), in the order of the flattened observation or action. A missing z is 0."""
+        if frames := self.frames:
+            result = np.tile(self.model_copy(update={"frames": None}).coordinates(dimensions), frames)
+            result[2] = result[2] / frames + np.repeat(_spread(frames), self.size // frames)
+            return result
         result = np.zeros((dimensions, self.size), np.float32)
         if self.sheet:
             y, x, *z = (axis.ravel() for axis in np.meshgrid(*map(_spread, self.sheet), indexing="ij"))

@@ -1,7 +1,7 @@
 """All that an agent knows of an environment, in a form that a policy file can hold."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,8 @@ from phenogym.errors import InputError
 from phenogym.geometry import Geometry
 
 MAX_SPACE_SIZE = 10_000_000
+CONVENTIONS = 2
+_LEAVES = spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Interface:
     geometry: Geometry | None = None
     is_table: bool = False
     """Whether the network is called on tables of rows, and plays in no environment."""
+    conventions: int = CONVENTIONS
+    """The format whose reading of the spaces an agent follows, so that a stored policy acts as it did.
+
+    Format 2 changed unbounded actions, the substrate of a stack of frames, and what a baseline takes for an image.
+    """
 
     @classmethod
     def of_table(cls, inputs: int | Space, outputs: int | Space) -> Self:
@@ -45,12 +52,17 @@ class Interface:
             seen == shown or bool(seen.shape and seen.shape == shown.shape)
         )
 
+    def applied_to(self, other: "Interface") -> "Interface":
+        """`other`, under these conventions."""
+        return replace(other, conventions=self.conventions)
+
     def __str__(self) -> str:
         return f"{self.observation_space!s:.120} to {self.action_space!s:.120}"
 
     def to_json(self) -> dict[str, Any]:
         return {
             "is_table": self.is_table,
+            "conventions": self.conventions,
             "observation_space": _describe(self.observation_space),
             "action_space": _describe(self.action_space),
             "geometry": self.geometry and self.geometry.model_dump(mode="json", exclude_none=True),
@@ -60,7 +72,23 @@ class Interface:
     def from_json(cls, data: dict[str, Any]) -> Self:
         geometry = data["geometry"] and Geometry.parse(data["geometry"])
         observations, actions = _rebuild(data["observation_space"]), _rebuild(data["action_space"])
-        return cls(observations, actions, geometry, bool(data.get("is_table")))
+        return cls(observations, actions, geometry, bool(data.get("is_table")), int(data.get("conventions", 1)))
+
+
+def readable(space: Space, path: str = "") -> tuple[Space | None, list[str]]:
+    """An observation space without the parts that no network can read, such as text, and those parts' names."""
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
+        return (space, []) if isinstance(space, _LEAVES) else (None, [f"{path} ({type(space).__name__})"])
+    items = space.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+    found = {key: readable(part, f"{path}[{key!r}]") for key, part in items}
+    left_out = [name for _, names in found.values() for name in names]
+    kept: Any = [(key, part) for key, (part, _) in found.items() if part is not None]
+    if not (left_out and kept):
+        return (space if kept else None), left_out
+    if isinstance(space, spaces.Dict):
+        return spaces.Dict(kept), left_out
+    nothing = spaces.Box(0, 0, (0,))  # which keeps the others in their places
+    return spaces.Tuple([nothing if part is None else part for part, _ in found.values()]), left_out
 
 
 def _describe(space: Space) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from phenogym.errors import InputError, unknown
 ASSETS = Path(__file__).parent / "assets"
 MAX_TOML_BYTES = 1_000_000
 NONE, TUPLE = "$none", "$tuple"
+UNITS = {"generations": "generation", "steps": "step", "seconds": "CPU second"}
+"""The settings that are a budget, each with the word for one of it."""
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -53,6 +55,15 @@ class Settings(BaseModel):
             lost = (name for name in type(self).model_fields if getattr(again, name) != getattr(self, name))
             plain |= {name: to_jsonable_python(tagged(exact[name])) for name in lost}
         return plain
+
+
+def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Each over those before it. A new budget replaces the old one whole, whatever its unit."""
+    values: dict[str, Any] = {}
+    for changes in layers:
+        replaced = UNITS if UNITS.keys() & changes.keys() else {}
+        values = {name: value for name, value in values.items() if name not in replaced} | dict(changes)
+    return values
 
 
 def tagged(value: Any) -> Any:
@@ -121,13 +132,21 @@ def read_limited(path: str | Path, limit: int) -> bytes:
     return data
 
 
-def read_toml(path: str | Path) -> dict[str, Any]:
-    data = read_limited(path, MAX_TOML_BYTES)
+def read_text(path: str | Path) -> str:
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        return read_limited(path, MAX_TOML_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+
+
+def read_toml(path: str | Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: str | Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         place = re.search(r"at line (\d+)", str(error))  # quoting the line shows a character that cannot be seen
-        line = f": {data.decode('utf-8-sig').split(chr(10))[int(place[1]) - 1]!r:.80}" if place else ""
+        line = f": {text.split(chr(10))[int(place[1]) - 1]!r:.80}" if place else ""
         raise InputError(f"{path} is not valid TOML: {error}{line}. Correct it there.") from None

@@ -14,15 +14,17 @@ import numpy as np
 from gymnasium.utils import env_checker
 
 from phenogym.agents.base import Agent
+from phenogym.envs.simulation import Generators, Simulation
 from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.task import EnvLike, Task, Wrappers
 from phenogym.populations.sources import load_policy
 from phenogym.runs.training import resume, train
 
-__all__ = ["check_agent", "check_env", "check_policy"]
+__all__ = ["check_agent", "check_env", "check_policy", "check_simulation"]
 
 MOST_STEPS = 200  # of an episode
+LANES = 5
 _FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "early_stop": False}
 
 
@@ -64,6 +66,53 @@ def check_env(env_id: EnvLike, env_kwargs: Mapping[str, Any] | None = None, *, w
     action = episodes[0][0][0]
     here, there = (evaluate(lambda _: action, task, 2, 0, workers, task.kwargs).returns for workers in (1, 2))
     _expect(_same(here, there), f"In workers the returns are {there}, not {here}. Keep no state outside the instance.")
+
+
+def check_simulation(kind: type[Simulation] | str, env_kwargs: Mapping[str, Any] | None = None) -> None:
+    """It passes `check_env`, and a lane's episode depends only on its own seed and actions, whatever the others do."""
+    task = _short(kind, env_kwargs, ())
+    _expect(task.native is not None, f"{kind!r:.60} is not a subclass of phenogym.plugins.Simulation.")
+    with closing(task.make()) as env:
+        actions = copy.deepcopy(env.action_space)
+        actions.seed(0)
+        alone = [_play(env, seed, lambda _: actions.sample()) for seed in range(LANES)]
+    with closing(task.open(LANES)) as simulation:
+        for order in (alone, alone[::-1]):  # the second time in other lanes, which have been used
+            seeds = list(range(LANES))[:: 1 if order is alone else -1]
+            _replay_together(simulation, seeds, order, task.max_steps)
+    check_env(kind, env_kwargs)
+
+
+def _replay_together(simulation: Simulation, seeds: list[int], episodes: list[Any], limit: int | None) -> None:
+    """Lane ``i`` starts ``i`` steps late, so that lanes are reset, play and wait side by side."""
+    generators, filler = Generators(seeds), episodes[0][0][0]
+    for time in range(max(lane + len(episode) for lane, episode in enumerate(episodes))):
+        if time < LANES:
+            simulation.reset(np.array([time]), generators)
+        due = {lane: own[time - lane] for lane, own in enumerate(episodes) if 0 <= time - lane < len(own)}
+        waiting = [lane for lane in range(LANES) if lane not in due]
+        before = copy.deepcopy([simulation.observations[lane] for lane in waiting])
+        actions = [due[lane][0] if lane in due else filler for lane in range(LANES)]
+        simulation.step(np.array(list(due), np.int64), simulation.as_actions(actions))
+        _expect(
+            len(simulation.observations) == len(simulation.rewards) == len(simulation.ended) == LANES,
+            "observations, rewards and ended must keep a row for every lane. Write into rewards[lanes], and so on.",
+        )
+        _expect(
+            _same(before, [simulation.observations[lane] for lane in waiting]),
+            "A step changed a lane that it was not given. Write only into the rows that lanes names.",
+        )
+        for lane, (_, observation, reward) in due.items():
+            _expect(
+                _same(observation, simulation.observations[lane]) and reward == simulation.rewards[lane],
+                "A lane plays otherwise in a batch than alone. Keep all state by lane, draw only from "
+                "generators[lane], and avoid matrix products, whose rounding depends on the number of rows.",
+            )
+            steps = time - lane + 1
+            _expect(
+                steps == limit or simulation.ended[lane] == (steps == len(episodes[lane])),
+                "A lane ends at another step in a batch than alone. Set ended[lanes] on every step.",
+            )
 
 
 def check_agent(

@@ -18,6 +18,7 @@ from phenogym.comparing.plan import Plan
 from phenogym.envs.softbot import write_vxa
 from phenogym.evaluation.task import Task
 from phenogym.populations.sources import ZOO, zoo
+from phenogym.runs.config import RunConfig
 from phenogym.settings import ASSETS, read_toml
 from phenogym.studies.declaration import load_study
 from tests.conftest import ROOT
@@ -73,10 +74,24 @@ def test_each_task_has_a_page_on_the_template_with_all_its_options(env_id):
 
 def test_each_preset_has_a_measured_cost_and_score():
     lines = (ROOT / "docs/zoo.md").read_text().partition("## Presets")[2].splitlines()
-    for preset in (ASSETS / "presets").iterdir():
+    for preset in (ASSETS / "presets").glob("*-v*.toml"):
         listed = "".join(line for line in lines if line.startswith(f"| `{preset.stem.removesuffix('-v0')}`"))
         agents = [name for name, value in read_toml(preset).items() if isinstance(value, dict)]
         assert not [agent for agent in agents if f"`{agent}`" not in listed], preset.name
+
+
+@pytest.mark.parametrize("preset", sorted((ASSETS / "presets/gymnasium").iterdir()), ids=lambda path: path.stem)
+def test_each_preset_for_gymnasium_is_valid_and_listed(preset):
+    [line] = [
+        line
+        for line in (ROOT / "docs/gymnasium.md").read_text().splitlines()
+        if line.startswith("| ") and f"`{preset.stem}`" in line
+    ]
+    task = Task.resolve(preset.stem)
+    for agent in (name for name, value in read_toml(preset).items() if isinstance(value, dict)):
+        config = RunConfig.for_task(task, agent, {})
+        assert f"`{agent}`" in line and config.provenance.preset.startswith(f"{preset.stem} [{agent}]")
+        assert config.training.steps and not config.training.generations and config.settings.scale_observations
 
 
 def test_the_toml_examples_are_valid(tmp_path):

@@ -15,6 +15,7 @@ from pydantic import create_model
 
 import phenogym
 from phenogym import testing
+from phenogym.agents import REGISTERED
 from phenogym.plugins import (
     BaseSearch,
     Settings,
@@ -28,6 +29,27 @@ from tests.conftest import ROOT
 from tests.helpers import MAZE, NOISY, QUADRUPED, Climb, Toy, cli
 
 SMALL = {"population": 6}
+
+
+def test_a_plug_in_may_still_be_called_linear(tmp_path, monkeypatch):
+    class Linear(VectorAgent):
+        size = 3  # as many as ours has here
+
+        def network(self, genes):
+            return lambda inputs: [0.25]
+
+    def train(agent, name):
+        return phenogym.train("Toy-v0", agent, generations=1, population=4, out=tmp_path / name, report=False)
+
+    ours = train("linear", "ours")
+    with monkeypatch.context() as patch:
+        patch.setitem(REGISTERED, "linear", Linear)
+        assert train(Linear, "class").test.mean == train("linear", "name").test.mean == 0.75
+        assert type(phenogym.load_policy(ours.folder).agent) is type(ours.champion.agent)
+        with pytest.raises(phenogym.InputError, match="a plug-in of that name hides"):
+            phenogym.resume(ours.folder)
+    with pytest.raises(phenogym.InputError, match="is a plug-in, and not ours"):
+        phenogym.load_policy(tmp_path / "class")
 
 
 def searching_with(kind):
@@ -124,8 +146,10 @@ def test_an_installed_plug_in_is_treated_as_ours(tmp_path, monkeypatch):
     cli("evaluate", run["folder"], "--env", "tests.helpers:Toy-v0", "--workers", 1, cwd=tmp_path)
 
 
-@pytest.mark.parametrize(("name", "least"), [("neat_python", 0.5), ("torch_module", 0), ("outside_optimiser", 400)])
-def test_examples(name, least, capsys):
+@pytest.mark.parametrize(
+    ("name", "least"), [("neat_python", 0.5), ("torch_module", 0), ("outside_optimiser", 400), ("batched_task", -60)]
+)
+def test_examples(name, least, capsys, in_tmp):
     runpy.run_path(str(ROOT / f"examples/{name}.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split()[-1]) > least
 

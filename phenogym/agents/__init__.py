@@ -3,6 +3,7 @@
 import inspect
 import pkgutil
 import re
+from functools import cache
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ AGENTS = {
     "cppn": "agents.patterns.agent:Cppn",
     "direct": "agents.patterns.agent:Direct",
     "attention": "agents.attention.agent:Attention",
+    "linear": "agents.layers.agent:Linear",
     "mlp": "agents.layers.agent:Mlp",
     "rnn": "agents.layers.agent:Rnn",
     "lstm": "agents.layers.agent:Lstm",
@@ -36,6 +38,8 @@ AGENTS = {
     "sac": "baselines.agents:Sac",
     "dqn": "baselines.agents:Dqn",
 }
+YIELDING = ("linear",)
+"""Our names that a plug-in may have, since it was free to before we did. It then takes the place of ours."""
 ENTRY_POINTS = "phenogym.agents"
 NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)  # it becomes part of a folder's name
 REGISTERED: "dict[str, type[Agent]]" = {}
@@ -46,12 +50,38 @@ def agent_names() -> list[str]:
     return list(dict.fromkeys([*AGENTS, *sorted(entry_points(group=ENTRY_POINTS).names), *REGISTERED]))
 
 
+def is_ours(name: str) -> bool:
+    return name in AGENTS and not (name in YIELDING and (name in REGISTERED or _is_installed(name)))
+
+
+@cache
+def _is_installed(name: str) -> bool:
+    return bool(entry_points(group=ENTRY_POINTS, name=name))
+
+
+def our_agent_type(name: str) -> "type[Agent]":
+    return pkgutil.resolve_name(f"phenogym.{AGENTS[name]}")
+
+
+def stored_agent_type(name: str, ours: bool) -> "type[Agent]":
+    """The class that a file names. `ours` is what `was_ours` said when it was written; in format 1, false."""
+    if name in YIELDING and ours:
+        return our_agent_type(name)
+    if name in YIELDING and is_ours(name):
+        raise InputError(f"Its agent {name!r} is a plug-in, and not ours of that name. Install or register it first.")
+    return agent_type(name)
+
+
+def was_ours(name: str, kind: type) -> bool:
+    return name in AGENTS and kind is our_agent_type(name)
+
+
 def agent_type(name: str) -> "type[Agent]":
     """The class of the agent with that name."""
     if not isinstance(name, str):
         raise unknown("agent", name, agent_names())
-    if name in AGENTS:
-        return pkgutil.resolve_name(f"phenogym.{AGENTS[name]}")
+    if is_ours(name):
+        return our_agent_type(name)
     if name not in REGISTERED:
         points = entry_points(group=ENTRY_POINTS, name=name)
         if not points:
@@ -76,9 +106,10 @@ def register_agent(kind: "type[Agent]", name: str | None = None) -> str:
             f"{kind.__name__} lacks {', '.join(sorted(kind.__abstractmethods__))}. Define what is missing."
         )
     name = name or next((known for known, other in REGISTERED.items() if other is kind), kind.__name__.lower())
-    if name in AGENTS and agent_type(name) is kind:
+    if was_ours(name, kind):
+        REGISTERED.pop(name, None)
         return name
-    if name in AGENTS or not NAME.fullmatch(name):
+    if (name in AGENTS and name not in YIELDING) or not NAME.fullmatch(name):
         raise InputError(f"An agent cannot be called {name!r}. Use letters, digits and dashes, and none of our names.")
     REGISTERED[name] = kind
     return name

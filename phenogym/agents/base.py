@@ -1,21 +1,29 @@
 """An agent: an encoding, which turns genomes into policies, and a search over those genomes."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
+from gymnasium import spaces
 
-from phenogym.agents.codec import ActionCodec, ObservationCodec
+from phenogym.agents.codec import ActionCodec, Leaf, ObservationCodec
 from phenogym.agents.diagrams import Diagram
 from phenogym.agents.neat.anatomy import Anatomy
+from phenogym.agents.scaling import CLIP, NO_MOMENTS, Groups, Scaling, scaled, standardise
 from phenogym.agents.tracing import Trace, traced
+from phenogym.compiled import Bound, Call, bound
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes, Search
 from phenogym.search.variation import Variation
 from phenogym.settings import Settings
 from phenogym.storage import Arrays
+
+MOST_SINGLE_INPUTS = 1_024  # of one part of an observation; the values of a larger part are scaled alike
 
 
 class Networks(Protocol):
@@ -31,6 +39,14 @@ class Networks(Protocol):
 class PlasticNetworks(Networks, Protocol):
     def weights_of(self, lane: int) -> np.ndarray:
         """A copy of a lane's weights, as they are now."""
+
+
+def bound_calls(networks: Any, inputs: np.ndarray) -> Bound | None:
+    """`activate`, as kernels bound to that array, if the networks have a method of this name.
+
+    One that is only inherited does not count, since the subclass may activate in another way.
+    """
+    return networks.bound_calls(inputs) if "bound_calls" in vars(type(networks)) else None
 
 
 class Method(NamedTuple):
@@ -54,12 +70,14 @@ class Agent(ABC):
     improved_by: ClassVar[Method] = Method()
     run_defaults: ClassVar[Mapping[str, Any]] = {}
     """Settings of the training loop that suit this agent, over those that a preset has for all agents."""
+    scaling: Scaling | None = None
+    """The statistics that its inputs are standardised by."""
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         self.settings = settings
         self.interface = interface
         self.observations = ObservationCodec(interface.observation_space)
-        self.actions = ActionCodec(interface.action_space)
+        self.actions = ActionCodec(interface.action_space, far=interface.conventions > 1)
 
     @abstractmethod
     def search(self, seed: int) -> Search: ...
@@ -75,8 +93,38 @@ class Agent(ABC):
         """How genomes are made and varied. `genomes` says which kind, for an agent that has more than one."""
         raise InputError(f"The genomes of {type(self).__name__} cannot be varied one by one. Define its variation.")
 
+    def recoded(self, genomes: Any, kind: type) -> Any:
+        """Genomes as those of `kind` that make the same networks, for an agent that has more than one. Else None."""
+        return genomes if type(genomes) is kind else None
+
     def with_settings(self, changes: Mapping[str, Any]) -> Self:
-        return type(self)(self.Settings.parse(self.settings.model_dump() | dict(changes)), self.interface)
+        other = type(self)(self.Settings.parse(self.settings.model_dump() | dict(changes)), self.interface)
+        return other.with_scaling(self.scaling)
+
+    def with_scaling(self, scaling: Scaling | None) -> Self:
+        """A copy that standardises its inputs by those statistics."""
+        if scaling is self.scaling:
+            return self
+        other = copy.copy(self)
+        other.scaling = scaling and scaling.resized(len(self.scaling_groups.lengths))
+        vars(other).pop("scaling_table", None)
+        return other
+
+    def scales_alike(self, part: Leaf) -> bool:
+        """Whether all values of that part of an observation share one mean and variance."""
+        return part.size > MOST_SINGLE_INPUTS
+
+    @cached_property
+    def scaling_groups(self) -> Groups:
+        parts = self.observations.leaves
+        lengths = [[part.size] if self.scales_alike(part) else [1] * part.size for part in parts]
+        is_box = [isinstance(part.space, spaces.Box) for part in parts]
+        return Groups(np.concatenate(lengths), np.repeat(is_box, list(map(len, lengths))))
+
+    @cached_property
+    def scaling_table(self) -> np.ndarray:
+        assert self.scaling
+        return self.scaling.table(self.scaling_groups)
 
     @property
     def remembers(self) -> bool:
@@ -116,10 +164,16 @@ class Agent(ABC):
 
     def encode(self, observations: Any) -> np.ndarray:
         """The inputs of `networks`, from observations by lane."""
-        return self.observations.encode(observations)
+        rows = self.observations.encode(observations)
+        return scaled(rows, self.scaling_table) if self.scaling else rows
 
     def decode_actions(self, outputs: np.ndarray) -> Any:
         return self.actions.decode(outputs)
+
+    @property
+    def decodes_plainly(self) -> bool:
+        """Whether `decode_actions` does only what `actions` does."""
+        return type(self).decode_actions is Agent.decode_actions
 
     def highlights(self, genome: Any, observation: Any) -> np.ndarray | None:
         """The parts of an image that a genome attends to, most first: rows of top, left, bottom and right."""
@@ -127,7 +181,11 @@ class Agent(ABC):
 
     def to_onnx(self, genome: Any) -> bytes:
         graph, interface = Trace(), self.interface
-        outputs = traced(self.networks(genome), graph, graph.encode(interface.observation_space))
+        inputs = graph.encode(interface.observation_space)
+        if self.scaling:
+            centre, gain = self.scaling_table
+            inputs = graph.apply("Clip", graph.apply("Mul", graph.apply("Sub", inputs, centre), gain), -CLIP, CLIP)
+        outputs = traced(self.networks(genome), graph, inputs)
         self.trace_actions(graph, outputs)
         return graph.model(interface.observation_space, interface.action_space)
 
@@ -139,14 +197,80 @@ class Agent(ABC):
         return NetworkPolicies(self, self.networks(genomes))
 
 
+class Pipeline(NamedTuple):
+    """All of a step's kernels, bound to their arrays, with a row in each for every lane."""
+
+    rows: np.ndarray
+    """Where the flattened observations go."""
+    calls: list[Call]
+    outputs: np.ndarray
+    actions: np.ndarray | None
+    """None if `decode_actions` must still make them of the outputs."""
+
+
 class NetworkPolicies:
-    """A `PolicyBatch`."""
+    """A `PolicyBatch`. Where its networks allow, a step is a `Pipeline`, which spends little time in Python."""
 
     def __init__(self, agent: Agent, networks: Networks) -> None:
-        self._encode, self.networks, self._decode = agent.encode, networks, agent.decode_actions
+        self.agent, self.networks = agent, networks
+        self.meter: Meter | None = None
+        """If it is set before `reset`, the observations are added to it."""
 
     def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
         self.networks.reset(members)
+        self._lanes = len(members)
+        vars(self).pop("pipeline", None)
+
+    @cached_property
+    def pipeline(self) -> Pipeline | None:
+        agent, calls = self.agent, []
+        if type(agent).encode is not Agent.encode or "bound_calls" not in vars(type(self.networks)):
+            return None
+        rows = inputs = np.zeros((self._lanes, agent.observations.size), np.float32)
+        if agent.scaling:
+            inputs, moments = np.zeros_like(rows), self.meter.moments if self.meter else NO_MOMENTS
+            calls.append(bound(standardise, rows, agent.scaling_table, inputs, moments))
+        if not (own := bound_calls(self.networks, inputs)):
+            return None
+        if agent.decodes_plainly and (last := agent.actions.bound_calls(own.outputs)):
+            return Pipeline(rows, calls + own.calls + last.calls, own.outputs, last.outputs)
+        return Pipeline(rows, calls + own.calls, own.outputs, None)
 
     def act(self, lanes: np.ndarray, observations: Any) -> Any:
-        return self._decode(self.networks.activate(lanes, self._encode(observations)))
+        agent = self.agent
+        if not (pipeline := self.pipeline):
+            if self.meter:
+                self.meter.add(lanes, observations)
+            return agent.decode_actions(self.networks.activate(lanes, agent.encode(observations)))
+        rows, calls, outputs, actions = pipeline
+        is_ready = agent.observations.is_plain and getattr(observations, "shape", None) == rows.shape
+        rows[...] = observations if is_ready else agent.observations.encode(observations)[: len(rows)]
+        lanes = np.ascontiguousarray(lanes, np.int64)
+        for code, arguments in calls:
+            code(lanes, *arguments)
+        return agent.decode_actions(outputs) if actions is None else actions.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "pipeline"}
+
+
+@dataclass(frozen=True)
+class Meter:
+    """Sums the moments of each episode's observations, from which `Scaling.updated` goes on.
+
+    They are kept apart until all episodes are in, so that their total does not depend on the workers.
+    """
+
+    agent: Agent
+    moments: np.ndarray  # (lanes, 3, inputs)
+
+    @classmethod
+    def for_lanes(cls, agent: Agent, lanes: int) -> Self:
+        return cls(agent, np.zeros((lanes, 3, agent.observations.size)))
+
+    def of_lane(self, lane: int) -> Self:
+        return type(self)(self.agent, self.moments[lane : lane + 1])
+
+    def add(self, lanes: np.ndarray, observations: Any) -> None:
+        rows = self.agent.observations.encode(observations)
+        standardise(lanes, rows, self.agent.scaling_table, np.empty_like(rows), self.moments)

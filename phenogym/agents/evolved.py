@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from phenogym.agents.base import Agent, NetworkPolicies, PlasticNetworks
-from phenogym.agents.blueprint import Blueprint
+from phenogym.agents.blueprint import SCALING, Blueprint
 from phenogym.agents.genetics import Genetics, genome_bytes, translated
 from phenogym.agents.tables import Tables
 from phenogym.errors import InputError
@@ -153,15 +153,15 @@ class EvolvedPolicy(Genetics):
         return {name: value for name, value in vars(self).items() if name != "_tables"} | {"genome": genome}
 
     def arrays(self) -> Arrays:
-        """All that tells it from other policies of its blueprint."""
-        return self.genome.arrays()
+        """All that its blueprint's header leaves out."""
+        return self.genome.arrays() | self.blueprint.arrays()
 
     @classmethod
     def from_arrays(cls, blueprint: Blueprint, arrays: Arrays) -> Self:
-        genome = blueprint.agent.load(arrays)
+        genome = blueprint.agent.load({name: array for name, array in arrays.items() if not name.startswith(SCALING)})
         if len(genome) != 1:
             raise ValueError(f"it holds {len(genome)} genomes")
-        return cls.of(blueprint, genome)
+        return cls.of(blueprint.with_arrays(arrays), genome)
 
     def save(self, path: str | Path) -> None:
         """Write a policy file, which `load_policy` reads."""

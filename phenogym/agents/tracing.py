@@ -126,8 +126,8 @@ class Traceable(Protocol):
 def traced(networks: object, graph: Trace, inputs: str) -> str:
     if not isinstance(networks, Traceable):
         raise InputError(
-            "This kind of policy cannot be exported to ONNX. Those of neat, neat-recurrent, mlp, rnn, lstm, dct, "
-            "hypernetwork and the HyperNEAT family with fixed weights can. Keep the policy file, which "
+            "This kind of policy cannot be exported to ONNX. Those of neat, neat-recurrent, linear, mlp, rnn, lstm, "
+            "dct, hypernetwork and the HyperNEAT family with fixed weights can. Keep the policy file, which "
             "phenogym.load_policy plays."
         )
     return networks.trace(graph, inputs)

@@ -3,16 +3,19 @@
 SB3 trains them. Their genome is a copy of the acting network's weights, with the observations' statistics.
 """
 
+import math
 from abc import abstractmethod
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium import Space, spaces
+from scipy.special import expit
 
 from phenogym.agents.base import Networks
+from phenogym.agents.images import Sight, paired
 from phenogym.agents.layers.cells import Cell, Kind
-from phenogym.agents.layers.stack import Layer, Stack
+from phenogym.agents.layers.stack import Beside, Layer, Stack
 from phenogym.baselines.layers import Filters, Held, Standardise
 from phenogym.baselines.settings import DqnSettings, PpoSettings, RecurrentPpoSettings, SacSettings
 from phenogym.errors import InputError, require
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
 
 NATURE_CNN, NATURE_FEATURES, SMALLEST_IMAGE = ((32, 8, 4), (64, 4, 2), (64, 3, 1)), 512, 36
 MAX_WEIGHTS, MAX_BUFFER_BYTES = 20_000_000, 1_500_000_000
+USUAL_SIDE = 160
+WIDEST_LOG_ODDS = 14.0  # beyond which an unbounded action grows no further
 
 
 class Baseline(LearningAgent):
@@ -51,35 +56,62 @@ class Baseline(LearningAgent):
         """How many its buffer holds."""
 
     def policy_kwargs(self) -> dict[str, Any]:
-        return {"net_arch": list(self.settings.hidden)}
+        joined = {"features_extractor_kwargs": {"cnn_output_dim": NATURE_FEATURES}}
+        return {"net_arch": list(self.settings.hidden)} | (joined if self.image and self.flat_size else {})
 
     def memory(self, inputs: int) -> list[Layer]:
         return []
 
     def last_kind(self) -> Kind:
-        return "linear" if self.actions.only_ranks else "clipped"
+        return "linear" if self.actions.only_ranks or self.free.any() else "clipped"
+
+    @cached_property
+    def free(self) -> np.ndarray:
+        """Which of SB3's actions are the log-odds of an unbounded action's output. The others run from −1 to 1."""
+        return self.actions.unbounded & (self.interface.conventions > 1)
+
+    @cached_property
+    def sight(self) -> Sight | None:
+        """None for what NatureCNN cannot take, which is flattened."""
+        sight = Sight.of(self.observations)
+        axes = len(sight.image.space.shape) if sight else 0
+        if not (sight and sight.image.is_bytes) or (
+            self.interface.conventions == 1 and (sight.image.path or axes != 3)
+        ):
+            return None
+        return sight if min(sight.layout.shape[:2]) // self._shrink(sight) >= SMALLEST_IMAGE else None
+
+    def _shrink(self, sight: Sight) -> int:
+        least = min(math.ceil(min(sight.layout.shape[:2]) / USUAL_SIDE), 16)
+        return least if self.settings.shrink == "auto" else self.settings.shrink
 
     @cached_property
     def image(self) -> tuple[int, int, int] | None:
-        """As the network sees it, with channels first. None for what NatureCNN cannot take, which is flattened."""
-        space, shrink = self.interface.observation_space, self.settings.shrink
-        if not (isinstance(space, spaces.Box) and space.dtype == np.uint8 and len(space.shape) == 3):
+        """As the network sees it, with channels first."""
+        if not self.sight:
             return None
-        channels, height, width = self._channels_first(np.empty((0, *space.shape))).shape[1:]
-        return (channels, height // shrink, width // shrink) if min(height, width) // shrink >= SMALLEST_IMAGE else None
+        (height, width, channels), shrink = self.sight.layout.shape, self._shrink(self.sight)
+        return channels, height // shrink, width // shrink
+
+    @property
+    def flat_size(self) -> int:
+        """How many values of an observation are not in its image."""
+        return self.sight.rest_size if self.sight else self.observations.size
 
     @property
     def standardises(self) -> bool:
-        return self.settings.normalise and not self.image
+        return self.settings.normalise and self.flat_size > 0
 
     @cached_property
     def layers(self) -> list[Layer]:
-        layers: list[Layer] = [Standardise(self.observations.size)] if self.standardises else []
+        layers: list[Layer] = [Standardise(self.flat_size)] if self.standardises else []
         if image := self.image:
+            nature: list[Layer] = []
             for count, side, stride in NATURE_CNN:
-                layers.append(filters := Filters(image, count, side, stride, 1.0 if layers else 1 / 255))
+                nature.append(filters := Filters(image, count, side, stride, 1.0 if nature else 1 / 255))
                 image = filters.result
-            layers.append(Cell("relu", layers[-1].outputs, NATURE_FEATURES))
+            nature.append(Cell("relu", nature[-1].outputs, NATURE_FEATURES))
+            layers = [Beside(tuple(layers), tuple(nature), self.flat_size)] if self.flat_size else nature
 
         def width() -> int:
             return layers[-1].outputs if layers else self.observations.size
@@ -90,33 +122,42 @@ class Baseline(LearningAgent):
         return [*layers, Cell(self.last_kind(), width(), self.actions.size)]
 
     def training_spaces(self) -> tuple[Space, Space]:
-        """What SB3 is shown. Actions that are not choices run from −1 to 1."""
+        """What SB3 is shown."""
         actions: Any = self.interface.action_space
         if not self.actions.only_ranks:
-            actions = spaces.Box(-1, 1, (self.actions.size,))
+            high = np.where(self.free, WIDEST_LOG_ODDS, 1).astype(np.float32)
+            actions = spaces.Box(-high, high)
         else:
             is_one = isinstance(actions, spaces.Discrete)
             actions = spaces.Discrete(int(actions.n)) if is_one else spaces.MultiDiscrete(actions.nvec.ravel())
-        if self.image:
-            return spaces.Box(0, 255, self.image, np.uint8), actions
-        return spaces.Box(-np.inf, np.inf, (self.observations.size,)), actions
+        flat = spaces.Box(-np.inf, np.inf, (self.flat_size,))
+        if not self.image:
+            return flat, actions
+        image = spaces.Box(0, 255, self.image, np.uint8)
+        return spaces.Dict(image=image, rest=flat) if self.flat_size else image, actions
+
+    def to_training(self, observation: Any) -> Any:
+        seen = self.encode([observation])
+        return {name: seen[name][0].copy() for name in seen.dtype.names} if seen.dtype.names else seen[0].copy()
 
     def from_training(self, actions: np.ndarray) -> Any:
         space: Any = self.interface.action_space
         if self.actions.only_ranks:
             return (actions.reshape(-1, *space.shape) + space.start).astype(space.dtype)
-        return self.actions.decode((actions + 1) / 2)
+        return self.actions.decode(np.where(self.free, expit(actions), (actions.clip(-1, 1) + 1) / 2))
+
+    def decode_actions(self, outputs: np.ndarray) -> Any:
+        return self.from_training(outputs) if self.free.any() else self.actions.decode(outputs)
 
     def encode(self, observations: Any) -> np.ndarray:
-        if not self.image:
+        if not (self.sight and self.image):
             return super().encode(observations)
-        images, shrink, (_, height, width) = np.asarray(observations, np.uint8), self.settings.shrink, self.image
-        if images.shape[1:] != self.interface.observation_space.shape:
-            raise InputError(f"The policy expects {self.interface.observation_space}, not {images.shape[1:]}.")
+        images, shrink, (_, height, width) = self.sight.images(observations), self._shrink(self.sight), self.image
         total = np.zeros((len(images), *self.image), np.uint16)
         for row, column in np.ndindex(shrink, shrink):
-            total += self._channels_first(images)[..., row::shrink, column::shrink][..., :height, :width]
-        return (total // shrink**2).astype(np.uint8)
+            total += np.moveaxis(images, 3, 1)[..., row::shrink, column::shrink][..., :height, :width]
+        shrunk = (total // shrink**2).astype(np.uint8)
+        return paired(shrunk, self.sight.others(observations)) if self.flat_size else shrunk
 
     def networks(self, genomes: Vectors) -> Networks:
         return Held(Stack(self.layers, genomes.weights), self.settings.repeat, self.settings.peaks)
@@ -125,11 +166,12 @@ class Baseline(LearningAgent):
         return Vectors.from_arrays(arrays, self._size(self.layers))
 
     def parameters(self, genome: Any) -> int:
-        return self._size(self.layers[self.standardises :])
+        return self._size(self.layers) - 2 * self.flat_size * self.standardises
 
     def learner(self, task: Task, seed: int) -> "Sb3Learner":
-        seen: Any = self.training_spaces()[0]
-        if (size := self.stored_observations() * int(np.prod(seen.shape)) * seen.dtype.itemsize) > MAX_BUFFER_BYTES:
+        if (
+            size := self.stored_observations() * (math.prod(self.image or [0]) + 4 * self.flat_size)
+        ) > MAX_BUFFER_BYTES:
             raise InputError(
                 f"The buffer would need {size / 1e9:,.1f} GB; the limit is {MAX_BUFFER_BYTES / 1e9} GB. "
                 "Lower buffer_size or n_steps, or shrink the images."
@@ -138,11 +180,6 @@ class Baseline(LearningAgent):
         from phenogym.baselines.learner import Sb3Learner
 
         return Sb3Learner(self, task, seed)
-
-    @staticmethod
-    def _channels_first(images: np.ndarray) -> np.ndarray:
-        """Channels are taken to be the shorter of the two outer axes."""
-        return images if images.shape[1] < images.shape[3] else np.moveaxis(images, 3, 1)
 
     @staticmethod
     def _size(layers: list[Layer]) -> int:
@@ -193,6 +230,11 @@ class Sac(Replaying):
 
     Settings = SacSettings
     algorithm = "stable_baselines3:SAC"
+
+    @cached_property
+    def free(self) -> np.ndarray:
+        """Its own tanh already makes log-odds of what its network computes."""
+        return np.zeros(self.actions.size, np.bool_)
 
     def last_kind(self) -> Kind:
         if self.actions.only_ranks:

@@ -21,7 +21,7 @@ def model_state(model: Any, normaliser: Any) -> Arrays:
         for number, moments in optimiser.state_dict()["state"].items():
             state |= nest(f"{name}.{number}", moments)
     if buffer := getattr(model, "replay_buffer", None):
-        state |= nest("transitions", {name: getattr(buffer, name)[: buffer.size()] for name in TRANSITIONS})
+        state |= nest("transitions", _transitions(buffer))
     return state
 
 
@@ -39,8 +39,22 @@ def restore_model(model: Any, normaliser: Any, state: Arrays) -> None:
             moments.setdefault(int(number), {})[moment] = torch.tensor(array)
         optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
     if buffer := getattr(model, "replay_buffer", None):
-        for name in TRANSITIONS:
-            getattr(buffer, name)[: buffer.size()] = state[f"transitions.{name}"]
+        for name, rows in _transitions(buffer).items():
+            rows[:] = state[f"transitions.{name}"]
+
+
+def flat_part(statistics: Any) -> Any:
+    """Beside an image, `VecNormalize` keeps the statistics of the other values in a dict."""
+    return statistics["rest"] if isinstance(statistics, dict) else statistics
+
+
+def _transitions(buffer: Any) -> Arrays:
+    """Views of the rows that are filled."""
+    arrays: Arrays = {}
+    for name in TRANSITIONS:
+        held = getattr(buffer, name)
+        arrays |= nest(name, held) if isinstance(held, dict) else {name: held}
+    return {name: rows[: buffer.size()] for name, rows in arrays.items()}
 
 
 def _values(model: Any, normaliser: Any) -> Iterator[tuple[str, Any, str]]:
@@ -48,7 +62,7 @@ def _values(model: Any, normaliser: Any) -> Iterator[tuple[str, Any, str]]:
     for root, names in ((model, COUNTERS), (normaliser, STATISTICS)):
         for name in names:
             owner, _, attribute = name.rpartition(".")
-            holder = vars(root).get(owner) if owner else root
+            holder = flat_part(vars(root).get(owner)) if owner else root
             if hasattr(holder, attribute):
                 yield name, holder, attribute
 

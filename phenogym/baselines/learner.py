@@ -18,7 +18,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
 from phenogym.baselines.agents import Baseline
-from phenogym.baselines.checkpoints import model_state, restore_model
+from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
 from phenogym.baselines.training_envs import TrainingEnvs
 from phenogym.errors import EvaluationError, PhenogymError
 from phenogym.evaluation.learning import Lesson
@@ -39,9 +39,13 @@ class Sb3Learner:
         self._envs = envs = TrainingEnvs(agent, task)
         # Stored rewards would be rescaled as the statistics drift, which unsettles the off-policy algorithms.
         scales = settings.normalise and not hasattr(settings, "buffer_size")
-        self._normaliser = VecNormalize(envs, norm_obs=agent.standardises, norm_reward=scales, gamma=settings.gamma)
+        kind = "Mlp" if not agent.image else "MultiInput" if agent.flat_size else "Cnn"
+        self._normaliser = VecNormalize(
+            envs, norm_obs=agent.standardises, norm_reward=scales, gamma=settings.gamma,
+            norm_obs_keys=["rest"] if kind == "MultiInput" else None,
+        )  # fmt: skip
         algorithm = pkgutil.resolve_name(agent.algorithm)
-        policy = next(name for name in algorithm.policy_aliases if name.startswith("Cnn" if agent.image else "Mlp"))
+        policy = next(name for name in algorithm.policy_aliases if name.startswith(kind))
         arguments = {name: getattr(settings, name) for name in settings.passed_on}
         with _seeded(seed, 0):
             self.model = algorithm(
@@ -72,7 +76,7 @@ class Sb3Learner:
     def centre(self) -> Vectors:
         blocks: list[Any] = []
         if self._agent.standardises:
-            seen: Any = self._normaliser.obs_rms
+            seen = flat_part(self._normaliser.obs_rms)
             blocks += [seen.mean, np.sqrt(seen.var + self._normaliser.epsilon)]
         blocks += [tensor.detach().numpy() for tensor in self._acting_parameters()]
         weights = np.concatenate([np.ravel(block) for block in blocks], dtype=np.float32)
@@ -89,9 +93,9 @@ class Sb3Learner:
 
     def start(self, genome: Any) -> None:
         """A genome holds only what acts, so the critic and the exploration start afresh."""
-        weights, size = genome.weights[0], self._agent.observations.size
+        weights, size = genome.weights[0], self._agent.flat_size
         if self._agent.standardises:
-            seen: Any = self._normaliser.obs_rms
+            seen = flat_part(self._normaliser.obs_rms)
             (seen.mean, deviations), weights = weights[: 2 * size].reshape(2, -1).astype(float), weights[2 * size :]
             seen.var, seen.count = (deviations**2 - self._normaliser.epsilon).clip(min=0), INHERITED_OBSERVATIONS
         for tensor in self._acting_parameters():

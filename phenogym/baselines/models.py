@@ -28,6 +28,8 @@ class _Model:
 def _normalised(seen: Any, statistics: Any, epsilon: float, clip: float) -> Any:
     if isinstance(statistics, dict):
         return seen | {key: _normalised(seen[key], own, epsilon, clip) for key, own in statistics.items()}
+    if np.ndim(seen) == 3 and np.shape(seen) != statistics.mean.shape:  # it had been through VecTransposeImage
+        seen = np.moveaxis(seen, 2, 0)
     return np.clip((seen - statistics.mean) / np.sqrt(statistics.var + epsilon), -clip, clip).astype(np.float32)
 
 

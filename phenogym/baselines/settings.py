@@ -1,6 +1,6 @@
 """The baselines' settings. Those that SB3 also has keep its names."""
 
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -25,8 +25,8 @@ class BaselineSettings(Settings):
     """Places in a vector observation that show their largest value over those steps, to keep brief signals."""
     hidden: Annotated[tuple[Width, ...], Field(max_length=8)] = (64, 64)
     """Units in each hidden layer. An image passes through SB3's NatureCNN first."""
-    shrink: Annotated[int, Field(ge=1, le=16)] = 1
-    """An image's sides are divided by this."""
+    shrink: Annotated[int, Field(ge=1, le=16)] | Literal["auto"] = 1
+    """An image's sides are divided by this. With "auto", by the least that brings the shorter down to 160 pixels."""
     normalise: bool = True
     """Standardise observations that are not images, and for PPO scale the rewards, with VecNormalize."""
     learning_rate: Annotated[float, Field(gt=0, le=10)] = 3e-4

@@ -44,7 +44,8 @@ class TrainingEnvs(VecEnvWrapper):
         self._running = (self._running + 1) * ~dones
         for lane in np.flatnonzero(dones):
             info = infos[lane]
-            info["terminal_observation"] = self._encode(info["terminal_observation"][None])[0]
+            if self._native:
+                info["terminal_observation"] = self._agent.to_training(info["terminal_observation"])
             self.episodes.append(info["episode"]["r"])
             self._finished_steps += info["episode"]["l"]
         return self._encode(observations), rewards, dones, infos
@@ -61,7 +62,7 @@ class _Adapted(gym.Wrapper):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
-        return self._agent.encode([observation])[0], info
+        return self._agent.to_training(observation), info
 
     def step(self, action: Any) -> Any:
         action, total = self._agent.from_training(np.array([action]))[0], 0.0
@@ -69,8 +70,9 @@ class _Adapted(gym.Wrapper):
         for _ in range(self._agent.settings.repeat):
             observation, reward, terminated, truncated, info = self.env.step(action)
             total += float(reward)
-            seen.append(self._agent.encode([observation])[0].copy())
+            seen.append(self._agent.to_training(observation))
             if terminated or truncated:
                 break
-        seen[-1][peaks] = np.max([row[peaks] for row in seen], axis=0)
+        if peaks:
+            seen[-1][peaks] = np.max([row[peaks] for row in seen], axis=0)
         return seen[-1], total, terminated, truncated, info

@@ -30,6 +30,8 @@ class NativeVecEnv(VecEnv):
         self.spec, self.render_mode = task.spec, task.kwargs.get("render_mode")
         self.simulation = task.native.kind(task.native.options, n_envs, watched=self.render_mode is not None)
         super().__init__(n_envs, self.simulation.observation_space, self.simulation.action_space)
+        creator: Any = task.spec.entry_point
+        self.metadata |= {"render_fps": creator.metadata["render_fps"]}
         self._limit, self._repeat, self._peaks = task.max_steps or np.inf, repeat, list(peaks)
         self._lanes, self._generators = np.arange(n_envs), Generators([None] * n_envs)
         self._returns, self._lengths, self._opened = np.zeros(n_envs), np.zeros(n_envs, np.int64), time.time()

@@ -18,8 +18,7 @@ from phenogym.errors import InputError
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.task import EnvLike, Task
-from phenogym.runs.budget import overlaid
-from phenogym.settings import read_toml, tagged
+from phenogym.settings import overlaid, read_toml, tagged
 from phenogym.storage import check_vacant, unused_path
 from phenogym.studies.cells import FAILED, Row, folder_of
 from phenogym.studies.runner import run_study

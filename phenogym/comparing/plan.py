@@ -10,9 +10,8 @@ from pydantic import Field, field_validator, model_validator
 from phenogym.agents import NAME
 from phenogym.errors import InputError
 from phenogym.evaluation.task import Task
-from phenogym.runs.budget import UNITS
 from phenogym.runs.config import RunConfig
-from phenogym.settings import Settings
+from phenogym.settings import UNITS, Settings
 from phenogym.studies.declaration import Arm, Budget, Study
 
 BUDGET = "comparison"

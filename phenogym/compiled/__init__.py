@@ -5,14 +5,29 @@ a lane's result depend on its place in the batch, and so a run on its number of 
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from numba import njit
+from numba import njit, typeof
 
 # Kernels cast arguments to int64, since Numba compiles a helper again for each type or constant that it is given.
 Int = int | np.integer
 F = TypeVar("F", bound=Callable[..., Any])
+_code: dict[tuple[Any, ...], Callable[..., Any]] = {}
+
+
+class Call(NamedTuple):
+    """A kernel's machine code, and its arguments after the first, which is the lanes: contiguous int64."""
+
+    code: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+class Bound(NamedTuple):
+    """Kernels that are bound to their arguments, in order, and the array that they leave their result in."""
+
+    calls: list[Call]
+    outputs: np.ndarray
 
 
 def kernel(function: F) -> F:
@@ -20,6 +35,23 @@ def kernel(function: F) -> F:
     return njit(cache=True, nogil=True, error_model="numpy")(function)
 
 
+def lean_kernel(function: F) -> F:
+    """A kernel that makes no array. So it need not count references, which would take longer than a small network."""
+    return njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
+
+
 def inline(function: F) -> F:
     """Compile a helper into the kernels that call it. It cannot be called from Python."""
     return njit(forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(function)
+
+
+def bound(function: Any, *arguments: Any) -> Call:
+    """A kernel with its arguments. Their types are looked at now, which spares each call most of its cost."""
+    key = (
+        function,
+        *((one.dtype, one.ndim, one.flags.num) if type(one) is np.ndarray else type(one) for one in arguments),
+    )
+    if key not in _code:
+        signature = tuple(map(typeof, (np.arange(1), *arguments)))
+        _code[key] = function.compile(signature) if hasattr(function, "compile") else function  # Numba may be off
+    return Call(_code[key], arguments)

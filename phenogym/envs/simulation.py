@@ -56,7 +56,9 @@ class Simulation(ABC):
     given. A limit on steps is not a simulation's concern.
     """
 
-    Options: ClassVar[type[Settings]]
+    Options: ClassVar[type[Settings]] = Settings
+    max_steps: ClassVar[int | None] = None
+    """The time limit of a user's simulation. Ours have theirs in the registry."""
     max_lanes = 256
     """How many lanes the evaluator should run at once."""
 
@@ -94,13 +96,13 @@ class Simulation(ABC):
     def step(self, lanes: np.ndarray, actions: Any) -> None:
         """Apply ``actions[lane]`` to each lane, and set its `observations`, `rewards` and `ended`."""
 
-    @abstractmethod
     def info(self) -> dict[str, np.ndarray]:
         """Gymnasium's ``info``, by lane. The evaluator reads ``is_success``, ``behaviour`` and ``blew_up``."""
+        return {}
 
-    @abstractmethod
     def draw(self, lane: int) -> np.ndarray:
-        """A lane's RGB picture."""
+        """A lane's RGB picture, as bytes (height, width, 3)."""
+        raise NotImplementedError
 
     def footage(self, lane: int) -> Iterator[np.ndarray]:
         """Pictures of the course of the last step, where that is too long for `draw` to do it justice."""
@@ -132,9 +134,10 @@ class Simulation(ABC):
                 f"of shape {array.shape[1:]}."
             )
         if isinstance(space, spaces.Discrete) and not (
-            array.dtype.kind in "iu" and array.min() >= 0 and array.max() < space.n
+            array.dtype.kind in "iu" and array.min() >= space.start and array.max() < space.start + space.n
         ):
-            raise InputError(f"An action must be a whole number from 0 to {space.n - 1}; got {_shown(array)}.")
+            last = space.start + space.n - 1
+            raise InputError(f"An action must be a whole number from {space.start} to {last}; got {_shown(array)}.")
         if isinstance(space, spaces.MultiDiscrete) and not (
             array.dtype.kind in "iu" and array.min() >= 0 and (array < space.nvec).all()
         ):

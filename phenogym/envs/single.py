@@ -1,5 +1,6 @@
 """A `gymnasium.Env` that is one lane of a simulation."""
 
+from functools import cache
 from typing import Any, ClassVar
 
 import gymnasium as gym
@@ -61,3 +62,11 @@ class SimulationEnv(gym.Env):
             self.render()
         info = {key: rows[0].copy() if rows.ndim > 1 else rows.item() for key, rows in self.simulation.info().items()}
         return self.simulation.observations[0].copy(), info
+
+
+@cache
+def env_class(kind: type[Simulation]) -> type[SimulationEnv]:
+    """The `gymnasium.Env` of a user's simulation."""
+    modes = SimulationEnv.metadata["render_modes"] if kind.draw is not Simulation.draw else []
+    members = {"simulation_type": kind, "metadata": SimulationEnv.metadata | {"render_modes": modes}}
+    return type(kind.__name__, (SimulationEnv,), members)

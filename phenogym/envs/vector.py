@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from phenogym.envs.simulation import Generators
-from phenogym.envs.single import SimulationEnv
+from phenogym.envs.simulation import Generators, Simulation
+from phenogym.envs.single import SimulationEnv, env_class
 from phenogym.errors import InputError, unknown
 
 
@@ -121,3 +122,19 @@ class SimulationVectorEnv(VectorEnv):
         for key, rows in self.simulation.info().items():
             info[key], info[f"_{key}"] = rows.copy(), mask.copy()
         return info
+
+
+def register_simulation(env_id: str, kind: type[Simulation], **spec: Any) -> None:
+    """Register a simulation of your own with Gymnasium, for `gymnasium.make` and `gymnasium.make_vec`.
+
+    Args:
+        env_id: Such as ``"MyTask-v0"``.
+        kind: A subclass of `Simulation`.
+        spec: Further arguments of `gymnasium.register`, such as ``reward_threshold``.
+    """
+    if not (isinstance(kind, type) and issubclass(kind, Simulation)):
+        raise InputError(f"{kind!r:.60} is not a simulation. Pass a subclass of phenogym.plugins.Simulation.")
+    single = env_class(kind)
+    vector: Any = type(f"{kind.__name__}Vector", (SimulationVectorEnv,), {"env_type": single})
+    spec.setdefault("max_episode_steps", kind.max_steps)
+    gym.register(env_id, single, vector_entry_point=vector, **spec)

@@ -1,63 +1,39 @@
-"""Users' environments and policies as batches of one lane.
-
-They play one episode at a time, exactly as in a plain loop, so they need not be copyable and may share state.
-"""
+"""Users' policies, which play one episode at a time. So they need not be copyable, and may share state."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
-from phenogym.envs.simulation import Generators, Simulation
 from phenogym.errors import InputError
 from phenogym.policy import Policy
 
 PolicyLike = Policy | Callable[[Any], Any]
 
 
-class GymSimulation(Simulation):
-    def __init__(self, env: gym.Env) -> None:
-        super().__init__(None, 1)
-        self._env = env
-        self._info: dict[str, Any] = {}
-
-    def reset(self, lanes: np.ndarray, generators: Generators) -> None:
-        observation, self._info = self._env.reset(seed=generators.seeds[0])
-        self.observations = [observation]
-
-    def step(self, lanes: np.ndarray, actions: Any) -> None:
-        observation, reward, terminated, truncated, self._info = self._env.step(actions[0])
-        self.observations = [observation]
-        self.rewards[:], self.ended[0] = reward, terminated or truncated
-
-    def as_actions(self, actions: Any) -> Any:
-        return actions.copy()  # an environment may keep the action that it is given
-
-    def info(self) -> dict[str, np.ndarray]:
-        numbers = {key: value for key, value in self._info.items() if isinstance(value, float | int | np.number)}
-        known = {key: self._info[key] for key in ("is_success", "behaviour") if key in self._info}
-        return {key: np.array([value]) for key, value in (numbers | known).items() if key != "blew_up"}
-
-    def draw(self, lane: int) -> np.ndarray:
-        return np.asarray(self._env.render())
-
-    def close(self) -> None:
-        self._env.close()
-
-
 class OneAtATime:
     """A `PolicyBatch` of users' policies."""
 
-    def __init__(self, policies: Sequence[Policy], copy_observations: bool) -> None:
-        self._policies, self._copy = policies, copy_observations
+    def __init__(self, policies: Sequence[Policy]) -> None:
+        self._policies = policies
 
     def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
         self._playing = self._policies[members[0]]
         self._playing.reset(seed=seeds[0])
 
     def act(self, lanes: np.ndarray, observations: Any) -> list[Any]:
-        return [self._playing.act(observations[0].copy() if self._copy else observations[0])]
+        return [self._playing.act(observations[0].copy())]  # a simulation writes each observation over the last
+
+
+class InTurn:
+    """Users' policies as `Players`."""
+
+    def __init__(self, policies: Sequence[Policy], seeds: Sequence[int]) -> None:
+        self._policies, self._seeds = policies, seeds
+
+    def begin(self, episode: int, first: Any) -> Callable[[Any], Any]:
+        self._policies[episode].reset(seed=self._seeds[episode])
+        return self._policies[episode].act
 
 
 class _Function:

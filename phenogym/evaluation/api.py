@@ -17,7 +17,7 @@ from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.candidates import Candidates, GenomeCandidates, PolicyCandidates
 from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.evaluator import MAX_EPISODES, Evaluator
-from phenogym.evaluation.rollout import Episodes
+from phenogym.evaluation.jobs import Episodes
 from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
 from phenogym.evaluation.workers import Workers, check_count
 from phenogym.geometry import Geometry
@@ -202,7 +202,8 @@ def requery(
 
 
 def _requeried(policy: EvolvedPolicy, task: Task, substrate: Any = None) -> EvolvedPolicy:
-    agent = policy.agent.requeried(policy.genome, task.interface, substrate)
+    agent = policy.agent.requeried(policy.genome, policy.agent.interface.applied_to(task.interface), substrate)
+    agent = agent.with_scaling(policy.agent.scaling)
     return EvolvedPolicy(policy.name, agent, policy.genome, policy.env_id, task.kwargs, task.handed)
 
 
@@ -218,7 +219,8 @@ def _batchable(policies: list[Policy]) -> Iterable[list[int]]:
 def _kind_of(agent: Agent) -> tuple[Any, ...]:
     """Equal for agents that decode alike. A name will not do: two classes, or two functions, may share one."""
     functions = agent.anatomy and agent.anatomy.functions.codes().tobytes()
-    return type(agent), repr(agent.settings.model_dump()), json.dumps(agent.interface.to_json()), functions
+    scaling = agent.scaling and (agent.scaling.mean.tobytes(), agent.scaling.variance.tobytes())
+    return type(agent), repr(agent.settings.model_dump()), json.dumps(agent.interface.to_json()), functions, scaling
 
 
 def _candidates(group: list[Any]) -> Candidates:

@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
-from phenogym.agents.base import Agent
-from phenogym.evaluation.adapters import OneAtATime
-from phenogym.evaluation.task import Task
+import numpy as np
+
+from phenogym.agents.base import Agent, Meter
+from phenogym.agents.soloists import Act, Soloists
+from phenogym.evaluation.adapters import InTurn, OneAtATime
 from phenogym.policy import Policy, PolicyBatch
 from phenogym.search.base import Genomes
+
+
+class Players(Protocol):
+    def begin(self, episode: int, first: Any) -> Act:
+        """What gives an episode's actions, from its first observation on. The one before must have ended."""
 
 
 class Candidates(Protocol):
@@ -20,7 +27,13 @@ class Candidates(Protocol):
 
     def take(self, indices: range) -> Self: ...
 
-    def batch(self, task: Task) -> PolicyBatch: ...
+    def batch(self) -> PolicyBatch:
+        """For a batched simulation."""
+
+    def soloists(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> Players:
+        """For any other environment."""
+
+    def meter(self, episodes: int) -> Meter | None: ...
 
 
 @dataclass(frozen=True)
@@ -38,8 +51,14 @@ class GenomeCandidates:
     def take(self, indices: range) -> Self:
         return self if len(indices) == len(self) else type(self)(self.agent, self.genomes.take(indices))
 
-    def batch(self, task: Task) -> PolicyBatch:
+    def batch(self) -> PolicyBatch:
         return self.agent.policies(self.genomes)
+
+    def soloists(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> Players:
+        return Soloists(self.agent, self.genomes, members, seeds, meter)
+
+    def meter(self, episodes: int) -> Meter | None:
+        return Meter.for_lanes(self.agent, episodes)
 
 
 @dataclass(frozen=True)
@@ -53,6 +72,11 @@ class PolicyCandidates:
     def take(self, indices: range) -> Self:
         return type(self)([self.policies[index] for index in indices])
 
-    def batch(self, task: Task) -> PolicyBatch:
-        # Our simulations write each observation over the last.
-        return OneAtATime(self.policies, copy_observations=task.native is not None)
+    def batch(self) -> PolicyBatch:
+        return OneAtATime(self.policies)
+
+    def soloists(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> Players:
+        return InTurn([self.policies[member] for member in members], seeds)
+
+    def meter(self, episodes: int) -> None:
+        return None

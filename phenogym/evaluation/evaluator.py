@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from phenogym.evaluation.candidates import Candidates
-from phenogym.evaluation.rollout import Episodes, Job, Rules, run_job
+from phenogym.evaluation.jobs import Episodes, Job, Rules
+from phenogym.evaluation.rollout import run_job
 from phenogym.evaluation.task import Task
 from phenogym.evaluation.workers import Workers, check_count
 

@@ -17,8 +17,8 @@ from phenogym.agents.blueprint import Blueprint
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import EvaluationError, InputError
 from phenogym.evaluation import watchdog
+from phenogym.evaluation.jobs import Episodes
 from phenogym.evaluation.objectives import Objective, Scores
-from phenogym.evaluation.rollout import Episodes
 from phenogym.evaluation.workers import Workers
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes

@@ -7,14 +7,20 @@ from typing import Any, NamedTuple
 
 from phenogym.agents.base import Agent
 from phenogym.agents.blueprint import Blueprint
+from phenogym.agents.scaling import Scaling
+from phenogym.errors import InputError
 from phenogym.evaluation.candidates import GenomeCandidates
 from phenogym.evaluation.evaluator import Evaluator
-from phenogym.evaluation.rollout import Episodes, Rules
+from phenogym.evaluation.jobs import Episodes, Rules
+from phenogym.evaluation.survey import first_scaling
 from phenogym.evaluation.task import Task
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes
+from phenogym.search.settings import search_settings
 
 BRIEF_STEPS = 100
+ENDLESS_STEPS = 200_000
+UNSCALED_TABLES = "scale_observations needs an environment to observe. Turn it off, and standardise the table yourself."
 
 
 class Scores(NamedTuple):
@@ -43,6 +49,15 @@ class Objective(ABC):
     def with_options(self, options: Mapping[str, Any]) -> "Objective":
         """A later stage of a curriculum."""
 
+    def interface_under(self, conventions: int) -> Interface:
+        """As a run that began in that format sees it."""
+        geometry = self.task.inner_geometry if self.task and conventions == 1 else self.interface.geometry
+        return replace(self.interface, geometry=geometry, conventions=conventions)
+
+    def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
+        """The statistics that the first generation is scaled by, and the steps that it took to measure them."""
+        raise InputError(UNSCALED_TABLES)
+
     def brief(self) -> "Objective":
         """One that compiles the same kernels, at little cost."""
         return self
@@ -62,7 +77,11 @@ class EpisodeObjective(Objective):
 
     def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
         candidates = GenomeCandidates(blueprint.agent, genomes)
-        return Scores(self.evaluator.run(candidates, seeds, rules=self.rules if training else None))
+        rules = self.rules._replace(measures=keeps_measuring(blueprint.agent)) if training else Rules()
+        return Scores(self.evaluator.run(candidates, seeds, rules=rules._replace(endless_steps=ENDLESS_STEPS)))
+
+    def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
+        return first_scaling(self.evaluator.task, agent, first_seed, self.evaluator.workers)
 
     def blueprint(self, name: str, agent: Agent) -> Blueprint:
         return blueprint_on(self.evaluator.task, name, agent)
@@ -71,10 +90,24 @@ class EpisodeObjective(Objective):
         return self._on(Task.resolve(self.evaluator.task, self.evaluator.task.kwargs | dict(options)))
 
     def brief(self) -> Objective:
-        return self._on(replace(self.evaluator.task, max_steps=BRIEF_STEPS))
+        return self._on(
+            replace(self.evaluator.task, max_steps=min(BRIEF_STEPS, self.evaluator.task.max_steps or BRIEF_STEPS))
+        )
 
     def _on(self, task: Task) -> Objective:
         return replace(self, evaluator=replace(self.evaluator, task=task))
+
+
+def keeps_measuring(agent: Agent) -> bool:
+    """Whether its statistics follow training. They stay fixed for images, and where a search keeps old scores."""
+    search = search_settings(agent.settings)
+    keeps_scores = search.map_elites is True or bool(search.objectives)
+    return (
+        search.scale_observations is True
+        and bool(agent.scaling)
+        and agent.scaling_groups.are_single
+        and not keeps_scores
+    )
 
 
 def blueprint_on(task: Task, name: str, agent: Agent) -> Blueprint:

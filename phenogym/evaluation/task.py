@@ -13,14 +13,17 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from phenogym.envs import NAMESPACE, id_of_class
 from phenogym.envs.simulation import Simulation
-from phenogym.errors import InputError, unknown
-from phenogym.evaluation.adapters import GymSimulation
-from phenogym.interface import Interface
+from phenogym.envs.single import env_class
+from phenogym.errors import InputError, install_command, unknown
+from phenogym.geometry import Geometry, Layer
+from phenogym.interface import Interface, readable
 from phenogym.settings import Settings
 
-EnvLike = str | Callable[..., gym.Env]
-"""A registered id, a class of environment, or a function that makes one."""
+EnvLike = str | Callable[..., gym.Env] | type[Simulation]
+"""A registered id, a class of environment or of simulation, or a function that makes an environment."""
 Wrappers = Iterable[Callable[[gym.Env], gym.Env]]
+CLASSICS = ("Box2D", "imageio")
+"""The modules that Gymnasium's own tasks need, and that our extra of that name installs."""
 _BOOKKEEPING = (gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 
 
@@ -48,6 +51,11 @@ class Task:
     native: Native | None = None
     max_steps: int | None = None
     max_lanes: int = 1
+    has_time_limit: bool = True
+    left_out: tuple[str, ...] = ()
+    """The parts of an observation that no network can read, and that `interface` lacks."""
+    inner_geometry: Geometry | None = None
+    """That of the environment inside all wrappers, which is what format 1 went by."""
 
     @classmethod
     def resolve(
@@ -61,17 +69,26 @@ class Task:
         source: Any = env
         if isinstance(env, Task):
             source, wrappers = env.spec.entry_point if "env" in env.handed else env.spec, env.wrappers + wrappers
+        if isinstance(source, type) and issubclass(source, Simulation):
+            kwargs = ({"max_episode_steps": source.max_steps} if source.max_steps else {}) | kwargs
+            source = env_class(source)
         handed = ("env",) * callable(source) + ("wrappers",) * bool(wrappers)
         bare = _checked_make(source, kwargs)
         spec = _spec_of(source, bare)
         with closing(_wrapped(bare, wrappers)) as made:
             inner = made.unwrapped
-            interface = Interface(made.observation_space, made.action_space, getattr(inner, "geometry", None))
+            seen, left_out = readable(made.observation_space)
+            interface = Interface(made.observation_space if seen is None else seen, made.action_space, _geometry(made))
             same_spaces = (made.observation_space, made.action_space) == (inner.observation_space, inner.action_space)
             known_as = (same_spaces and spec.namespace != NAMESPACE and id_of_class(type(inner))) or spec.id
-            task = cls(spec, kwargs, wrappers, handed, interface, _declares_deterministic(made), known_as)
+            task = cls(
+                spec, kwargs, wrappers, handed, interface, _declares_deterministic(made), known_as,
+                max_steps=_outer_limit(made),
+                has_time_limit=any(isinstance(one, gym.wrappers.TimeLimit) for one in _layers(made)),
+                left_out=() if seen is None else tuple(left_out), inner_geometry=_geometry(inner),
+            )  # fmt: skip
             # A subclass or a wrapper of one of our environments may change its behaviour, so it takes the slow path.
-            is_bare = type(inner) is spec.entry_point and _outermost(made) is inner and not wrappers
+            is_bare = type(inner) is spec.entry_point and outermost(made) is inner and not wrappers
             if not (is_bare and "simulation_type" in vars(type(inner))):
                 return task
             simulation: Simulation = inner.simulation  # type: ignore[attr-defined]
@@ -81,7 +98,6 @@ class Task:
                 kwargs={name: options.get(name, value) for name, value in kwargs.items()},
                 deterministic=simulation.deterministic,
                 native=Native(type(simulation), simulation.options),
-                max_steps=kwargs.get("max_episode_steps", spec.max_episode_steps),
                 max_lanes=simulation.max_lanes,
             )
 
@@ -89,8 +105,17 @@ class Task:
         kwargs: dict[str, Any] = self.kwargs | ({"render_mode": render_mode} if render_mode else {})
         return _wrapped(_make(self.spec.entry_point if "env" in self.handed else self.spec, kwargs), self.wrappers)
 
+    @property
+    def is_reusable(self) -> bool:
+        """Gymnasium's MuJoCo tasks are slow to make, and `reset` is known to restore all of them."""
+        is_mujoco = getattr(self.spec.entry_point, "__module__", "").startswith("gymnasium.envs.mujoco.")
+        return is_mujoco and not (
+            self.handed or self.spec.additional_wrappers or {"xml_file", "render_mode"} & {*self.kwargs}
+        )
+
     def open(self, lanes: int) -> Simulation:
-        return self.native.kind(self.native.options, lanes) if self.native else GymSimulation(self.make())
+        assert self.native
+        return self.native.kind(self.native.options, lanes)
 
 
 def stored_task(
@@ -155,7 +180,46 @@ def _checked_make(source: Any, kwargs: dict[str, Any]) -> gym.Env:
         if isinstance(source, str) and isinstance(error, gym.error.UnregisteredEnv | gym.error.DeprecatedEnv):
             hint = "Your own must be registered first; MODULE:ID imports the module that does."
             raise InputError(f"{unknown('environment', source, gym.registry)} {hint}") from None
+        if missing := _missing_module(error):
+            remedy = (
+                f"Add it with: {install_command('classics')}"
+                if missing in CLASSICS
+                else "Install it, or check the name."
+            )
+            raise InputError(f"Cannot make {_name(source)}: there is no module {missing!r}. {remedy}") from None
         raise InputError(f"Cannot make {_name(source)} with the options {kwargs!r:.200}: {error!r}") from error
+
+
+def _missing_module(error: BaseException | None) -> str | None:
+    """Gymnasium raises errors of its own from such a one."""
+    if isinstance(error, ModuleNotFoundError) and error.name:
+        return error.name.partition(".")[0]
+    return _missing_module(error.__cause__) if error else None
+
+
+def _layers(env: gym.Env) -> list[gym.Env]:
+    """The outermost first."""
+    return [env, *_layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
+
+
+def _geometry(env: gym.Env) -> Geometry | None:
+    """That of the outermost layer that has one, fitted to what the wrappers around that layer have changed."""
+    owner: Any = next((one for one in _layers(env) if isinstance(getattr(one, "geometry", None), Geometry)), None)
+    if owner is None:
+        return None
+    geometry, outer, inner = owner.geometry, env.observation_space, owner.observation_space
+    if not all(space.is_np_flattenable for space in (outer, inner, env.action_space, owner.action_space)):
+        return None
+    inputs, outputs, changes = gym.spaces.flatdim(outer), gym.spaces.flatdim(env.action_space), {}
+    if outer.shape and outer.shape[1:] == inner.shape:
+        changes["inputs"] = geometry.inputs.model_copy(
+            update={"frames": outer.shape[0] * (geometry.inputs.frames or 1)}
+        )
+    elif inputs != gym.spaces.flatdim(inner):
+        return None
+    if outputs != gym.spaces.flatdim(owner.action_space):
+        changes["outputs"] = Layer.row(outputs, 1)
+    return geometry.model_copy(update=changes)
 
 
 def _spec_of(source: Any, env: gym.Env) -> EnvSpec:
@@ -194,16 +258,22 @@ def _wrapped(env: gym.Env, wrappers: Wrappers) -> gym.Env:
     return env
 
 
-def _outermost(env: gym.Env) -> gym.Env:
+def outermost(env: gym.Env) -> gym.Env:
     """The first layer that Gymnasium did not add by itself."""
     while isinstance(env, gym.Wrapper) and type(env) in _BOOKKEEPING:
         env = env.env
     return env
 
 
+def _outer_limit(env: gym.Env) -> int | None:
+    """The shortest time limit outside `outermost`."""
+    outer = _layers(env)[: -len(_layers(outermost(env)))]
+    return min((one._max_episode_steps for one in outer if isinstance(one, gym.wrappers.TimeLimit)), default=None)
+
+
 def _declares_deterministic(env: gym.Env) -> bool:
     """A wrapper may add noise, so the word of what is inside it does not count."""
-    env = _outermost(env)
+    env = outermost(env)
     inherited = isinstance(env, gym.Wrapper) and env.metadata is env.env.metadata
     return not inherited and env.metadata.get("deterministic") is True
 

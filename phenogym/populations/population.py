@@ -13,13 +13,17 @@ from phenogym.agents.base import Agent
 from phenogym.agents.blueprint import Blueprint
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.agents.genetics import check_strength, genome_bytes
+from phenogym.agents.scaling import Scaling
 from phenogym.errors import InputError
 from phenogym.evaluation.api import MAX_SEED
-from phenogym.evaluation.objectives import blueprint_on
+from phenogym.evaluation.objectives import UNSCALED_TABLES, blueprint_on
+from phenogym.evaluation.seeds import first_seed
+from phenogym.evaluation.survey import first_scaling
 from phenogym.evaluation.task import EnvLike, Task, Wrappers
-from phenogym.evaluation.workers import check_count
+from phenogym.evaluation.workers import Workers, check_count
 from phenogym.interface import Interface
 from phenogym.populations.lineage import Lineage
+from phenogym.populations.neat_python import in_our_words
 from phenogym.populations.presets import preset_for
 from phenogym.populations.scores import behaviour_table, chosen_indices, fitness_table
 from phenogym.populations.starts import Start, agent_name, started_agent
@@ -78,8 +82,11 @@ class Population:
         start = read_start(start_from)
         name, task = agent_name(agent, start), None if env is None else Task.resolve(env, env_kwargs, wrappers)
         kind, preset = agent_type(name).Settings, preset_for(task, name)
-        values = {key: value for key, value in (preset.shared | preset.own).items() if key in kind.model_fields}
-        values |= (start.settings_for(name) if start else {}) | dict(settings or {})
+        chosen = (start.settings_for(name) if start else {}) | in_our_words(settings or {}, name, kind.model_fields)
+        values = {
+            key: value for key, value in (preset.shared | preset.own_under(chosen)).items() if key in kind.model_fields
+        }
+        values |= chosen
         parsed = kind.parse(values | ({} if size is None else {"population": size}), f"setting of {name}")
         if task and inputs is None and outputs is None:
             blueprint = blueprint_on(task, name, started_agent(name, parsed, task.interface, task.spec.id, start))
@@ -93,6 +100,10 @@ class Population:
         else:
             raise InputError("Give a population either env, or both inputs and outputs.")
         self._begin(blueprint, int(seed), start)
+        if self.needs_scaling:
+            if not task:
+                raise InputError(UNSCALED_TABLES)
+            self.rescale(first_scaling(task, blueprint.agent, first_seed(self.seed, 0), Workers())[0])
 
     @classmethod
     def of(cls, blueprint: Blueprint, seed: int, start: Start | None = None) -> Self:
@@ -262,18 +273,28 @@ class Population:
             self._lineage.record(self.generation, genomes, first, crowned, search.parents)
         return {name: np.asarray(value).tolist() for name, value in (summary or {}).items()}
 
+    @property
+    def needs_scaling(self) -> bool:
+        """Whether its inputs are to be scaled, and it has no statistics yet."""
+        return self._settings.scale_observations is True and not self.blueprint.agent.scaling
+
+    def rescale(self, scaling: Scaling) -> None:
+        self.blueprint, self._members = self.blueprint.with_scaling(scaling), None
+
     def move_to(self, blueprint: Blueprint) -> None:
         """Go on under other options of the environment, where earlier scores no longer hold."""
         self._search.forget_scores()
-        self.blueprint, self.best, self.best_fitness, self._members = blueprint, None, -np.inf, None
+        self.blueprint = blueprint.with_scaling(self.blueprint.agent.scaling)
+        self.best, self.best_fitness, self._members = None, -np.inf, None
 
     def as_start(self, champion: EvolvedPolicy | None = None) -> Start:
         """Its champion or best, then what its search has kept, then its members. No genome is there twice."""
         leader, kept, kind = champion or self.best, self._search.kept(), type(self.genomes)
-        parts = [leader and leader.genome, kept and kept.genomes, self.genomes]
+        parts = [leader and leader.agent.recoded(leader.genome, kind), kept and kept.genomes, self.genomes]
         genomes = kind.join([part for part in parts if type(part) is kind])
         distinct = {b"".join(genome_bytes(genomes.take([index]))): index for index in range(len(genomes))}
-        return Start(self.blueprint, genomes.take(list(distinct.values())), whole=True)
+        blueprint = self.blueprint.with_scaling((leader or self.blueprint).agent.scaling)
+        return Start(blueprint, genomes.take(list(distinct.values())), whole=True)
 
     def report(self, page: Page) -> None:
         self._search.report(page)
@@ -284,6 +305,7 @@ class Population:
         return {
             "population": np.array([self.generation, self._objectives]),
             "best_fitness": np.array(self.best_fitness),
+            **self.blueprint.arrays(),
             **nest("best", self.best.arrays() if self.best else {}),
             **nest("search", self._search.state()),
             **nest("lineage", self._lineage.state() if self._lineage else {}),
@@ -291,6 +313,7 @@ class Population:
 
     def restore(self, state: Arrays) -> None:
         """Format 1 has only the search, the lineage and a run's counters."""
+        self.blueprint = self.blueprint.with_arrays(state)
         agent, best = self.blueprint.agent, unnest("best", state)
         counters = state["population"] if "population" in state else np.array([state["counters"][0], 1])
         self.generation, self._objectives = counters.tolist()

@@ -1,44 +1,85 @@
 """The settings that we ship for a task."""
 
+from collections.abc import Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
-from phenogym.agents import AGENTS, agent_type
+from phenogym.agents import AGENTS, agent_type, is_ours, our_agent_type
+from phenogym.agents.codec import ObservationCodec
 from phenogym.envs import NAMESPACE, variants_of
 from phenogym.evaluation.task import Task
-from phenogym.settings import ASSETS, read_toml
+from phenogym.settings import ASSETS, overlaid, read_toml
+
+FOLDER = ASSETS / "presets"
+GENERAL = "general"
+LIKE = "like"
+"""The key with which an agent's table takes over that of another agent in the same file."""
 
 
 class Preset(NamedTuple):
     name: str
-    """Its file and the table in it, such as ``Quadruped-v0 [hyperneat]``. Empty if the task has none."""
+    """Its file and the table in it, such as ``Quadruped-v0 [hyperneat]``. Empty for a fitness function."""
     shared: dict[str, Any]
     """For any agent that has those settings."""
     own: dict[str, Any]
     """The agent's table."""
+    yields: bool = False
+    """Whether that table gives way, as a whole, to a search other than its own."""
+
+    def own_under(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Step sizes and populations that suit one strategy do not suit another."""
+        other_search = chosen.get("search", self.own.get("search")) != self.own.get("search")
+        return {} if self.yields and "search" in self.own and other_search else self.own
 
 
 def preset_for(task: Task | None, agent: str) -> Preset:
-    """A task's variants share its preset. A subclass of one of our agents has that agent's table."""
-    namespace, _, name = variants_of(task.known_as)[0].rpartition("/") if task else ("", "", "")
-    path = ASSETS / "presets" / f"{name}.toml"
-    if namespace != NAMESPACE or not path.exists():
+    """A task's variants share its preset. A subclass of one of our agents has that agent's table.
+
+    Any task that is not ours has the general preset, below the one for its id if Gymnasium ships it.
+    """
+    if task is None:
         return Preset("", {}, {})
-    table, ancestor = read_toml(path), _nearest_of_ours(agent)
-    shared = {key: value for key, value in table.items() if not isinstance(value, dict)}
-    if ancestor not in table:
-        return Preset(name, shared, {})
+    names, ancestor, labels = _files_for(task), _nearest_of_ours(agent), []
+    shared: dict[str, Any] = {}
+    own: dict[str, Any] = {}
+    for name in names:
+        table = _read(name)
+        shared |= {key: value for key, value in table.items() if not isinstance(value, dict)}
+        mine = table.get(ancestor, {})
+        own = overlaid(own, table.get(mine.get(LIKE), {}), {key: value for key, value in mine.items() if key != LIKE})
+        labels.append(name.rpartition("/")[2] + f" [{ancestor}]" * (ancestor in table))
+    label = ", over ".join(reversed(labels))
+    if not ancestor:  # a network of the user's own may count on the observation's units
+        shared.pop("scale_observations", None)
+        return Preset(label, shared, {})
     # What a subclass has dropped from its settings, or given a default of its own, stays as it chose.
-    ours, theirs = (agent_type(one).Settings.model_fields for one in (ancestor, agent))
-    own = {
-        key: value
-        for key, value in table[ancestor].items()
-        if key not in ours or (key in theirs and theirs[key].default == ours[key].default)
-    }
-    return Preset(f"{name} [{ancestor}]", shared, own)
+    ours, theirs = our_agent_type(ancestor).Settings.model_fields, agent_type(agent).Settings.model_fields
+    changed = {key for key, field in ours.items() if key not in theirs or theirs[key].default != field.default}
+    own = {key: _resolved(value, task) for key, value in own.items() if key not in changed}
+    return Preset(label, shared, own, GENERAL in names)
+
+
+def _resolved(value: Any, task: Task) -> Any:
+    if not (isinstance(value, dict) and "over_inputs" in value):
+        return value
+    (least, most), inputs = value["range"], ObservationCodec(task.interface.observation_space).size
+    return round(min(max(value["over_inputs"] / max(inputs, 1), least), most), 4)
+
+
+def _files_for(task: Task) -> list[str]:
+    namespace, _, name = variants_of(task.known_as)[0].rpartition("/")
+    if namespace == NAMESPACE and (FOLDER / f"{name}.toml").exists():
+        return [name]
+    return [GENERAL, *[f"gymnasium/{name}"] * (not namespace and (FOLDER / f"gymnasium/{name}.toml").exists())]
+
+
+@cache
+def _read(name: str) -> dict[str, Any]:
+    return read_toml(FOLDER / f"{name}.toml")
 
 
 def _nearest_of_ours(agent: str) -> str:
-    if agent in AGENTS:
+    if is_ours(agent):
         return agent
     names = {f"phenogym.{place}": name for name, place in AGENTS.items()}
     places = (f"{kind.__module__}:{kind.__qualname__}" for kind in agent_type(agent).__mro__)

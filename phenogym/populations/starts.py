@@ -46,7 +46,7 @@ class Start:
 
     def settings_for(self, agent: str) -> dict[str, Any]:
         """Those that made the genomes, as far as `agent` has them. A lone policy brings no choice of search."""
-        known, kept = agent_type(agent).Settings.model_fields, {"population", "crossover"}
+        known, kept = agent_type(agent).Settings.model_fields, {"population", "crossover", "scale_observations"}
         left = () if self.whole else SearchSettings.model_fields.keys() - kept
         settings = self.blueprint.agent.settings.model_dump()
         return {name: value for name, value in settings.items() if name in known and name not in left}
@@ -55,10 +55,10 @@ class Start:
         """With the geometry that the genomes were evolved on, so that a CPPN paints the same network."""
         own = self.blueprint.agent.interface
         if own.fits(interface):
-            return replace(interface, geometry=own.geometry)
+            return replace(interface, geometry=own.geometry, conventions=own.conventions)
         if env_id == self.blueprint.env_id and not own.is_table:  # at another resolution, which only a CPPN survives
-            self.blueprint.agent.requeried(self.genomes.take([0]), interface)
-            return interface
+            self.blueprint.agent.requeried(self.genomes.take([0]), own.applied_to(interface))
+            return own.applied_to(interface)
         raise InputError(
             f"Cannot start from a policy that maps {own} on {self.blueprint.env_id}: {env_id} needs {interface}. "
             "Start from one with the same spaces."
@@ -78,12 +78,14 @@ class Start:
         return genomes
 
     def save(self, path: Path) -> None:
-        save_archive(path, "start", self.blueprint.header(), nest("genomes", self.genomes.arrays()))
+        save_archive(
+            path, "start", self.blueprint.header(), nest("genomes", self.genomes.arrays()) | self.blueprint.arrays()
+        )
 
     @classmethod
     def load(cls, path: Path) -> Self:
         with reading_archive(path, "start") as (header, arrays):
-            blueprint = Blueprint.from_header(header)
+            blueprint = Blueprint.from_header(header).with_arrays(arrays)
             return cls(blueprint, blueprint.agent.load(unnest("genomes", arrays)))
 
 
@@ -95,7 +97,12 @@ def agent_name(agent: str | type[Agent] | None, start: Start | None) -> str:
 
 
 def started_agent(name: str, settings: Any, interface: Interface, env_id: str, start: Start | None) -> Agent:
-    return agent_type(name)(settings, start.interface_for(interface, env_id) if start else interface)
+    """The genomes of `start` keep the statistics that they were evolved under, whether or not those go on running."""
+    if not start:
+        return agent_type(name)(settings, interface)
+    return agent_type(name)(settings, start.interface_for(interface, env_id)).with_scaling(
+        start.blueprint.agent.scaling
+    )
 
 
 def _trial(agent: Agent, genome: Genomes) -> list[np.ndarray]:

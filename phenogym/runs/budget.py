@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import psutil
-
-UNITS = {"generations": "generation", "steps": "step", "seconds": "CPU second"}
 
 
 class Spent(NamedTuple):
@@ -15,15 +13,6 @@ class Spent(NamedTuple):
     unit: str
     used: float
     total: float
-
-
-def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Each over those before it. A new budget replaces the old one whole, whatever its unit."""
-    values: dict[str, Any] = {}
-    for changes in layers:
-        replaced = UNITS if UNITS.keys() & changes.keys() else {}
-        values = {name: value for name, value in values.items() if name not in replaced} | dict(changes)
-    return values
 
 
 def seconds_of(timing: Mapping[str, float]) -> float:

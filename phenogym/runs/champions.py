@@ -7,12 +7,10 @@ import numpy as np
 from phenogym.agents.blueprint import Blueprint
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.evaluation.api import EvaluationResult
+from phenogym.evaluation.seeds import FIRST_VALIDATION_SEED
 from phenogym.runs.settings import TrainingSettings
 from phenogym.storage import Arrays, nest, unnest
 
-# Three ranges of episode seeds that never meet. Tests start at 0, as `evaluate` does by default.
-FIRST_VALIDATION_SEED = 1_000_000
-TRAINING_SEEDS = (2_000_000, 2**31 - 1_000_000)
 SOLVED_SHARE = 0.95
 SOLVED_MARGIN = 3  # standard errors; the champion was picked for its validation score, which flatters it
 
@@ -27,18 +25,27 @@ class Championship:
         self.champion: EvolvedPolicy | None = None
         self.validation: EvaluationResult | None = None
         """The champion's episodes on the validation seeds."""
+        self.steps = 0
+        """Spent on validation."""
         self._contender: EvolvedPolicy | None = None  # the last generation's best, while it has not been validated
 
     def offer(
-        self, generation: int, best: EvolvedPolicy, result: EvaluationResult | None, centre: EvolvedPolicy | None
+        self,
+        generation: int,
+        all_steps: int,
+        best: EvolvedPolicy,
+        result: EvaluationResult | None,
+        centre: EvolvedPolicy | None,
     ) -> bool:
         """Put forward a generation's best, with its result if it played whole episodes. Says whether it is crowned.
 
         Where scores are noisy the best sample is mostly lucky, so the `centre` that it was drawn around challenges.
+        `all_steps` is how many the run has taken so far.
         """
         if self._deterministic:
             return self._crown_if_better(best, result or self._play(best, range(1)))
-        due = self.champion is None or generation % self._settings.validate_every == 0
+        affordable = self.steps <= self._settings.validation_share * all_steps
+        due = self.champion is None or (affordable and generation % self._settings.validate_every == 0)
         self._contender = None if due else centre or best
         return due and self.challenge(centre or best)
 
@@ -53,10 +60,15 @@ class Championship:
         if self._deterministic:
             return self._crown_if_better(policy, self._play(policy, range(1)))
         if reigning is not None and not reigning.failures and screened < len(seeds):
-            early = self._play(policy, seeds[:screened])
+            early = self._validate(policy, seeds[:screened])
             if early.fitness < reigning.returns[:screened].mean():
                 return False
-        return self._crown_if_better(policy, self._play(policy, seeds))
+        return self._crown_if_better(policy, self._validate(policy, seeds))
+
+    def _validate(self, policy: EvolvedPolicy, seeds: range) -> EvaluationResult:
+        result = self._play(policy, seeds)
+        self.steps += int(result.lengths.sum())
+        return result
 
     def _crown_if_better(self, policy: EvolvedPolicy, validation: EvaluationResult) -> bool:
         better = self.validation is None or validation.fitness > self.validation.fitness
@@ -79,13 +91,14 @@ class Championship:
     def state(self) -> Arrays:
         assert self.champion is not None and self.validation is not None
         return {
+            "validation_steps": np.array(self.steps),
             **nest("contender", {} if self._contender is None else self._contender.arrays()),
             **nest("champion", self.champion.arrays()),
             **nest("validation", {name: rows for name, rows in vars(self.validation).items() if rows is not None}),
         }
 
     def restore(self, state: Arrays, blueprint: Blueprint) -> None:
-        contender = unnest("contender", state)
+        contender, self.steps = unnest("contender", state), int(state.get("validation_steps", 0))
         self._contender = EvolvedPolicy.from_arrays(blueprint, contender) if contender else None
         self.champion = EvolvedPolicy.from_arrays(blueprint, unnest("champion", state))
         self.validation = EvaluationResult(**unnest("validation", state))

@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import tomli_w
 
-from phenogym.agents import agent_type
+from phenogym.agents import agent_type, is_ours, stored_agent_type
 from phenogym.errors import InputError, unknown
 from phenogym.evaluation.task import Task
-from phenogym.interface import Interface
+from phenogym.interface import CONVENTIONS, Interface
+from phenogym.populations import neat_python
 from phenogym.populations.presets import preset_for
 from phenogym.populations.starts import Start
-from phenogym.runs.budget import overlaid
 from phenogym.runs.settings import CHANGEABLE, YIELDING, TrainingSettings
-from phenogym.settings import Settings, tagged, untagged
+from phenogym.settings import Settings, overlaid, tagged, untagged
 from phenogym.storage import FORMAT_VERSION, check_version
 
 FUNCTION_DEFAULTS = {"checkpoint_every": 0.5}  # a generation may take less time than saving it
@@ -29,6 +29,10 @@ class Provenance(Settings):
     """Which of ``env``, ``wrappers`` and ``fitness`` were given as code, and so must be given again."""
     spaces: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     """Of a fitness function's networks."""
+    conventions: int = CONVENTIONS
+    """See `Interface`."""
+    ours: bool = False
+    """Whether the agent is ours, and not a plug-in."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,11 @@ class RunConfig:
                     f"{name} is an option of the environment. Give it with --env-set, or under [env_kwargs]."
                 )
         shared = {name: value for name, value in preset.shared.items() if name in known}
-        values = overlaid(shared, kind.run_defaults, preset.own, start.settings_for(agent) if start else {}, values)
+        chosen = overlaid(start.settings_for(agent) if start else {}, in_our_words(values, agent))
+        values = overlaid(shared, kind.run_defaults, preset.own_under(chosen), chosen)
         env_kwargs = {name: value for name, value in task.kwargs.items() if name != "render_mode"}
-        config = cls._parse(task.spec.id, agent, env_kwargs, values, Provenance(preset=preset.name, handed=task.handed))
+        provenance = Provenance(preset=preset.name, handed=task.handed, ours=is_ours(agent))
+        config = cls._parse(task.spec.id, agent, env_kwargs, values, provenance)
         try:
             tomli_w.dumps(config.table())
         except TypeError as error:
@@ -71,7 +77,8 @@ class RunConfig:
         own = agent_type(agent).Settings.model_fields
         defaults = {key: value for key, value in FUNCTION_DEFAULTS.items() if key not in own}
         values = overlaid(defaults, start.settings_for(agent) if start else {}, values)
-        return cls._parse(name, agent, {}, values, Provenance(handed=("fitness",), spaces=interface.to_json()))
+        provenance = Provenance(handed=("fitness",), spaces=interface.to_json(), ours=is_ours(agent))
+        return cls._parse(name, agent, {}, values, provenance)
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> Self:
@@ -79,8 +86,10 @@ class RunConfig:
         for key in ("format_version", "env", "agent"):
             if key not in values:
                 raise InputError(f"The key {key!r} is missing. Put it back.")
-        check_version(values.pop("format_version"))
-        provenance = Provenance.parse(pop_table(values, "provenance"), "key")
+        check_version(version := values.pop("format_version"))
+        provenance = Provenance.parse({"conventions": version} | pop_table(values, "provenance"), "key")
+        if stored_agent_type(values["agent"], provenance.ours) is not agent_type(values["agent"]):
+            raise InputError(f"Its agent is our {values['agent']!r}, which a plug-in of that name hides. Rename that.")
         return cls._parse(
             str(values.pop("env")), values.pop("agent"), pop_table(values, "env_kwargs"), values, provenance
         )
@@ -126,9 +135,7 @@ class RunConfig:
             **{name: value for name, value in training.items() if name not in fields},
             **{name: tagged(value) for name, value in settings.items() if not value is fields[name].default is None},
             "env_kwargs": tagged(self.env_kwargs),
-            "provenance": tagged(
-                self.provenance.model_dump(exclude_defaults=True) | {"handed": [*self.provenance.handed]}
-            ),
+            "provenance": tagged(self.provenance.model_dump() | {"handed": [*self.provenance.handed]}),
         }
 
     def changes(self, earlier: "RunConfig") -> dict[str, tuple[Any, Any]]:
@@ -144,6 +151,12 @@ class RunConfig:
                     f"{now!r:.60}. Change it back, or begin a new run with start_from. "
                     f"Only {', '.join(CHANGEABLE)} may change."
                 )
+
+
+def in_our_words(values: Mapping[str, Any], agent: str) -> dict[str, Any]:
+    return neat_python.in_our_words(
+        values, agent, TrainingSettings.model_fields | agent_type(agent).Settings.model_fields
+    )
 
 
 def pop_table(values: dict[str, Any], name: str) -> dict[str, Any]:

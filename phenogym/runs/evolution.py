@@ -12,12 +12,14 @@ from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError
 from phenogym.evaluation.api import EvaluationResult, finite_or_none, result_of
 from phenogym.evaluation.objectives import Objective
+from phenogym.evaluation.seeds import first_seed
 from phenogym.populations.starts import Start, started_agent
-from phenogym.runs.budget import UNITS, Spent, cpu_seconds, seconds_of
-from phenogym.runs.champions import TRAINING_SEEDS, Championship
+from phenogym.runs.budget import Spent, cpu_seconds, seconds_of
+from phenogym.runs.champions import Championship
 from phenogym.runs.config import RunConfig
 from phenogym.runs.settings import Stage
 from phenogym.runs.trainees import Round, new_trainee
+from phenogym.settings import UNITS
 from phenogym.storage import Arrays
 
 
@@ -26,7 +28,8 @@ class Evolution:
         self.config, self.start = config, start
         self.objectives = _staged(objective, config.training.curriculum)
         """One for each stage of the curriculum, counting the first."""
-        self.agent = started_agent(config.agent, config.settings, objective.interface, config.env, start)
+        interface = objective.interface_under(config.provenance.conventions)
+        self.agent = started_agent(config.agent, config.settings, interface, config.env, start)
         self.generation = self.steps = self.evaluations = 0
         self.seconds = 0.0
         self.last: Round | None = None
@@ -66,7 +69,7 @@ class Evolution:
         started, cpu = time.perf_counter(), cpu_seconds() if self.config.training.seconds else None
         self._carry_champion_over()
         self.generation += 1
-        offer = partial(self.championship.offer, self.generation)
+        offer = partial(self.championship.offer, self.generation, self.steps)
         self.last = done = self.trainee.advance(self.generation, self.objective, self._training_seeds, offer)
         self.steps += done.steps
         self.evaluations += len(done.fitness)
@@ -107,8 +110,7 @@ class Evolution:
 
     def _training_seeds(self) -> range:
         training = self.config.training
-        rng = np.random.default_rng(np.random.SeedSequence(training.seed, spawn_key=(1, self.generation)))
-        first = int(rng.integers(*TRAINING_SEEDS))
+        first = first_seed(training.seed, self.generation)
         return range(first, first + (1 if self.objective.deterministic else training.episodes))
 
     def _play(self, policy: EvolvedPolicy, seeds: range) -> EvaluationResult:

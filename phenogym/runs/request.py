@@ -8,12 +8,14 @@ from typing import Any, Self
 from phenogym.agents import agent_type
 from phenogym.agents.base import Agent
 from phenogym.errors import InputError
+from phenogym.populations import neat_python
 from phenogym.populations.sources import read_start
 from phenogym.populations.starts import Start, agent_name
-from phenogym.runs.budget import overlaid
-from phenogym.runs.config import pop_table
+from phenogym.runs.config import in_our_words, pop_table
 from phenogym.runs.folder import RunFolder
-from phenogym.settings import read_toml, untagged
+from phenogym.runs.settings import TrainingSettings
+from phenogym.search.settings import SearchSettings
+from phenogym.settings import overlaid, parse_toml, read_text, untagged
 from phenogym.storage import unused_path
 
 
@@ -34,17 +36,21 @@ class Request:
         cls, agent: str | type[Agent] | None, start_from: Any, config: str | Path | None, settings: Mapping[str, Any]
     ) -> Self:
         """`settings`, over those in the file `config`."""
-        values = {} if config is None else untagged(read_toml(config))
-        for key in ("format_version", "provenance"):
-            values.pop(key, None)
-        named = {key: values.pop(key) for key in ("env", "agent") if key in values}
+        values = {} if config is None else _read_settings(config)
+        version, _ = values.pop("format_version", None), values.pop("provenance", None)
+        named: dict[str, Any] = {key: values.pop(key) for key in ("env", "agent") if key in values}
         env_kwargs, agent = pop_table(values, "env_kwargs"), named.get("agent") if agent is None else agent
-        values = overlaid(values, settings)
+        agent = neat_python.agent_for({**values, **settings}) if agent is None and start_from is None else agent
+        layers = (values, dict(settings))
         if agent is None or "start_from" not in agent_type(agent_name(agent, None)).Settings.model_fields:
-            listed = values.pop("start_from", None)
-            start_from = listed if start_from is None else start_from
+            in_file, in_settings = (layer.pop("start_from", None) for layer in layers)
+            start_from = next((one for one in (start_from, in_settings, in_file) if one is not None), None)
         start, name = read_start(start_from), str(start_from) if isinstance(start_from, str | Path) else None
-        return cls(agent_name(agent, start), start, name, values, env_kwargs, config, named)
+        agent = agent_name(agent, start)
+        values = overlaid(
+            _left_unsaid(agent) if version == 1 else {}, *(in_our_words(layer, agent) for layer in layers)
+        )
+        return cls(agent, start, name, values, env_kwargs, config, named)
 
     def placed(self, env: str, stem: str, out: str | Path | None) -> tuple[RunFolder, dict[str, Any]]:
         """The run's folder, which is vacant, and its settings."""
@@ -56,6 +62,19 @@ class Request:
         folder = RunFolder(out or unused_path(Path("runs"), f"{stem}-{self.agent}-seed{self.values.get('seed', 0)}"))
         folder.check_vacant()
         return folder, self.values | ({"start_from": self.start_name or str(folder.start)} if self.start else {})
+
+
+def _left_unsaid(agent: str) -> dict[str, Any]:
+    """A run's file of format 1 lists all settings but those that came later, which were off."""
+    own = agent_type(agent).Settings
+    later = {name: TrainingSettings.model_fields[name].default for name in ("validation_share", "alive_bonus")}
+    later = {name: value for name, value in later.items() if name not in own.model_fields}
+    return later | ({"scale_observations": False} if issubclass(own, SearchSettings) else {})
+
+
+def _read_settings(path: str | Path) -> dict[str, Any]:
+    text = read_text(path)
+    return neat_python.read_ini(text, path) if neat_python.is_neat_python(text) else untagged(parse_toml(text, path))
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, model_validator
 
 from phenogym.evaluation.api import MAX_SEED
-from phenogym.runs.budget import UNITS
-from phenogym.settings import Settings
+from phenogym.settings import UNITS, Settings
 
 EpisodeCount = Annotated[int, Field(ge=1, le=100_000)]
 
@@ -51,6 +50,10 @@ class TrainingSettings(Settings):
     """A challenger that trails the champion after this many validation episodes plays no more."""
     validate_every: Annotated[int, Field(ge=1)] = 1
     """Generations between challenges to the champion."""
+    validation_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """A challenge waits while validation has taken more than this share of the run's steps."""
+    alive_bonus: Annotated[float, Field(ge=-1e6, le=1e6)] = 0.0
+    """Taken off each reward in an evolved agent's training episodes, so that standing still does not pay."""
     patience: Annotated[int, Field(ge=0)] = 0
     """A training episode is cut off after this many negative rewards running; 0 for never."""
     test_episodes: EpisodeCount = 100
@@ -81,5 +84,5 @@ class TrainingSettings(Settings):
 
 CHANGEABLE = (*UNITS, "early_stop", "target", "test_episodes", "timeout", "tensorboard", "checkpoint_every")
 """The settings that a resumed run may change, since no saved state depends on them."""
-YIELDING = ("deterministic", "start_from", "curriculum", "checkpoint_every")
+YIELDING = ("deterministic", "start_from", "curriculum", "checkpoint_every", "validation_share", "alive_bonus")
 """The names that a plug-in agent may have among its own settings, since it was free to before the run had them."""

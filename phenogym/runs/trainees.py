@@ -12,6 +12,7 @@ from phenogym.errors import InputError
 from phenogym.evaluation.api import EvaluationResult, result_of
 from phenogym.evaluation.learning import Learner
 from phenogym.evaluation.objectives import Objective
+from phenogym.evaluation.seeds import first_seed
 from phenogym.populations.population import Population
 from phenogym.populations.starts import Start
 from phenogym.runs.settings import TrainingSettings
@@ -57,15 +58,21 @@ class Breeding:
         self, blueprint: Blueprint, objective: Objective, settings: TrainingSettings, start: Start | None
     ) -> None:
         self.population, self._whole_episodes = Population.of(blueprint, settings.seed, start), not settings.patience
-        self.population.held = True
+        self.population.held, self._alive_bonus = True, settings.alive_bonus
 
     def advance(self, generation: int, objective: Objective, seeds: Callable[[], range], offer: Offer) -> Round:
-        population, blueprint, genomes = self.population, self.population.blueprint, self.population.genomes
+        population, measuring_steps = self.population, 0
+        if population.needs_scaling:
+            scaling, measuring_steps = objective.first_scaling(
+                population.blueprint.agent, first_seed(population.seed, 0)
+            )
+            population.rescale(scaling)
+        blueprint, genomes = population.blueprint, population.genomes
         played, improved = objective.score(
             blueprint, genomes, range(1) if objective.deterministic else seeds(), training=True
         )
         with np.errstate(invalid="ignore", over="ignore"):
-            fitness = rankable(played.returns.mean(axis=1))
+            fitness = rankable((played.returns - self._alive_bonus * played.lengths).mean(axis=1))
             further = [] if played.objectives is None else [played.objectives.mean(axis=1)]
             behaviours = None if played.behaviours is None else played.behaviours.mean(axis=1)
         best, scored = int(fitness.argmax()), improved or genomes
@@ -79,10 +86,10 @@ class Breeding:
         summary = population.advance(
             np.column_stack([fitness, *further]), behaviours, improved, best if crowned else None
         )
-        seconds = time.perf_counter() - started
-        return Round(
-            fitness, int(played.lengths.sum()), seconds, summary, lambda: EvolvedPolicy.members(blueprint, scored)
-        )
+        if played.moments is not None and (agent := blueprint.agent).scaling:
+            population.rescale(agent.scaling.updated(played.moments.sum(axis=(0, 1)), agent.scaling_table))
+        steps, seconds = measuring_steps + int(played.lengths.sum()), time.perf_counter() - started
+        return Round(fitness, steps, seconds, summary, lambda: EvolvedPolicy.members(blueprint, scored))
 
     def move_to(self, objective: Objective, blueprint: Blueprint) -> None:
         self.population.move_to(blueprint)

@@ -14,20 +14,21 @@ from phenogym.errors import InputError, require
 from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.functions import FunctionObjective, function_name
+from phenogym.evaluation.jobs import Rules
 from phenogym.evaluation.objectives import EpisodeObjective, Objective
-from phenogym.evaluation.rollout import Rules
+from phenogym.evaluation.survey import warn_of_habits
 from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
 from phenogym.evaluation.workers import Workers
 from phenogym.interface import Interface
 from phenogym.populations.starts import Start
 from phenogym.runs import loop
-from phenogym.runs.budget import overlaid
-from phenogym.runs.config import RunConfig
+from phenogym.runs.config import RunConfig, in_our_words
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.outcomes import Callback, Run
 from phenogym.runs.request import Request, given
 from phenogym.search.settings import SIZE, search_settings
+from phenogym.settings import overlaid
 
 
 def train(
@@ -72,7 +73,7 @@ def train(
         start_from: A policy or a list of them, a policy file, ``zoo:NAME``, a population or its file, or a run or its
             folder. Its spaces must be this environment's.
         settings: Any settings of the training loop or the agent, by name.
-        config: A TOML file of such settings, with `env_kwargs` as a table.
+        config: A TOML file of such settings, with `env_kwargs` as a table; or a settings file of neat-python.
         early_stop: Whether to stop once the task is solved; true if not given.
         executor: Runs evaluations in place of the local pool.
         scheduler: The address of a Dask scheduler, whose workers then run them.
@@ -90,6 +91,7 @@ def train(
     run_config = RunConfig.for_task(task, request.agent, values, request.start)
     with _workers(run_config, workers, executor, scheduler) as pool:
         evolution = Evolution(run_config, episodes_of(run_config, task, pool), request.start)
+        warn_of_habits(task, pool)
         return loop.begin(evolution, folder, report, callback)
 
 
@@ -176,7 +178,7 @@ def resume(
     files = RunFolder(folder)
     stored = files.read_config()
     flags = given(generations=generations, steps=steps, seconds=seconds, early_stop=early_stop)
-    config = RunConfig.from_table(overlaid(stored.table(), dict(settings or {}) | flags))
+    config = RunConfig.from_table(overlaid(stored.table(), in_our_words(settings or {}, stored.agent) | flags))
     config.check_continues(stored)
     if config.has_environment == (fitness is not None) or (fitness and (env or wrappers)):
         remedy = (

@@ -1,4 +1,4 @@
-"""The settings that every evolved agent has: which search it uses."""
+"""The settings that every evolved agent has: which search it uses, and whether its inputs are scaled."""
 
 from typing import Annotated, Self
 
@@ -31,6 +31,8 @@ class SearchSettings(Settings):
     """The lowest and highest value of each descriptor. By default the grid grows to cover all that it has seen."""
     objectives: Annotated[tuple[str, ...], Field(max_length=MAX_OBJECTIVES - 1), BeforeValidator(listed)] = ()
     """Further objectives, for NSGA-II: "size" for small networks, or keys of an episode's last info to maximise."""
+    scale_observations: bool = False
+    """Standardise inputs by the statistics of the observations seen in training. On for tasks that are not ours."""
 
     @field_validator("elite_ranges")
     @classmethod

@@ -4,7 +4,7 @@ import json
 import threading
 import traceback
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,10 @@ from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.task import Task
 from phenogym.populations.sources import load_policy
-from phenogym.runs.budget import UNITS, seconds_of
+from phenogym.runs.budget import seconds_of
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.training import resume, train
+from phenogym.settings import UNITS
 from phenogym.storage import write_text
 from phenogym.studies.declaration import GENES, Probe, Study
 from phenogym.studies.measures import RandomPolicy, measure, probes_of
@@ -39,6 +40,8 @@ class Cell:
     plugin: type[Agent] | None
     task: Task | None
     """The arm's agent and environment, where a worker would not know them by their names."""
+    inherited: dict[str, Any] = field(default_factory=dict)
+    """Defaults that the arm's earlier runs had, and that a preset has since replaced."""
 
     def __str__(self) -> str:
         return f"{self.arm} with seed {self.seed}"
@@ -60,7 +63,8 @@ class Cell:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return self.study.budgets[self.budget].settings_of(self.study.arms[self.arm]) | {"seed": self.seed}
+        own = self.study.budgets[self.budget].settings_of(self.study.arms[self.arm])
+        return self.inherited | own | {"seed": self.seed}
 
 
 def folder_of(out: Path, arm: str, seed: int) -> Path:
@@ -98,7 +102,7 @@ def _trained(cell: Cell) -> Row:
         row[name] = float(measure(probe, run.champion, env, env_kwargs, probe.episodes).mean())
     progress = np.cumsum(list(map(seconds_of, folder.read_timings()))).tolist()
     if "seconds" not in settings or len(progress) != len(run.history):
-        progress = [record["generation"] for record in run.history]
+        progress = [record["steps" if "steps" in settings else "generation"] for record in run.history]
     return row | {"curve": (progress, [record["champion"] for record in run.history])}
 
 

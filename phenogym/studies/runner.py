@@ -4,16 +4,19 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from phenogym.agents import REGISTERED
+from phenogym.envs import NAMESPACE
 from phenogym.errors import EvaluationError, InputError, unknown
 from phenogym.evaluation.pool import run_on_executor, run_on_pool
 from phenogym.evaluation.task import Task
 from phenogym.evaluation.workers import MAX_WORKERS, check_count
 from phenogym.populations.sources import read_start
-from phenogym.runs.budget import UNITS
 from phenogym.runs.config import RunConfig
+from phenogym.settings import UNITS
 from phenogym.storage import PARTIAL_SUFFIX, check_vacant, write_text
 from phenogym.studies.cells import FAILED, MARKER, Cell, Row, run_cell
 from phenogym.studies.declaration import Study
@@ -42,6 +45,8 @@ def run_study(
         for name, arm in study.arms.items()
         for seed in range(1 if arm.pretrained else arm.seeds or study.budgets[budget].seeds)
     ]
+    inherited = {cell.arm: old for cell in cells if (old := _defaults_of_format_1(cell))}
+    cells = [replace(cell, inherited=inherited.get(cell.arm, {})) for cell in cells]
     cells.sort(key=lambda cell: cell.seed)
     _claim_folder(study, cells, out)
     done = {}
@@ -68,6 +73,19 @@ def _run_locally(cells: list[Cell], workers: int) -> Iterator[tuple[int, list[Ro
         except EvaluationError as error:
             rows = [cell.row(**{FAILED: str(error)})]
         yield index, rows
+
+
+def _defaults_of_format_1(cell: Cell) -> dict[str, Any]:
+    """Only our own tasks had presets then. An arm that began without one goes on without one, for new seeds too."""
+    stored = cell.folder.read_config() if cell.folder.config.exists() else None
+    if not stored or stored.provenance.conventions > 1 or stored.env.startswith(f"{NAMESPACE}/"):
+        return {}
+    return {
+        name: field.default
+        for settings in (stored.training, stored.settings)
+        for name, field in type(settings).model_fields.items()
+        if name not in UNITS and field.default is not None and getattr(settings, name) == field.default
+    }
 
 
 def _claim_folder(study: Study, cells: list[Cell], out: Path) -> None:

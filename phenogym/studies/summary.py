@@ -42,7 +42,8 @@ def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
             agents.setdefault(arm.agent, []).append(np.array([values_of(rows, name, m) for m in (GENES, "return")]))
         return returns_by_size(agents)
     groups = {group: _plots(study, arms, rows) for group, arms in study.groups().items()}
-    axis = "CPU seconds" if "seconds" in study.budgets[budget].settings else "generation"
+    settings = study.budgets[budget].settings_of(next(iter(study.arms.values())))
+    axis = "CPU seconds" if "seconds" in settings else "steps" if "steps" in settings else "generation"
     return comparison(groups, axis, alike={name for name, probe in study.probes.items() if probe.env})
 
 

@@ -15,7 +15,8 @@ def attended(policy: Policy, observation: Any, height: int) -> np.ndarray | None
     """The observation enlarged, with its attended patches whitened; None for a policy that has no such patches."""
     if not isinstance(policy, EvolvedPolicy) or (boxes := policy.agent.highlights(policy.genome, observation)) is None:
         return None
-    pixels = np.atleast_3d(policy.agent.encode([observation])[0])
+    inputs = policy.agent.encode([observation])
+    pixels = np.atleast_3d((inputs["image"] if inputs.dtype.names else inputs)[0])
     if pixels.dtype != np.uint8:
         pixels = np.interp(pixels, (pixels.min(), pixels.max()), (0, 255)).astype(np.uint8)
     scale = height / len(pixels)

@@ -1,10 +1,13 @@
 """Recording an episode, as a GIF or an MP4."""
 
 import io
+import os
+import sys
 import tempfile
+import warnings
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -106,7 +109,7 @@ def record(policy: Policy, task: Task, seed: int, most_frames: int, height: int 
                 "If it can draw, list that in its metadata['render_modes']."
             )
     frames, stride = [], 1
-    with closing(task.make("rgb_array")) as env:
+    with _drawing(task) as env:
         for moment in play(policy, env, seed):
             if moment.steps % stride == 0:
                 frames.append(_frame(env, policy, moment.observation, height))
@@ -121,8 +124,23 @@ def record(policy: Policy, task: Task, seed: int, most_frames: int, height: int 
 
 
 def last_frame(policy: Policy, task: Task) -> np.ndarray:
-    with closing(task.make("rgb_array")) as env:
+    with _drawing(task) as env:
         return _frame(env, policy, deque(play(policy, env, 0), maxlen=1)[0].observation, MOST_HEIGHT)
+
+
+@contextmanager
+def _drawing(task: Task) -> Iterator[gym.Env]:
+    """Gymnasium's tasks start all of pygame to draw a frame, and SDL complains if there is no screen or sound."""
+    headless = sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+    unset = [name for name in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER") if headless and name not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "dummy"))
+    try:
+        with warnings.catch_warnings(), closing(task.make("rgb_array")) as env:
+            warnings.filterwarnings("ignore", module="glfw")  # the error that follows says it better
+            yield env
+    finally:
+        for name in unset:
+            os.environ.pop(name, None)
 
 
 def side_by_side(replays: Mapping[str, Replay]) -> Replay:

@@ -129,7 +129,7 @@ def test_higher_is_better(tmp_path, agent, settings):
         run = small_run(
             agent,
             tmp_path / reward,
-            40 if agent == "es-hyperneat" else 15,
+            60 if agent == "es-hyperneat" else 15,
             "Toy-v0",
             env_kwargs=options,
             settings=settings | ({"learning_rate": 0.02} if agent in LEARNERS else {"population": 30}),

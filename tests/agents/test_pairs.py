@@ -51,6 +51,11 @@ def test_default_settings_are_within_every_limit(env_id):
     """The test above makes tasks and populations small."""
     task = Task.resolve(env_id)
     for name in (name for name in AGENTS if not refusal_of(name, env_id)):
-        agent = agent_type(name)(RunConfig.for_task(task, name, {}).settings, task.interface)
+        settings = RunConfig.for_task(task, name, {}).settings
+        if name == "linear" and env_id in (PICTURE, DESIGN):  # a weight from every point to every other
+            with pytest.raises(phenogym.InputError, match="Use a smaller population or network"):
+                agent_type(name)(settings, task.interface)
+            continue
+        agent = agent_type(name)(settings, task.interface)
         if isinstance(agent.settings, StrategySettings):
             check_population(agent.settings.population, agent.size)

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import RecurrentPPO
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize, VecTransposeImage
 
 import phenogym
 from phenogym.agents.evolved import EvolvedPolicy
@@ -71,6 +72,16 @@ def test_a_saved_baseline_scores_as_logged_with_no_pytorch(tmp_path):
     code = "import sys, phenogym; sys.modules['torch'] = None; p = phenogym.load_policy(sys.argv[1]); "
     code += "print(phenogym.evaluate(p, p.env_id, 3, env_kwargs=p.env_kwargs).mean)"
     assert float(subprocess.check_output([sys.executable, "-c", code, tmp_path])) == run.test.mean
+
+
+def test_a_users_model_may_normalise_transposed_images():
+    plain = make_vec_env(RACING, seed=0)
+    assert plain.metadata["render_fps"] == gym.make(RACING).metadata["render_fps"]
+    envs = VecNormalize(VecTransposeImage(plain))
+    model = PPO("CnnPolicy", envs, n_steps=8, batch_size=8, n_epochs=1, policy_kwargs={"normalize_images": False})
+    policy, seen = from_sb3(model.learn(8)), plain.reset()[0]
+    expected = model.predict(envs.normalize_obs(seen.transpose(2, 0, 1)), deterministic=True)[0]
+    np.testing.assert_allclose(policy.act(seen), expected, atol=1e-6)
 
 
 def test_a_users_model_keeps_its_normalisation_and_memory_in_workers():

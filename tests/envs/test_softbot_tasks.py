@@ -68,6 +68,12 @@ def test_hopeless_bodies_score_nothing_and_say_why(body, options, reason):
     assert (reward, info["reason"], info["blew_up"]) == (0, reason, reason == "diverged")
 
 
+@pytest.mark.parametrize("wrappers", [[], [gym.Wrapper]])
+def test_a_diverged_body_fails_under_a_wrapper_too(wrappers):
+    options = {"size": 3, "world": {"link_damping": 10}}
+    assert phenogym.evaluate(lambda _: np.full((3, 3, 3), 3), DESIGN, 1, env_kwargs=options, wrappers=wrappers).failures
+
+
 def test_a_body_is_simulated_once(monkeypatch):
     runs, run = [], Trial.run
     monkeypatch.setattr(Trial, "run", lambda self, body: runs.append(1) or run(self, body))

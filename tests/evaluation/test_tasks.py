@@ -88,7 +88,13 @@ def test_a_comparison_takes_classes_and_wrappers(tmp_path):
 
 def test_a_deterministic_environment_plays_one_episode_unless_it_is_wrapped(tmp_path):
     def steps(name, env, **arguments):
-        return train(env, generations=1, out=tmp_path / name, **SMALL | arguments).history[0]["steps"] // 3
+        settings = SMALL["settings"] | {"scale_observations": False} | arguments.pop("settings", {})
+        return (
+            train(env, generations=1, out=tmp_path / name, **SMALL | arguments | {"settings": settings}).history[0][
+                "steps"
+            ]
+            // 3
+        )
 
     assert steps("a", Fixed) == steps("b", Toy, settings={"deterministic": True}) == 6
     assert steps("c", Fixed, wrappers=[Doubled]) == 6 * 2 + 3
@@ -124,6 +130,6 @@ def test_a_wrapper_under_a_new_id_has_the_preset_and_a_second_version_stands_apa
     configs = [
         RunConfig.for_task(Task.resolve(env), "neat", {}) for env in (QUADRUPED, "Mine-v0", "Stacked-v0", spec.id)
     ]
-    assert [config.provenance.preset for config in configs] == ["Quadruped-v0 [neat]"] * 2 + [""] * 2
+    assert [config.provenance.preset for config in configs] == ["Quadruped-v0 [neat]"] * 2 + ["general [neat]"] * 2
     assert configs[0].settings == configs[1].settings != configs[3].settings
     assert variants_of(QUADRUPED) == [QUADRUPED] and variants_of(spec.id) == [spec.id]

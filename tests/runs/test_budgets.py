@@ -13,6 +13,7 @@ from tests.test_comparing import Constant
 
 def test_a_budget_replaces_the_one_before_whatever_its_unit(tmp_path):
     settings = {"population": 2, "episodes": 1, "validation_episodes": 1, "test_episodes": 1}
+    settings |= {"scale_observations": False}
     (tmp_path / "config.toml").write_text("generations = 2")
     arguments = {"config": tmp_path / "config.toml", "settings": settings, "out": tmp_path / "run", "report": False}
     history = phenogym.train("Toy-v0", steps=50, **arguments).history

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 import phenogym
 from phenogym import InputError
 from phenogym.agents import AGENTS
+from tests.fixtures import spaces  # noqa: F401 (it registers the ids of some stored runs)
+from tests.runs.test_evolve import xor
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 RUN = FIXTURES / "format-1/neat-recurrent"
@@ -36,8 +38,35 @@ def test_stored_runs_open_whole(tmp_path, stored):
     actions = [policy.act(np.array(observation, np.float32)) for observation in expected["observations"]]
     np.testing.assert_allclose(actions, expected["actions"], atol=1e-4)
     before = (folder / "history.jsonl").read_text()
-    assert len(phenogym.resume(folder, generations=5, report=False).history) == 5
+    handed = {"fitness": xor} if stored.name == "function" else {}
+    assert len(phenogym.resume(folder, generations=5, report=False, **handed).history) == 5
     assert (folder / "history.jsonl").read_text().startswith(before)
+
+
+def test_a_stored_population_opens_whole():
+    stored = FIXTURES / "format-2/function"
+    saved, run = phenogym.Population.load(stored / "population.npz"), phenogym.load_run(stored)
+    assert (saved.generation, len(saved), saved.best_fitness) == (3, 6, run.history[-1]["champion"])
+    assert list(map(xor, saved.ask())) == list(map(xor, run.population.ask()))
+
+
+def test_a_run_of_format_1_keeps_its_reading_of_spaces_and_its_defaults(tmp_path):
+    for name in ("channels-first", "cartpole"):
+        folder = shutil.copytree(FIXTURES / "format-1" / name, tmp_path / name)
+        for generations in (4, 5):  # the second time from a file of format 2
+            agent = phenogym.resume(folder, generations=generations, report=False).population.blueprint.agent
+            assert (agent.interface.conventions, agent.scaling) == (1, None)
+    stored = FIXTURES / "format-1/cartpole"
+    again = phenogym.train("CartPole-v1", config=stored / "config.toml", out=tmp_path / "again", report=False)
+    assert again.history[0]["steps"] == phenogym.load_run(stored).history[0]["steps"]
+
+
+def test_a_comparison_of_format_1_grows_under_its_own_defaults(tmp_path):
+    out = shutil.copytree(FIXTURES / "comparison-1", tmp_path / "out")
+    settings = {"population": 6, "hidden": 2, "test_episodes": 2, "validation_episodes": 2}
+    runs = phenogym.compare("mlp", "CartPole-v1", seeds=2, steps=600, settings=settings, out=out).results["runs"]
+    old, new = (phenogym.load_run(out / f"CartPole-v1/mlp/seed-{seed}").champion.agent for seed in (0, 1))
+    assert len(runs) == 2 and old.settings == new.settings and (new.settings.search, new.scaling) == ("sep-cma", None)
 
 
 def test_every_agent_has_a_stored_run():

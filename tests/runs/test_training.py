@@ -39,19 +39,19 @@ def test_cartpole_is_solved_with_defaults(tmp_path):
 def test_training_validation_and_test_seeds_are_apart(tmp_path):
     run = train("Toy-v0", env_kwargs={"reward": "seed"}, out=tmp_path, **SMALL)
     assert (run.test.returns / 3).tolist() == list(range(100))
-    assert {record["champion"] / 3 for record in run.history} == {FIRST_VALIDATION_SEED + 49.5}
+    assert {record["champion"] / 3 for record in run.history} == {FIRST_VALIDATION_SEED + 9.5}
     assert len({record["best"] for record in run.history if record["best"] / 3 > FIRST_VALIDATION_SEED + 100}) == 3
 
 
 def test_the_champion_is_the_one_that_was_validated(tmp_path):
-    run = train("Toy-v0", out=tmp_path, **SMALL)
-    assert phenogym.evaluate(run.champion, "Toy-v0", seed=FIRST_VALIDATION_SEED).mean == run.history[-1]["champion"]
+    run = train("Toy-v0", settings={"validation_share": 1}, out=tmp_path, **SMALL)
+    assert phenogym.evaluate(run.champion, "Toy-v0", 20, FIRST_VALIDATION_SEED).mean == run.history[-1]["champion"]
 
 
 def test_patience_cuts_off_training_episodes_only(tmp_path):
     settings = {"patience": 2, "episodes": 1, "validation_episodes": 1, "validate_every": 5}
     run = train("Toy-v0", env_kwargs={"reward": "inaction"}, settings=settings, out=tmp_path, **SMALL)
-    assert [record["steps"] for record in run.history] == [10 * 2 + 3, 43, 63]
+    assert [record["steps"] for record in run.history] == [1000 + 10 * 2 + 3, 1043, 1063]  # after the random play
     assert set(run.test.lengths) == {3}
 
 

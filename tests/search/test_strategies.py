@@ -29,12 +29,21 @@ def test_cma_needs_as_many_evaluations_as_pycma(search, function):
     assert 0.75 * peer < own < 1.25 * peer
 
 
-@pytest.mark.parametrize(("search", "gain"), [("lm-ma", 1e-4), ("openai-es", 1e-2)])
+@pytest.mark.parametrize(("search", "gain"), [("lm-ma", 1e-4), ("openai-es", 1e-2), ("ars", 1e-2)])
 def test_the_other_strategies_close_in_on_a_sphere(search, gain):
     population = phenogym.Population(Genes, inputs=1, outputs=1, size=16, settings={"search": search})
     for _ in range(300):
         population.tell([-((member.genes - 1) ** 2).mean() for member in population.ask()])
     assert ((population.centre().weights - 1) ** 2).mean() < gain
+
+
+def test_ars_takes_the_published_step():
+    settings = {"search": "ars", "sigma": 0.5, "learning_rate": 0.3, "parent_share": 0.5}
+    population = phenogym.Population(Genes, inputs=1, outputs=1, size=8, settings=settings)
+    directions = [member.genes / 0.5 for member in population.ask()[:4]]
+    population.tell([1, 9, 2, np.nan, 3, 4, 0, 7])  # the pairs (9, 4) and (failed, 7) are the best
+    expected = 0.3 / (2 * np.std([9, 4, 0, 7])) * ((9 - 4) * directions[1] + (0 - 7) * directions[3])
+    np.testing.assert_allclose(population.centre().weights[0], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("search", ["sep-cma", "cma", "lm-ma"])

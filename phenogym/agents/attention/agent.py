@@ -1,6 +1,5 @@
 """The agent ``attention``."""
 
-from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -36,7 +35,7 @@ class Attention(ImageAgent):
 
     Settings = AttentionSettings
 
-    @cached_property
+    @property
     def selection(self) -> Selection:
         settings = self.settings
         patches = Patches(self.image, settings.patch_size, settings.patch_stride)
@@ -51,7 +50,7 @@ class Attention(ImageAgent):
             )
         return Selection(patches, settings.top_k, self.pixel_scale)
 
-    def front(self) -> list[Layer]:
+    def image_layers(self) -> list[Layer]:
         return [self.selection]
 
     def hidden_layer(self, inputs: int, units: int) -> Cell:
@@ -62,6 +61,8 @@ class Attention(ImageAgent):
             return super().search_space()
         if not self.settings.hidden:
             raise InputError("coarse needs a hidden layer. Set hidden to 1 or more.")
+        if self.sight.rest:
+            raise InputError("coarse needs observations that are only an image. Turn it off.")
         controller = self.hidden_layer(self.selection.outputs, self.settings.hidden)
         space = CoarseSpace(self.selection, controller, self.layers[-1].outputs)
         return VectorSpace(np.ones(sum(space.lengths)), space.expand)
@@ -69,6 +70,6 @@ class Attention(ImageAgent):
     def highlights(self, genome: Vectors, observation: Any) -> np.ndarray:
         selector: Any = Stack([self.selection], genome.weights).stages[0]
         selector.reset(np.arange(1))
-        selector.activate(np.arange(1), self.encode([observation]))
+        selector.activate(np.arange(1), self.sight.images([observation]))
         corners = self.selection.corners()[selector.kept[0]]
         return np.hstack([corners, corners + self.settings.patch_size])

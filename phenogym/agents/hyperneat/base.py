@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from phenogym.agents.codec import Leaf
 from phenogym.agents.cppn.cppn import Cppns
 from phenogym.agents.diagrams import Diagram
 from phenogym.agents.hyperneat.networks import LayeredNetworks
@@ -30,9 +31,7 @@ class SubstrateAgent(NeatFamily):
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
         sizes = (self.observations.size, self.actions.size)
-        self.geometry = (
-            settings.substrate or interface.geometry or default_geometry(interface.observation_space, *sizes)
-        )
+        self.geometry = settings.substrate or interface.geometry or default_geometry(interface, *sizes)
         check_fits(self.geometry, *sizes)
         check_size(self.wiring.size)
 
@@ -40,6 +39,11 @@ class SubstrateAgent(NeatFamily):
     def wiring(self) -> Wiring:
         """The largest network that a genome can decode to."""
         return Wiring(tuple(layer.size for layer in self.geometry.layers), self.geometry.recurrent, self.settings.bias)
+
+    def scales_alike(self, part: Leaf) -> bool:
+        """A pattern of weights over an image needs its pixels to mean the same everywhere."""
+        is_image = bool(self.geometry.inputs.sheet) and len(part.space.shape) > 2
+        return is_image or super().scales_alike(part)
 
     @property
     def batch_limit(self) -> int:

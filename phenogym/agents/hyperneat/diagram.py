@@ -46,6 +46,7 @@ def _fields(geometry: Geometry, matrix: np.ndarray) -> FieldsDiagram:
     places = np.arange(layer.size).reshape(*(layer.sheet or (1, layer.size))[:2], -1)[:, :, 0]
     rows, columns = (np.linspace(0, side - 1, min(side, FIELDS_A_SIDE)).round().astype(int) for side in places.shape)
     chosen = places[np.ix_(rows, columns)]
-    fields = matrix.T[chosen].reshape(*chosen.shape, *geometry.inputs.sheet[:2], -1).mean(axis=-1)
+    frames = geometry.inputs.frames or 1
+    fields = matrix.T[chosen].reshape(*chosen.shape, frames, *geometry.inputs.sheet[:2], -1).mean(axis=(2, -1))
     title = f"Substrate: weights from the input sheet into {chosen.size} of {layer.size:,} neurons"
     return FieldsDiagram(title, fields, layer.coordinates(3)[:2].T[chosen])

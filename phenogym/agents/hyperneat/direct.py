@@ -52,6 +52,9 @@ class Hybrid(HyperNeat):
     def variation(self, genomes: Any = None) -> Any:
         return self._direct() if isinstance(genomes, Vectors) else super().variation()
 
+    def recoded(self, genomes: Any, kind: type) -> Any:
+        return self.decode(genomes) if kind is Vectors else super().recoded(genomes, kind)
+
     def _direct(self) -> VectorVariation:
         own = self.settings
         shared = {name: getattr(own, name) for name in PopulationSettings.model_fields if not name.startswith("weight")}

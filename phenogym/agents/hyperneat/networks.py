@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from phenogym.agents.tracing import Trace
-from phenogym.compiled import kernel
+from phenogym.compiled import Bound, bound, kernel, lean_kernel
 from phenogym.compiled.linear import copy_rows, product
 from phenogym.compiled.maths import STEEPNESS, sigmoid
 from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
@@ -41,6 +41,10 @@ class LayeredNetworks:
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         _activate(lanes, self._members, *self._form, inputs, self.values, self._spare, self._outputs)
         return self._outputs
+
+    def bound_calls(self, inputs: np.ndarray) -> Bound:
+        arrays = (self._members, *self._form, inputs, self.values, self._spare, self._outputs)
+        return Bound([bound(_activate, *arrays)], self._outputs)
 
     def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
         self.reset(np.full(inputs.shape[1], member))
@@ -77,7 +81,7 @@ def _sweep(
     return results
 
 
-@kernel
+@lean_kernel
 def _activate(
     lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, starts: np.ndarray, sizes: np.ndarray,
     recurrent: bool, bias: bool, updates: int, signed: bool, raw_outputs: bool,

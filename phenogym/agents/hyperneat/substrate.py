@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from gymnasium import Space, spaces
 from pydantic import BeforeValidator
 
+from phenogym.agents.images import ImageLayout
 from phenogym.errors import InputError
 from phenogym.geometry import Geometry, Layer
+from phenogym.interface import Interface
 from phenogym.settings import read_toml
 
 MAX_LINKS = 50_000_000
@@ -35,13 +36,22 @@ def _read_geometry(source: Any) -> Any:
 GeometrySource = Annotated[Geometry | None, BeforeValidator(_read_geometry)]
 
 
-def default_geometry(observation_space: Space, inputs: int, outputs: int) -> Geometry:
+def default_geometry(interface: Interface, inputs: int, outputs: int) -> Geometry:
     """An image or grid is a sheet, seen by a small hidden sheet. Anything else is a row, below a hidden row."""
-    if isinstance(observation_space, spaces.Box | spaces.MultiBinary) and len(observation_space.shape) in (2, 3):
-        sensors, hidden = Layer(sheet=observation_space.shape), Layer(sheet=DEFAULT_HIDDEN_SHEET)
+    if sensors := _sheet(interface):
+        hidden = Layer(sheet=DEFAULT_HIDDEN_SHEET)
     else:
         sensors, hidden = Layer.row(inputs, -1), Layer.row(DEFAULT_HIDDEN, 0)
     return Geometry(inputs=sensors, hidden=(hidden,), outputs=Layer.row(outputs, 1))
+
+
+def _sheet(interface: Interface) -> Layer | None:
+    space, image = interface.observation_space, ImageLayout.of(interface.observation_space)
+    if not (image and space.shape):
+        return None
+    if interface.conventions == 1 or (image.frames == 1 and image.shape[:2] == space.shape[:2]):
+        return Layer(sheet=space.shape) if len(space.shape) < 4 else None
+    return Layer(sheet=(image.rows, image.columns, *[image.channels] * (image.channels > 1)), frames=image.frames)
 
 
 def check_fits(geometry: Geometry, inputs: int, outputs: int) -> None:

@@ -1,21 +1,26 @@
-"""The agents ``mlp``, ``rnn``, ``lstm`` and ``cnn``."""
+"""The agents ``linear``, ``mlp``, ``rnn``, ``lstm`` and ``cnn``."""
 
+import math
+from abc import abstractmethod
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from phenogym.agents.layers.cells import Cell
+from phenogym.agents.codec import Leaf
+from phenogym.agents.images import Sight, paired
+from phenogym.agents.layers.cells import Cell, Kind
 from phenogym.agents.layers.convolution import Convolution
 from phenogym.agents.layers.patches import FILTERS, Patches
-from phenogym.agents.layers.stack import Layer, Stack
+from phenogym.agents.layers.stack import Beside, Layer, Stack
+from phenogym.agents.scaling import Scaling, scaled
 from phenogym.agents.tracing import Trace
 from phenogym.agents.vectors import StrategyAgent
 from phenogym.errors import InputError
 from phenogym.interface import Interface
-from phenogym.search.strategies.settings import StrategySettings
+from phenogym.search.strategies.settings import Search, StrategySettings
 from phenogym.search.vectors import Vectors, VectorSpace, check_population
 
 DEAD_ZONE = 0.3333
@@ -54,7 +59,11 @@ class Mlp(StrategyAgent):
         inputs = layers[-1].outputs if layers else self.observations.size
         if hidden := self.settings.hidden:
             layers.append(self.hidden_layer(inputs, hidden))
-        return [*layers, Cell("output", hidden or inputs, 1 if self.settings.signed_choice else self.actions.size)]
+        outputs = 1 if self.settings.signed_choice else self.actions.size
+        return [*layers, Cell(self.output_kind(), hidden or inputs, outputs)]
+
+    def output_kind(self) -> Kind:
+        return "output"
 
     def bounds(self) -> list[tuple[int, float]]:
         """The length of each block of genes, and the largest magnitude of a fresh one."""
@@ -83,6 +92,10 @@ class Mlp(StrategyAgent):
     def networks(self, genomes: Vectors) -> Stack:
         return Stack(self.layers, genomes.weights)
 
+    @property
+    def decodes_plainly(self) -> bool:
+        return type(self).decode_actions is Mlp.decode_actions and not self.settings.signed_choice
+
     def decode_actions(self, outputs: np.ndarray) -> Any:
         if not self.settings.signed_choice:
             return super().decode_actions(outputs)
@@ -93,6 +106,29 @@ class Mlp(StrategyAgent):
         if self.settings.signed_choice:  # as the largest of three scores
             outputs = graph.dense([outputs], np.array([[0.0, -2, 2]]), [DEAD_ZONE, 1, -1])
         super().trace_actions(graph, outputs)
+
+
+class LinearSettings(LayeredSettings):
+    hidden: Annotated[int, Field(ge=0, le=0)] = 0
+    """It has no hidden layer."""
+    search: Search = Field("ars", description=StrategySettings.model_fields["search"].description)
+    population: Annotated[int, Field(ge=4, le=100_000)] = 16
+    learning_rate: Annotated[float, Field(gt=0, le=1e3)] = 0.02
+    """The step size of ARS or OpenAI-ES."""
+
+
+class Linear(Mlp):
+    """One matrix and a bias, clipped to the range of the actions, and searched from zero."""
+
+    Settings = LinearSettings
+
+    def output_kind(self) -> Kind:
+        if self.actions.only_ranks and not self.settings.signed_choice:
+            return "linear"
+        return "output" if self.actions.unbounded.any() else "clipped"
+
+    def search_space(self) -> VectorSpace:
+        return VectorSpace(super().search_space().bounds, from_zero=True)
 
 
 class Rnn(Mlp):
@@ -110,45 +146,69 @@ class Lstm(Mlp):
 
 
 class ImageAgent(Mlp):
-    """Takes images as they are, without the cost of converting them."""
+    """Takes images as they are, without the cost of converting them. Any other values join its hidden layer."""
 
     @cached_property
-    def image(self) -> tuple[int, int, int]:
-        space = self.interface.observation_space
-        if not (isinstance(space, spaces.Box) and len(space.shape) in (2, 3)):
+    def sight(self) -> Sight:
+        if not (sight := Sight.of(self.observations)):
             raise InputError(
-                f"This agent needs grey images or images with channels first or last, not {space}. Use mlp or lstm."
+                "This agent needs grey images or images with channels first or last, not "
+                f"{self.interface.observation_space}. Use mlp or lstm."
             )
-        height, width, channels, *_ = (*space.shape[1:], space.shape[0]) if self._channels_first else (*space.shape, 1)
-        return height, width, channels
+        return sight
+
+    @property
+    def image(self) -> tuple[int, int, int]:
+        return self.sight.layout.shape
+
+    @abstractmethod
+    def image_layers(self) -> list[Layer]: ...
+
+    def front(self) -> list[Layer]:
+        layers = self.image_layers()
+        return [Beside((), tuple(layers), self.sight.rest_size)] if self.sight.rest else layers
+
+    def scales_alike(self, part: Leaf) -> bool:
+        return part is self.sight.image or super().scales_alike(part)
+
+    def with_scaling(self, scaling: Scaling | None) -> Self:
+        other = super().with_scaling(scaling)
+        for name in ("layers", "_rest_table") * (other is not self):
+            vars(other).pop(name, None)
+        return other
 
     @cached_property
-    def _channels_first(self) -> bool:
-        """As in a stack of frames. Channels are taken to be the shorter of the two outer axes."""
-        shape = self.interface.observation_space.shape or ()
-        return len(shape) == 3 and shape[0] < shape[2]
-
-    @cached_property
-    def _is_bytes(self) -> bool:
-        return self.interface.observation_space.dtype == np.uint8
+    def _image_start(self) -> int:
+        """Its place in the flattened observation."""
+        parts = self.observations.leaves
+        return sum(part.size for part in parts[: parts.index(self.sight.image)])
 
     @property
     def pixel_scale(self) -> float:
-        return 1 / 255 if self._is_bytes else 1.0
+        """Scaled pixels have a root mean square of a half, about as those of a photograph from 0 to 1 do."""
+        scale = 1 / 255 if self.sight.image.is_bytes else 1.0
+        if not self.scaling:
+            return scale
+        group = np.searchsorted(np.cumsum(self.scaling_groups.lengths), self._image_start, "right")
+        return scale / (2 * math.sqrt(self.scaling.variance[group] + self.scaling.mean[group] ** 2) or 1.0)
+
+    @cached_property
+    def _rest_table(self) -> np.ndarray:
+        start, table = self._image_start, self.scaling_table
+        return np.ascontiguousarray(np.delete(table, np.s_[start : start + self.sight.image.size], axis=1))
 
     def encode(self, observations: Any) -> np.ndarray:
-        images = np.ascontiguousarray(observations, np.uint8 if self._is_bytes else np.float32)
-        if images.shape[1:] != self.interface.observation_space.shape:
-            raise InputError(
-                f"The policy expects images of {self.interface.observation_space.shape}, not {images.shape[1:]}."
-            )
-        return np.ascontiguousarray(np.moveaxis(images, 1, 3)) if self._channels_first else images
+        images = self.sight.images(observations)
+        if not self.sight.rest:
+            return images
+        rest = self.sight.others(observations)
+        return paired(images, scaled(rest, self._rest_table) if self.scaling else rest)
 
 
 class Cnn(ImageAgent):
     """Two small convolutions, then a hidden layer, for images."""
 
-    def front(self) -> list[Layer]:
+    def image_layers(self) -> list[Layer]:
         layers: list[Layer] = []
         image, scale = self.image, self.pixel_scale
         for side, stride in CONVOLUTIONS:

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from phenogym.agents.tracing import Trace
-from phenogym.compiled import kernel
+from phenogym.compiled import Bound, bound, kernel, lean_kernel
 from phenogym.compiled.linear import copy_rows, product
 from phenogym.compiled.maths import clamp, logistic, tanh
 from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
@@ -66,6 +66,10 @@ class Cells:
         _activate(lanes, self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
         return self._outputs
 
+    def bound_calls(self, inputs: np.ndarray) -> Bound:
+        arrays = (self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
+        return Bound([bound(_activate, *arrays)], self._outputs)
+
     def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
         self.reset(np.full(inputs.shape[1], member))
         return _sweep(self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
@@ -78,6 +82,10 @@ class Cells:
         sums = [graph.dense([inputs, *own], gate[:-1], gate[-1]) for gate in gates]
         if cell.kind == "output":
             return graph.sigmoid(sums[0], 2.0)
+        if cell.kind in ("linear", "clipped"):
+            return (
+                sums[0] if cell.kind == "linear" else graph.rescaled(graph.apply("Clip", sums[0], -1.0, 1.0), 0.5, 0.5)
+            )
         if cell.kind == "lstm":
             before = graph.recall(cell.outputs)
             written = graph.apply("Mul", graph.sigmoid(sums[0]), graph.apply("Tanh", sums[2]))
@@ -103,7 +111,7 @@ def _sweep(
     return results
 
 
-@kernel
+@lean_kernel
 def _activate(
     lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, kind: int, inputs: np.ndarray,
     sums: np.ndarray, memory: np.ndarray, outputs: np.ndarray,
@@ -118,8 +126,8 @@ def _activate(
             store(sums, column, total + load(weights, start + (rows - 1) * width + column))
         for unit in range(0, units, WIDTH):
             if kind >= RELU:
-                bound = 1.0 if kind == CLIPPED else 1e30
-                value = clamp(load(sums, unit), 0.0 if kind == RELU else -bound, bound)
+                limit = 1.0 if kind == CLIPPED else 1e30
+                value = clamp(load(sums, unit), 0.0 if kind == RELU else -limit, limit)
             elif kind != LSTM:
                 value = tanh(load(sums, unit))
             else:

@@ -1,13 +1,15 @@
 """A stack of layers. A genome is their parameters, one layer after another."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from phenogym.agents.base import Networks
+from phenogym.agents.base import Networks, bound_calls
 from phenogym.agents.tables import sweep
 from phenogym.agents.tracing import Trace, traced
+from phenogym.compiled import Bound, Call
 
 
 class Layer(Protocol):
@@ -43,6 +45,14 @@ class Stack:
             inputs = stage.activate(lanes, inputs)
         return inputs
 
+    def bound_calls(self, inputs: np.ndarray) -> Bound | None:
+        calls: list[Call] = []
+        for stage in self.stages:
+            if not (own := bound_calls(stage, inputs)):
+                return None
+            calls, inputs = calls + own.calls, own.outputs
+        return Bound(calls, inputs)
+
     def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
         for stage in self.stages:
             inputs = sweep(stage, member, inputs)
@@ -52,3 +62,39 @@ class Stack:
         for stage in self.stages:
             inputs = traced(stage, graph, inputs)
         return inputs
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Layers for an observation's image, beside any for its other values. The image's outputs come first."""
+
+    for_rest: tuple[Layer, ...]
+    for_image: tuple[Layer, ...]
+    rest_size: int
+    recurrent = False
+
+    @property
+    def outputs(self) -> int:
+        return self.for_image[-1].outputs + self.rest_size
+
+    def blocks(self) -> list[tuple[int, int]]:
+        return [block for layer in (*self.for_rest, *self.for_image) for block in layer.blocks()]
+
+    def bind(self, blocks: list[np.ndarray]) -> "_Joined":
+        weights, split = np.hstack(blocks), sum(length for layer in self.for_rest for length, _ in layer.blocks())
+        return _Joined(Stack(self.for_image, weights[:, split:]), Stack(self.for_rest, weights[:, :split]))
+
+
+@dataclass(frozen=True)
+class _Joined:
+    image: Stack
+    rest: Stack
+
+    def reset(self, members: np.ndarray) -> None:
+        self.image.reset(members)
+        self.rest.reset(members)
+
+    def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        """`inputs` has a record for each lane: see `paired`."""
+        seen = self.image.activate(lanes, np.ascontiguousarray(inputs["image"]))
+        return np.hstack([seen, self.rest.activate(lanes, inputs["rest"][: len(seen)])])

@@ -5,7 +5,7 @@ import numpy as np
 from phenogym.agents.neat.functions import NodeFunctions, apply
 from phenogym.agents.neat.programs import BLOCK, Programs, run
 from phenogym.agents.tracing import Trace
-from phenogym.compiled import kernel
+from phenogym.compiled import Bound, bound, kernel, lean_kernel
 from phenogym.compiled.simd import WIDTH, muladd, splat, store
 from phenogym.search.neat.graphs import Graphs, GraphShape
 
@@ -27,6 +27,11 @@ class GraphNetworks:
         own = self._programs
         _activate(lanes, self._members, own.starts, own.operations, own.terms, inputs, self._values, self._outputs)
         return self._outputs
+
+    def bound_calls(self, inputs: np.ndarray) -> Bound:
+        own = self._programs
+        arrays = (self._members, own.starts, own.operations, own.terms, inputs, self._values, self._outputs)
+        return Bound([bound(_activate, *arrays)], self._outputs)
 
     def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
         return self._sweep(self._programs.starts[member : member + 2], inputs)[0]
@@ -61,7 +66,7 @@ class GraphNetworks:
         return graph.apply("Concat", *(values[slot] for slot in range(shape.first_output, shape.first_hidden)), axis=1)
 
 
-@kernel
+@lean_kernel
 def _activate(
     lanes: np.ndarray, members: np.ndarray, starts: np.ndarray, operations: np.ndarray, terms: np.ndarray,
     inputs: np.ndarray, values: np.ndarray, outputs: np.ndarray,

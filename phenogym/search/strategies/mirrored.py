@@ -13,16 +13,10 @@ BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8  # Adam's
 
 
 class _Mirrored(Strategy):
-    @classmethod
-    def check_fits(cls, settings: StrategySettings, size: int) -> None:
-        if settings.population % 2:
-            raise InputError(
-                f"{settings.search} samples mirrored pairs, so population = {settings.population} must be even."
-            )
-
     def noise(self, rng: np.random.Generator) -> np.ndarray:
+        """The last of an odd number of samples is the mean itself."""
         half = rng.standard_normal((self.settings.population // 2, self.size))
-        return np.vstack([half, -half])
+        return np.vstack([half, -half, np.zeros((self.settings.population % 2, self.size))])
 
 
 class OpenAiEs(_Mirrored):
@@ -34,6 +28,13 @@ class OpenAiEs(_Mirrored):
         "square": "adam_opt._v",
         "updates": "adam_opt._t",
     }
+
+    @classmethod
+    def check_fits(cls, settings: StrategySettings, size: int) -> None:
+        if settings.population % 2:
+            raise InputError(
+                f"{settings.search} samples mirrored pairs, so population = {settings.population} must be even."
+            )
 
     def __init__(self, settings: StrategySettings, mean: np.ndarray) -> None:
         super().__init__(settings, mean)
@@ -48,3 +49,23 @@ class OpenAiEs(_Mirrored):
         self.square = BETA_2 * self.square + (1 - BETA_2) * gradient**2
         rate = self.settings.learning_rate * math.sqrt(1 - BETA_2**self.updates) / (1 - BETA_1**self.updates)
         self.mean = self.mean - rate * self.loss / (np.sqrt(self.square) + EPSILON)
+
+
+class Ars(_Mirrored):
+    """Augmented Random Search (Mania, Guy and Recht 2018): the best directions, in units of their returns' spread."""
+
+    saved: ClassVar = {"mean": "mean"}
+
+    def update(self, noise: np.ndarray, steps: np.ndarray, fitness: np.ndarray) -> None:
+        """A failure counts as the worst of the others. On a plateau the mean wanders, or it would never leave."""
+        sound = np.isfinite(fitness)
+        pairs = np.where(sound, fitness, fitness[sound].min())[: len(fitness) // 2 * 2].reshape(2, -1)
+        pairs = pairs / (np.abs(pairs).max() or 1)  # so that no square overflows
+        kept = np.argsort(-pairs.max(axis=0), kind="stable")[
+            : max(round(self.settings.parent_share * pairs.shape[1]), 1)
+        ]
+        if spread := pairs[:, kept].std():
+            direction = (pairs[0, kept] - pairs[1, kept]) @ noise[kept]
+            self.mean = self.mean + self.settings.learning_rate / (len(kept) * spread) * direction
+        elif not np.ptp(pairs):
+            self.mean = self.mean + self.sigma * noise[0]

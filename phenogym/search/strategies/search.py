@@ -13,7 +13,7 @@ from phenogym.search.pareto import ParetoSearch
 from phenogym.search.strategies.base import Strategy
 from phenogym.search.strategies.cma import FullCma, SeparableCma
 from phenogym.search.strategies.limited import LimitedMemory
-from phenogym.search.strategies.mirrored import OpenAiEs
+from phenogym.search.strategies.mirrored import Ars, OpenAiEs
 from phenogym.search.strategies.settings import StrategySettings
 from phenogym.search.variation import Parents, filled
 from phenogym.search.vectors import GaussianVariation, Vectors, check_population
@@ -24,6 +24,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "sep-cma": SeparableCma,
     "lm-ma": LimitedMemory,
     "openai-es": OpenAiEs,
+    "ars": Ars,
 }
 SETTLED_RATE = 0.25
 # A strategy restarts once its largest deviation leaves this range, or is this many times its smallest.

@@ -7,19 +7,21 @@ from pydantic import Field
 from phenogym.search.settings import SearchSettings
 from phenogym.settings import Probability
 
+Search = Literal["cma", "sep-cma", "lm-ma", "openai-es", "ars"]
+
 
 class StrategySettings(SearchSettings):
-    search: Literal["cma", "sep-cma", "lm-ma", "openai-es"] = "sep-cma"
-    """A covariance that is full ("cma"), diagonal ("sep-cma"), a few directions ("lm-ma") or fixed ("openai-es")."""
+    search: Search = "sep-cma"
+    """A covariance that is full ("cma"), diagonal ("sep-cma"), low-rank ("lm-ma") or fixed ("openai-es", "ars")."""
     population: Annotated[int, Field(ge=4, le=100_000)] = 64
     crossover: Probability = 0.25
     """The share of offspring with two parents, under MAP-Elites or several objectives. A strategy has none."""
     sigma: Annotated[float, Field(gt=0, le=1e3)] = 0.1
     """The first standard deviation of the samples. Under MAP-Elites or several objectives, that of every mutation."""
     parent_share: Annotated[float, Field(gt=0, le=1)] = 0.5
-    """The share of a generation that moves the mean. OpenAI-ES uses all of it."""
+    """The share of a generation that moves the mean; for ARS, of its directions. OpenAI-ES uses all of it."""
     learning_rate: Annotated[float, Field(gt=0, le=1e3)] = 0.01
-    """The step size of OpenAI-ES's Adam."""
+    """The step size of ARS, or of OpenAI-ES's Adam."""
     scouting: Annotated[int, Field(ge=0)] = 0
     """First generations that are all freshly initialised networks. The strategy starts from the best of them."""
     settle_after: Annotated[int, Field(ge=0)] = 0

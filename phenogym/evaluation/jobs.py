@@ -1,0 +1,128 @@
+"""A job of episodes for one process, and what comes of it."""
+
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from phenogym.agents.base import Meter
+from phenogym.errors import EngineCrash, EvaluationError, EvaluationTimeout, PhenogymError, unknown
+from phenogym.evaluation import watchdog
+from phenogym.evaluation.candidates import Candidates
+from phenogym.evaluation.task import Task
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """What happened, with episodes along the leading axes. What the environment does not report is None."""
+
+    returns: np.ndarray
+    lengths: np.ndarray
+    successes: np.ndarray | None
+    behaviours: np.ndarray | None
+    objectives: np.ndarray | None = None
+    """Those after the return."""
+    moments: np.ndarray | None = None
+    """Of each episode's observations: see `Meter`."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        if any(part.successes is not None for part in parts):  # some environments mention success only when it comes
+            parts = [
+                part if part.successes is not None else replace(part, successes=np.zeros(len(part.returns), bool))
+                for part in parts
+            ]
+        columns: Any = zip(*(vars(part).values() for part in parts), strict=True)
+        joined: Any = (None if any(rows is None for rows in column) else np.concatenate(column) for column in columns)
+        return cls(*joined)
+
+    def by_candidate(self, count: int) -> Self:
+        """With the leading axes (candidates, episodes)."""
+        columns: Any = (
+            rows if rows is None else rows.reshape(count, -1, *rows.shape[1:]) for rows in vars(self).values()
+        )
+        return type(self)(*columns)
+
+
+class Rules(NamedTuple):
+    """How a run's episodes differ from others."""
+
+    patience: int = 0
+    """An episode is cut off after this many negative rewards running; 0 for never."""
+    objectives: tuple[str, ...] = ()
+    """Keys of the last info to report."""
+    measures: bool = False
+    """Whether to report the moments of the observations."""
+    endless_steps: int | None = None
+    """With no time limit, an episode this long is an error."""
+
+
+class Label(NamedTuple):
+    """Some episodes, in words."""
+
+    numbers: Sequence[int]
+    env_id: str
+    seeds: Sequence[int]
+
+    def __str__(self) -> str:
+        def span(noun: str, values: Sequence[int]) -> str:
+            low, high = min(values), max(values)
+            return f"{noun} {low}" if low == high else f"{noun}s {low} to {high}"
+
+        return f"{span('candidate', self.numbers)} on {self.env_id} with {span('seed', self.seeds)}"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Episode ``i`` is played by ``candidates[members[i]]`` from ``seeds[i]``. Members are in rising order."""
+
+    task: Task
+    candidates: Candidates
+    members: np.ndarray
+    seeds: list[int]
+    numbers: Sequence[int]
+    """What the caller knows each candidate by."""
+    timeout: float
+    rules: Rules
+
+    @property
+    def width(self) -> int:
+        return min(self.task.max_lanes, self.candidates.max_lanes, len(self.members))
+
+    def part(self, start: int, stop: int) -> "Job":
+        members = self.members[start:stop]
+        needed = range(members[0], members[-1] + 1)
+        numbers = self.numbers[needed.start : needed.stop]
+        candidates, seeds = self.candidates.take(needed), self.seeds[start:stop]
+        return replace(self, candidates=candidates, members=members - members[0], seeds=seeds, numbers=numbers)
+
+    def meter(self) -> Meter | None:
+        return self.candidates.meter(len(self.members)) if self.rules.measures else None
+
+    def __str__(self) -> str:
+        return str(Label(self.numbers, self.task.spec.id, self.seeds))
+
+
+@contextmanager
+def reporting(what: object, timeout: float) -> Iterator[None]:
+    """Any error in the block, or a hang in a worker, becomes an `EvaluationError` that names `what`."""
+    try:
+        with watchdog.watching(what, timeout):
+            yield
+    except (EvaluationTimeout, EngineCrash):
+        raise
+    except Exception as error:
+        # The traceback goes in as text, since not every exception survives the trip from a worker.
+        cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
+        raise EvaluationError(f"Evaluation failed for {what}:\n{cause}".rstrip()) from error
+
+
+def objectives_of(info: Mapping[str, np.ndarray], keys: Sequence[str], count: int) -> np.ndarray:
+    for key in keys:
+        if key not in info or info[key].ndim != 1 or info[key].dtype.kind not in "biuf":
+            numbers = [name for name, rows in info.items() if rows.ndim == 1 and rows.dtype.kind in "biuf"]
+            raise unknown("objective, as a number in the last info,", key, ["size", *numbers])
+    return np.stack([info[key][:count] for key in keys], axis=1, dtype=float)

@@ -1,0 +1,109 @@
+"""The plain loop, for environments that are not batched.
+
+One instance plays one episode at a time, so it need not be copyable and may share state with others of its kind.
+"""
+
+import logging
+import math
+from collections.abc import Mapping
+from itertools import count
+from time import monotonic
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from phenogym.agents.soloists import Act
+from phenogym.envs.single import SimulationEnv
+from phenogym.errors import EvaluationError
+from phenogym.evaluation import watchdog
+from phenogym.evaluation.jobs import Episodes, Job, Label, objectives_of, reporting
+from phenogym.evaluation.task import outermost
+
+NOTICE_AFTER = 3.0  # seconds of an episode that has no limit on its steps
+_noticed: set[str] = set()
+
+
+class _Ending(NamedTuple):
+    total: float
+    length: int
+    info: Mapping[str, Any]
+
+
+def play_serially(job: Job, env: gym.Env) -> Episodes:
+    parts: list[Episodes] = []
+    width, inner = job.candidates.max_lanes, outermost(env)
+    for start in range(0, len(job.members), width):
+        wave = job.part(start, start + width)
+        endings: list[_Ending] = []
+        with reporting(wave, job.timeout):
+            meter = wave.meter()
+            players = wave.candidates.soloists(wave.members, wave.seeds, meter)
+        for episode, (member, seed) in enumerate(zip(wave.members.tolist(), wave.seeds, strict=True)):
+            label = Label([wave.numbers[member]], job.task.spec.id, [seed])
+            with reporting(label, job.timeout):
+                observation, _ = env.reset(seed=seed)
+                # Gymnasium's own wrappers check only a first episode. After that, we count the steps for them.
+                endings.append(
+                    _play(
+                        job, label, inner if parts or endings else env, players.begin(episode, observation), observation
+                    )
+                )
+        with reporting(wave, job.timeout):
+            parts.append(_episodes(endings, job, meter.moments if meter else None))
+    return Episodes.join(parts)
+
+
+def _play(job: Job, label: Label, env: gym.Env, act: Act, observation: Any) -> _Ending:
+    task, patience, step, total, losses = job.task, job.rules.patience, env.step, 0.0, 0
+    limit, endless = task.max_steps, None if task.has_time_limit else job.rules.endless_steps
+    deadline = alarm = monotonic() + job.timeout
+    if not task.has_time_limit and task.spec.id not in _noticed:
+        alarm = min(monotonic() + NOTICE_AFTER, deadline)
+    for length in count(1):
+        observation, reward, terminated, truncated, info = step(act(observation))
+        reward = float(reward) if isinstance(reward, float) else np.asarray(reward, float).item()
+        total += reward
+        if terminated or truncated or length == limit:
+            break
+        if patience and (losses := losses + 1 if reward < 0 else 0) == patience:
+            break
+        if length == endless:
+            raise EvaluationError(f"The episode is still going after {length:,} steps. {_no_limit(task.spec.id)}")
+        if monotonic() > alarm:
+            if alarm == deadline:
+                raise watchdog.timed_out(label, job.timeout)
+            alarm = deadline
+            _noticed.add(task.spec.id)
+            logging.getLogger("phenogym").warning(
+                "An episode has run for %s steps. %s", f"{length:,}", _no_limit(task.spec.id)
+            )
+    blew_up = info.get("blew_up") and isinstance(env.unwrapped, SimulationEnv)
+    # An environment may write its next episode's info over this one's.
+    wanted = ("is_success", "behaviour")
+    kept = {
+        key: np.array(value)
+        for key, value in info.items()
+        if key in wanted or (job.rules.objectives and np.isscalar(value))
+    }
+    return _Ending(math.nan if blew_up else total, length, kept)
+
+
+def _no_limit(env_id: str) -> str:
+    return (
+        f"{env_id} has no time limit, so a poor policy may never end an episode. Give it one, as in "
+        '--env-set max_episode_steps=500 or env_kwargs={"max_episode_steps": 500}.'
+    )
+
+
+def _episodes(endings: list[_Ending], job: Job, moments: np.ndarray | None) -> Episodes:
+    totals, lengths, infos = zip(*endings, strict=True)
+    successes = behaviours = objectives = None
+    if any("is_success" in info for info in infos):  # some environments mention success only when it comes
+        successes = np.array([bool(info.get("is_success", False)) for info in infos])
+    if all("behaviour" in info for info in infos):
+        behaviours = np.array([info["behaviour"].ravel() for info in infos], float)
+    if keys := job.rules.objectives:
+        rows = (objectives_of({key: value[None] for key, value in info.items()}, keys, 1) for info in infos)
+        objectives = np.concatenate(list(rows))
+    return Episodes(np.array(totals), np.array(lengths), successes, behaviours, objectives, moments)
