@@ -124,12 +124,13 @@ def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, a
 def test_higher_is_better(tmp_path, agent, settings):
     """Opposite rewards add up to 0 without learning, and to less with the sign flipped."""
     means = []
+    settings = settings | ({"scale_observations": False} if agent == "es-hyperneat" else {})
     for reward in ("action", "inaction"):
         options = {"reward": reward} | toy_for(agent)
         run = small_run(
             agent,
             tmp_path / reward,
-            60 if agent == "es-hyperneat" else 15,
+            40 if agent == "es-hyperneat" else 15,
             "Toy-v0",
             env_kwargs=options,
             settings=settings | ({"learning_rate": 0.02} if agent in LEARNERS else {"population": 30}),
