@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 
 NAMES = ("maze", "generation", "scaling", "learning", "decoding", "racing", "doom", "quadruped", "foraging", "softbots")
-NAMES += ("baselines", "cluster", "functions", "strategies", "foreign", "defaults")
+NAMES += ("baselines", "cluster", "functions", "strategies", "foreign", "defaults", "release")
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 if sys.argv[1:2] == ["--here"]:

@@ -91,7 +91,7 @@ def test_each_preset_for_gymnasium_is_valid_and_listed(preset):
     for agent in (name for name, value in read_toml(preset).items() if isinstance(value, dict)):
         config = RunConfig.for_task(task, agent, {})
         assert f"`{agent}`" in line and config.provenance.preset.startswith(f"{preset.stem} [{agent}]")
-        assert config.training.steps and not config.training.generations and config.settings.scale_observations
+        assert config.training.steps and not config.training.generations
 
 
 def test_the_toml_examples_are_valid(tmp_path):

@@ -13,7 +13,7 @@ from gymnasium import spaces
 from phenogym.agents.codec import ActionCodec, Leaf, ObservationCodec
 from phenogym.agents.diagrams import Diagram
 from phenogym.agents.neat.anatomy import Anatomy
-from phenogym.agents.scaling import CLIP, NO_MOMENTS, Groups, Scaling, scaled, standardise
+from phenogym.agents.scaling import NO_MOMENTS, Groups, Scaling, scaled, standardise
 from phenogym.agents.tracing import Trace, traced
 from phenogym.compiled import Bound, Call, bound
 from phenogym.errors import InputError
@@ -110,6 +110,11 @@ class Agent(ABC):
         vars(other).pop("scaling_table", None)
         return other
 
+    @property
+    def scaling_key(self) -> bytes:
+        """Equal for agents that scale their inputs alike."""
+        return self.scaling_table.tobytes() if self.scaling else b""
+
     def scales_alike(self, part: Leaf) -> bool:
         """Whether all values of that part of an observation share one mean and variance."""
         return part.size > MOST_SINGLE_INPUTS
@@ -183,8 +188,8 @@ class Agent(ABC):
         graph, interface = Trace(), self.interface
         inputs = graph.encode(interface.observation_space)
         if self.scaling:
-            centre, gain = self.scaling_table
-            inputs = graph.apply("Clip", graph.apply("Mul", graph.apply("Sub", inputs, centre), gain), -CLIP, CLIP)
+            (centre, gain, _), limit = self.scaling_table, self.scaling.clip
+            inputs = graph.apply("Clip", graph.apply("Mul", graph.apply("Sub", inputs, centre), gain), -limit, limit)
         outputs = traced(self.networks(genome), graph, inputs)
         self.trace_actions(graph, outputs)
         return graph.model(interface.observation_space, interface.action_space)

@@ -1,6 +1,7 @@
 """Reading, editing, mutating and crossing a policy's genome."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any, Self
 
@@ -83,7 +84,7 @@ class Genetics(ABC):
             strength: Scales the size of the steps, and the chance of a change of structure.
         """
         check_strength(strength)
-        rng, variation = np.random.default_rng(seed), self.agent.variation(self.genome)
+        rng, variation = _generator(seed), self.agent.variation(self.genome)
         parent, only = variation.adopt(self.genome), np.zeros(1, np.int64)
         for _ in range(MUTATION_ATTEMPTS):
             child = variation.breed(parent, Parents(only, only, np.zeros(1, np.bool_)), rng, strength)
@@ -99,10 +100,11 @@ class Genetics(ABC):
         """
         if not (isinstance(other, Genetics) and type(other.genome) is type(self.genome)):
             raise InputError(f"{self!r} cannot be crossed with {other!r:.60}. Give a policy of the same agent.")
-        variation = self.agent.variation(self.genome)
-        pair = variation.adopt(type(self.genome).join([self.genome, translated(other.genome, other.agent, self.agent)]))
+        agent = knowing_functions_of(self.agent, [other.agent])
+        variation = agent.variation(self.genome)
+        pair = variation.adopt(type(self.genome).join([self.genome, translated(other.genome, other.agent, agent)]))
         parents = Parents(np.array([0]), np.array([1]), np.zeros(1, np.bool_))
-        return self._copy_with(variation.breed(pair, parents, np.random.default_rng(seed), 0))
+        return self._copy_with(variation.breed(pair, parents, _generator(seed), 0), agent)
 
     def to_networkx(self) -> Any:
         """A `networkx.DiGraph` of the nodes and the enabled links, with their fields as attributes."""
@@ -127,6 +129,23 @@ class Genetics(ABC):
         if function in names:
             return agent, names.index(function)
         return agent.with_settings({anatomy.setting: (*names, function)}), len(names)
+
+
+def _generator(seed: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"Bad seed = {seed!r:.60}: give a whole number from 0 up, or a NumPy generator.") from None
+
+
+def knowing_functions_of(agent: Agent, others: Iterable[Agent]) -> Agent:
+    """`agent`, with the activation functions of the others after its own."""
+    if not (anatomy := agent.anatomy):
+        return agent
+    theirs = (name for other in others if other.anatomy for name in other.anatomy.functions.names)
+    own = anatomy.functions.names
+    added = [name for name in dict.fromkeys(theirs) if name not in own]
+    return agent.with_settings({anatomy.setting: (*own, *added)}) if added else agent
 
 
 def translated(genomes: Any, source: Agent, agent: Agent) -> Any:

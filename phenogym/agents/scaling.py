@@ -3,7 +3,7 @@
 A *group* is a run of inputs that share one mean and one variance: a single number, or all of a large image.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +12,9 @@ from phenogym.compiled import lean_kernel
 from phenogym.storage import Arrays
 
 CLIP = 10.0  # standard deviations that an input may be from its mean
-MEASURED_CLIP = 100.0  # the same for the statistics, so that one episode that diverges cannot swamp them
+FIXED_CLIP = 1_000.0  # the same under statistics that never follow training, which may go far beyond random play
+ENDLESS = 1e15  # a value this large stands for infinity, as a range sensor's "no hit" does, and is not measured
+MEASURED_CLIP = 100.0  # the same within the statistics, so that one episode that diverges cannot swamp them
 LEAST_DEVIATION = 1e-6  # as a share of the mean: any less is float32's rounding of a constant
 NO_MOMENTS = np.zeros((0, 3, 0))
 
@@ -34,6 +36,7 @@ class Scaling:
     count: np.ndarray
     mean: np.ndarray
     variance: np.ndarray
+    clip: float = CLIP
 
     @classmethod
     def of(cls, rows: np.ndarray, groups: Groups) -> Self:
@@ -43,7 +46,7 @@ class Scaling:
         def total(values: np.ndarray) -> np.ndarray:
             return np.add.reduceat(values.sum(axis=0, dtype=float, where=finite), starts)
 
-        finite = np.isfinite(rows)
+        finite = np.abs(rows) < ENDLESS
         count = total(finite)
         mean = total(rows) / count.clip(min=1)
         return cls(count, mean, total((rows - np.repeat(mean, groups.lengths)) ** 2) / count.clip(min=1))
@@ -56,35 +59,41 @@ class Scaling:
         return np.where(varies, deviations, np.maximum(usual, np.abs(self.mean)))
 
     def table(self, groups: Groups) -> np.ndarray:
-        """Float32 (2, inputs): what is taken from each input, and what it is then multiplied by."""
+        """Float32 (3, inputs): what is taken from each input, what it is then multiplied by, and its limit."""
         rows = np.where(groups.scaled, [self.mean, 1 / self.deviations(groups)], [[0], [1]])
+        rows = np.vstack([rows, np.full(len(self.mean), self.clip)])
         return np.ascontiguousarray(np.repeat(rows, groups.lengths, axis=1), np.float32)
 
     def updated(self, moments: np.ndarray, table: np.ndarray) -> Self:
         """With further observations, from the `moments` (3, inputs) that `standardise` summed under `table`."""
-        (count, sums, squares), (centre, gain) = moments, table.astype(float)
+        (count, sums, squares), (centre, gain, _) = moments, table.astype(float)
         shift, total = sums / count.clip(min=1), self.count + count
         mean, variance = centre + shift / gain, (squares / count.clip(min=1) - shift**2).clip(min=0) / gain**2
         share, gap = count / total.clip(min=1), mean - self.mean
         merged = (1 - share) * self.variance + share * variance + share * (1 - share) * gap**2
-        return type(self)(total, self.mean + share * gap, merged)
+        return type(self)(total, self.mean + share * gap, merged, self.clip)
 
     def resized(self, size: int) -> Self:
         """For another number of groups, each gets the statistics of all together."""
         if size == len(self.mean):
             return self
         pooled = (self.count.mean(), self.mean.mean(), self.variance.mean() + self.mean.var())
-        return type(self)(*(np.full(size, value) for value in pooled))
+        count, mean, variance = (np.full(size, value) for value in pooled)
+        return type(self)(count, mean, variance, self.clip)
+
+    def fixed(self) -> Self:
+        """For a search that will not update it."""
+        return replace(self, clip=FIXED_CLIP)
 
     def arrays(self) -> Arrays:
-        return {"count": self.count, "mean": self.mean, "variance": self.variance}
+        return {"count": self.count, "mean": self.mean, "variance": self.variance, "clip": np.array(self.clip)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, groups: Groups) -> Self:
-        count, _, variance = rows = np.array([arrays[name] for name in ("count", "mean", "variance")], float)
+        count, mean, variance = rows = np.array([arrays[name] for name in ("count", "mean", "variance")], float)
         if count.shape != groups.lengths.shape or not np.isfinite(rows).all() or min(count.min(), variance.min()) < 0:
             raise ValueError("the statistics of its observations do not fit")
-        return cls(*rows)
+        return cls(count, mean, variance, float(arrays["clip"]))
 
 
 def scaled(rows: np.ndarray, table: np.ndarray) -> np.ndarray:
@@ -107,8 +116,8 @@ def standardise(
             if np.isnan(value):
                 inputs[lane, column] = value
                 continue
-            inputs[lane, column] = min(max(value, -CLIP), CLIP)
-            if len(moments):
+            inputs[lane, column] = min(max(value, -table[2, column]), table[2, column])
+            if len(moments) and abs(rows[lane, column]) < ENDLESS:
                 measured = min(max(value, -MEASURED_CLIP), MEASURED_CLIP)
                 moments[lane, 0, column] += 1
                 moments[lane, 1, column] += measured

@@ -39,6 +39,14 @@ def evaluate(
 
     policy, task = _resolve(source, env, env_assignments, wrappers)
     env_id = env or task.spec.id
+    if (
+        workers is None
+        and task.native
+        and task.native.kind.is_light
+        and episodes <= task.max_lanes
+        and not _names_code(source)
+    ):
+        workers = 1
     result = phenogym.evaluate(
         policy, task, episodes, seed, options.worker_count(workers), task.kwargs, scheduler=scheduler, timeout=timeout
     )

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from phenogym.compiled import inline
-from phenogym.compiled.simd import absolute, if_greater, muladd, nearest_integer, power_of_two
+from phenogym.compiled.simd import ROUNDING, absolute, doubled, if_greater, muladd, nearest_integer, power_of_two
 
 _ONE = np.float32(1)
 _LOG2_E = np.float32(math.log2(math.e))
 _TURNS_PER_RADIAN = np.float32(1 / math.tau)
 _TAU = np.float32(math.tau)
 _LN_2 = np.float32(math.log(2))
+_ROUNDING = np.float32(ROUNDING)
+_EXP2 = (0.99999926, 0.69312148, 0.24024722, 0.05591963, 0.0095713088)  # a near-minimax fit from -0.5 to 0.5
 STEEPNESS = 4.9  # NEAT's sigmoid is nearly linear between -0.5 and 0.5
 
 
@@ -32,6 +34,17 @@ def exp(x: Any) -> Any:
     series = muladd(muladd(muladd(r, 1 / 720, 1 / 120), r, 1 / 24), r, 1 / 6)
     series = muladd(muladd(muladd(series, r, 0.5), r, 1.0), r, 1.0)
     return series * power_of_two(whole)
+
+
+@inline
+def exp2(x: Any, least: Any) -> Any:
+    """``2 ** x`` for x up to 120, within three parts in a million. NaN, and all below `least`, count as `least`."""
+    x = if_greater(x, least, x, least)
+    rounded = x + _ROUNDING
+    r = x - (rounded - _ROUNDING)
+    return doubled(
+        muladd(muladd(muladd(muladd(r, _EXP2[4], _EXP2[3]), r, _EXP2[2]), r, _EXP2[1]), r, _EXP2[0]), rounded
+    )
 
 
 @inline

@@ -5,10 +5,12 @@ out. LLVM splits a vector to suit the CPU. Arithmetic takes any mix of vectors a
 with scalars alone it gives a scalar, rounded exactly as each element of a vector would be.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
@@ -18,6 +20,8 @@ from numba.extending import intrinsic, models, overload, register_model
 WIDTH = 16
 REGISTER = WIDTH if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
 """The width for kernels that hold so many vectors at once that they cannot afford two registers for each."""
+ROUNDING = 1.5 * 2**23
+"""Adding this rounds a small float32 to a whole number."""
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INT = ir.IntType(32)
 
@@ -28,7 +32,7 @@ class _VectorType(types.Type):
         self.width = width
 
 
-_VECTOR, _REGISTER = _VectorType(WIDTH), _VectorType(REGISTER)
+_VECTOR, _REGISTER, _EIGHT = _VectorType(WIDTH), _VectorType(REGISTER), _VectorType(8)
 
 
 @register_model(_VectorType)
@@ -40,6 +44,13 @@ class _VectorModel(models.PrimitiveModel):
 def padded(count: Any) -> Any:
     """`count` rounded up to whole vectors."""
     return -(-count // WIDTH) * WIDTH
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Float32, starting on a line of the cache. A vector that straddles two lines takes twice as long to move."""
+    spare = np.zeros(math.prod(shape) + WIDTH, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % WIDTH
+    return spare[start : start + math.prod(shape)].reshape(shape)
 
 
 def _broadcast(builder: Any, scalar: Any, width: int = WIDTH) -> Any:
@@ -144,6 +155,18 @@ def power_of_two(_: Any, exponent: Any) -> Any:
 
 
 @intrinsic
+def doubled(_: Any, x: Any, times: Any) -> Any:
+    """``x * 2 ** n``, where `times` is ``n + ROUNDING``, whose last bits are those of n. The result must be normal."""
+
+    def emit(builder: Any, x: Any, times: Any) -> Any:
+        integers = ir.VectorType(_INT, x.type.count) if isinstance(x.type, ir.VectorType) else _INT
+        exponent = builder.shl(builder.bitcast(times, integers), ir.Constant(integers, 23))
+        return builder.bitcast(builder.add(builder.bitcast(x, integers), exponent), x.type)
+
+    return _elementwise(emit, x, times)
+
+
+@intrinsic
 def call_each(_: Any, address: Any, x: Any) -> Any:
     """The C function from float32 to float32 at that address, of a scalar or of each element of a vector."""
 
@@ -189,15 +212,24 @@ def load(_: Any, array: Any, offset: Any) -> Any:
     return (_VECTOR(array, offset), generate) if _is_float_buffer(array) else None
 
 
-@intrinsic
-def load_register(_: Any, array: Any, offset: Any) -> Any:
-    """`load`, of `REGISTER` values. The two widths do not mix."""
-
+def _load_as(kind: _VectorType, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = context.get_value_type(_REGISTER).as_pointer()
+        pointer = context.get_value_type(kind).as_pointer()
         return builder.load(builder.bitcast(_address(context, builder, signature, values), pointer), align=4)
 
-    return (_REGISTER(array, offset), generate) if _is_float_buffer(array) else None
+    return (kind(array, offset), generate) if _is_float_buffer(array) else None
+
+
+@intrinsic
+def load_register(_: Any, array: Any, offset: Any) -> Any:
+    """`load`, of `REGISTER` values. Vectors of two widths do not mix."""
+    return _load_as(_REGISTER, array, offset)
+
+
+@intrinsic
+def load_eight(_: Any, array: Any, offset: Any) -> Any:
+    """`load`, of eight values."""
+    return _load_as(_EIGHT, array, offset)
 
 
 @intrinsic

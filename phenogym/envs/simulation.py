@@ -62,6 +62,8 @@ class Simulation(ABC):
     max_lanes = 256
     """How many lanes the evaluator should run at once."""
 
+    is_light: ClassVar[bool] = False
+    """Whether a batch of its episodes takes less time than starting a worker does."""
     slow_to_open: ClassVar[bool] = False
     """Whether a worker should keep it from one job to the next."""
     timelines: ClassVar[Mapping[str, Timeline]] = {}

@@ -219,8 +219,8 @@ def _batchable(policies: list[Policy]) -> Iterable[list[int]]:
 def _kind_of(agent: Agent) -> tuple[Any, ...]:
     """Equal for agents that decode alike. A name will not do: two classes, or two functions, may share one."""
     functions = agent.anatomy and agent.anatomy.functions.codes().tobytes()
-    scaling = agent.scaling and (agent.scaling.mean.tobytes(), agent.scaling.variance.tobytes())
-    return type(agent), repr(agent.settings.model_dump()), json.dumps(agent.interface.to_json()), functions, scaling
+    spaces = json.dumps(agent.interface.to_json())
+    return type(agent), repr(agent.settings.model_dump()), spaces, functions, agent.scaling_key
 
 
 def _candidates(group: list[Any]) -> Candidates:

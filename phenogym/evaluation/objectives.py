@@ -81,7 +81,8 @@ class EpisodeObjective(Objective):
         return Scores(self.evaluator.run(candidates, seeds, rules=rules._replace(endless_steps=ENDLESS_STEPS)))
 
     def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
-        return first_scaling(self.evaluator.task, agent, first_seed, self.evaluator.workers)
+        scaling, steps = first_scaling(self.evaluator.task, agent, first_seed, self.evaluator.workers)
+        return scaling if keeps_measuring(agent.with_scaling(scaling)) else scaling.fixed(), steps
 
     def blueprint(self, name: str, agent: Agent) -> Blueprint:
         return blueprint_on(self.evaluator.task, name, agent)

@@ -80,13 +80,16 @@ def _play(job: Job, label: Label, env: gym.Env, act: Act, observation: Any) -> _
             )
     blew_up = info.get("blew_up") and isinstance(env.unwrapped, SimulationEnv)
     # An environment may write its next episode's info over this one's.
-    wanted = ("is_success", "behaviour")
-    kept = {
-        key: np.array(value)
-        for key, value in info.items()
-        if key in wanted or (job.rules.objectives and np.isscalar(value))
-    }
+    kept: dict[str, Any] = {key: np.array(info[key]) for key in ("is_success", "behaviour") if key in info}
+    if job.rules.objectives:
+        kept |= {
+            key: np.array(value).reshape(()) for key, value in info.items() if _is_number(value) and key not in kept
+        }
     return _Ending(math.nan if blew_up else total, length, kept)
+
+
+def _is_number(value: Any) -> bool:
+    return np.isscalar(value) or (isinstance(value, np.ndarray) and value.size == 1)
 
 
 def _no_limit(env_id: str) -> str:

@@ -38,6 +38,8 @@ THEIRS = re.compile(
     "|(weight|bias|response)_(init_(mean|stdev|type)|(max|min)_value|mutate_(power|rate)|replace_rate)"
 )
 _HEADING = re.compile(r"^\s*\[(NEAT|DefaultGenome)\]", re.MULTILINE)
+# Two chances for each weight, which exclude each other. Where one is not given, it is about ours.
+_RATES = {"weight_mutate_rate": 0.7, "weight_replace_rate": 0.1}
 _COMMON = ("seed",)
 
 
@@ -82,11 +84,13 @@ def in_our_words(values: Mapping[str, Any], agent: str, known: Collection[str]) 
         if settings.keys() <= {*known}:
             ours, taken = ours | settings, taken | {*keys}
     shown = ", ".join(f"{name} = {value}" for name, value in ours.items()) or "nothing"
-    left = ", ".join(key for key in theirs if key not in taken)
+    left = ", ".join(
+        f"{key} = {value}" if key.startswith("activation") else key for key, value in theirs.items() if key not in taken
+    )
     logging.getLogger("phenogym").warning(
         "Taken from neat-python's keys: %s.%s",
         shown,
-        f" Left out, since {agent} has nothing like them: {left}." * bool(left),
+        f" Left out, since {agent} has no match for them: {left}." * bool(left),
     )
     return ours | {key: value for key, value in values.items() if key not in theirs}
 
@@ -100,11 +104,11 @@ def _counterparts(theirs: Mapping[str, Any]) -> list[tuple[tuple[str, ...], dict
     ]
     if "no_fitness_termination" in theirs:
         pairs.append((("no_fitness_termination",), {"early_stop": not _as(bool, theirs, "no_fitness_termination")}))
-    if "weight_mutate_rate" in theirs:  # theirs are two chances for each weight, which exclude each other
-        keys = ("weight_mutate_rate", "weight_replace_rate")
-        perturbed, replaced = (_as(float, {key: 0} | dict(theirs), key) for key in keys)
+    if theirs.keys() & _RATES.keys():
+        keys = tuple(_RATES)
+        perturbed, replaced = (_as(float, _RATES | dict(theirs), key) for key in keys)
         share = min(round(perturbed + replaced, 6), 1)
-        redraw = round((share - perturbed) / share, 6) if share else 0
+        redraw = round(min(replaced / share, 1), 6) if share else 0
         pairs.append((keys, {"weight_mutation": 1, "weight_share": share, "weight_redraw": redraw}))
     default, options = (listed(theirs.get(f"activation_{key}", "")) for key in ("default", "options"))
     mutates = _as(float, {"activation_mutate_rate": 0} | dict(theirs), "activation_mutate_rate")

@@ -103,7 +103,7 @@ class Population:
         if self.needs_scaling:
             if not task:
                 raise InputError(UNSCALED_TABLES)
-            self.rescale(first_scaling(task, blueprint.agent, first_seed(self.seed, 0), Workers())[0])
+            self.rescale(first_scaling(task, blueprint.agent, first_seed(self.seed, 0), Workers())[0].fixed())
 
     @classmethod
     def of(cls, blueprint: Blueprint, seed: int, start: Start | None = None) -> Self:

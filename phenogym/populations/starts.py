@@ -1,6 +1,7 @@
 """Genomes that a population or a baseline starts from, and whether they fit it."""
 
 import copy
+import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,11 +13,11 @@ from phenogym.agents import agent_type, register_agent
 from phenogym.agents.base import Agent
 from phenogym.agents.blueprint import Blueprint
 from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.agents.genetics import translated
+from phenogym.agents.genetics import knowing_functions_of, translated
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes
-from phenogym.search.settings import SearchSettings
+from phenogym.search.settings import SearchSettings, search_settings
 from phenogym.storage import nest, reading_archive, save_archive, unnest
 
 DEFAULT_AGENT = "neat"
@@ -41,8 +42,14 @@ class Start:
                 f"Cannot start from {first!r:.60}. Give a policy of ours or a list of one agent's, a policy file, "
                 "zoo:NAME, a population or a run."
             )
-        parts = [translated(policy.genome, policy.agent, policies[0].agent) for policy in policies]
-        return cls(policies[0].blueprint, type(parts[0]).join(parts))
+        agent = knowing_functions_of(policies[0].agent, (policy.agent for policy in policies))
+        parts = [translated(policy.genome, policy.agent, agent) for policy in policies]
+        if len({policy.agent.scaling_key for policy in policies}) > 1:
+            logging.getLogger("phenogym").warning(
+                "These policies scale their observations differently, and a population has one scaling. It is the "
+                "first one's, so the others will act otherwise than they did. Put the best first."
+            )
+        return cls(replace(policies[0].blueprint, agent=agent), type(parts[0]).join(parts))
 
     def settings_for(self, agent: str) -> dict[str, Any]:
         """Those that made the genomes, as far as `agent` has them. A lone policy brings no choice of search."""
@@ -100,6 +107,11 @@ def started_agent(name: str, settings: Any, interface: Interface, env_id: str, s
     """The genomes of `start` keep the statistics that they were evolved under, whether or not those go on running."""
     if not start:
         return agent_type(name)(settings, interface)
+    if search_settings(settings).scale_observations is True and not start.blueprint.agent.scaling:
+        raise InputError(
+            "Cannot start from this policy with scale_observations: it was evolved on raw observations, and would act "
+            "otherwise on scaled ones. Leave that setting out."
+        )
     return agent_type(name)(settings, start.interface_for(interface, env_id)).with_scaling(
         start.blueprint.agent.scaling
     )

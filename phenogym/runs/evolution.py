@@ -125,7 +125,9 @@ class Evolution:
         ended here.
         """
         self.championship.conclude()
-        assert self.champion is not None
+        assert self.champion is not None and self.championship.validation is not None
+        if self.objective.deterministic and not self.objective.task:  # another call might let it learn further
+            return self.championship.validation
         return self._play(
             self.champion, range(1 if self.objective.deterministic else self.config.training.test_episodes)
         )

@@ -22,7 +22,8 @@ def learning_curve(history: Sequence[dict[str, Any]], method: Method, score: str
     generations = [record[method.axis] for record in history]
     for earlier, record in pairwise(history):
         if record.get("stage") != earlier.get("stage"):
-            axes.axvline((earlier[method.axis] + record[method.axis]) / 2, color=GREY, linestyle=":", linewidth=1)
+            place, label = (earlier[method.axis] + record[method.axis]) / 2, "next stage" * (record["stage"] == 2)
+            axes.axvline(place, color=GREY, linestyle=":", linewidth=1, label=label)
     lines = (
         ("mean", method.mean, GREY, 1),
         ("champion", "champion (validation)", ORANGE, 3),

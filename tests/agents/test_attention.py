@@ -2,10 +2,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
+from scipy.special import softmax
 
 import phenogym
 from phenogym import InputError, policy_from_weights
 from phenogym.agents import agent_type
+from phenogym.agents.attention import voting
 from phenogym.interface import Interface
 from phenogym.search.vectors import Vectors
 from phenogym.viz.highlights import attended
@@ -164,3 +166,17 @@ def test_the_picture_of_attention_marks_the_kept_patches_alone():
     for top, left, bottom, right in policy.agent.highlights(policy.genome, image):
         marked[top:bottom, left:right] = True
     assert ((attended(policy, image, 96) != image).any(axis=2) == marked).all()
+
+
+@pytest.mark.parametrize("spread", [0.1, 3, 30, 1e4])
+def test_both_ways_of_counting_give_the_votes_of_a_softmax(spread):
+    queries, keys = np.random.default_rng(0).normal(0, spread**0.5, (2, 4, 37)).astype(np.float32)
+    work, counts = np.zeros((voting.ROWS, 48), np.float32), np.arange(1, 38)
+    work[: voting.COUNT] = np.vstack([queries, keys])[:, np.arange(48) % 37]
+    work[voting.COUNT, :37] = counts
+    shares = softmax(0.5 * queries.T.astype(float) @ keys + np.log(counts), axis=1)
+    for careful in (False, True):
+        worked = voting.vote(work, 37, 0.5, careful)
+        assert worked == (careful or spread < 30)
+        if worked:
+            np.testing.assert_allclose(work[voting.VOTES, :37], counts @ shares / counts, rtol=1e-4, atol=1e-12)

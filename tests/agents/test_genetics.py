@@ -181,3 +181,10 @@ def test_a_table_may_be_in_any_spaces():
     inputs.seed(0)
     net, rows = Population("neat", inputs=inputs, outputs=outputs).ask()[0], [inputs.sample() for _ in range(20)]
     assert net(rows).tolist() == [net.act(row) for row in rows]
+
+
+def test_an_edited_genome_combines_with_its_parent():
+    parent = phenogym.load_policy("zoo:maze-neat")
+    edited = parent.with_node(parent.links[0].source, parent.links[0].target, "relu")
+    assert [node.id for node in parent.cross(edited, 1).nodes] == [node.id for node in parent.nodes]
+    assert phenogym.Population(start_from=[parent, edited]).ask()[1].nodes[-1].function == "relu"

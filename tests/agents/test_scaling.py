@@ -77,7 +77,9 @@ def test_values_that_diverge_or_never_change_do_no_harm():
     np.testing.assert_allclose(scaled(wild, table), [[10, 0.2, np.nan]])
     standardise(np.arange(1), wild, table, np.empty_like(wild), moments)
     after = scaling.updated(moments[0], table)
-    assert after.variance[0] < 12 and after.count.tolist() == [1001, 1001, 500]
+    assert after.variance[0] == 1 and after.count.tolist() == [1000, 1001, 500]
+    standardise(np.arange(1), np.full((1, 3), 1e9, np.float32), table, np.empty_like(wild), moments)
+    assert scaling.updated(moments[0], table).variance[0] < 12
 
 
 @pytest.mark.parametrize("agent", ["neat", "mlp", "linear", "hyperneat"])
@@ -154,11 +156,21 @@ def test_champions_with_other_statistics_are_not_played_as_one(tmp_path):
 
 
 def test_a_run_that_starts_from_a_champion_keeps_its_statistics(tmp_path):
-    first = train("Pendulum-v1", "mlp", tmp_path / "a", settings={"test_episodes": 2})
+    first = train("Pendulum-v1", "rnn", tmp_path / "a", settings={"test_episodes": 2})
     for name, source in (("b", first.champion), ("c", first.folder)):
         second = train("Pendulum-v1", None, tmp_path / name, 1, start_from=source, settings={"test_episodes": 2})
         assert second.history[0]["champion"] >= first.history[-1]["champion"]
         assert second.population.blueprint.agent.scaling.count[0] > first.champion.agent.scaling.count[0]
+
+
+def test_genomes_are_not_silently_put_under_other_statistics(caplog):
+    one, other = (phenogym.Population("mlp", "Toy-v0", seed=seed).ask()[0] for seed in (0, 1))
+    phenogym.Population(start_from=[one, one.mutate(0)])
+    assert not caplog.text
+    phenogym.Population(start_from=[one, other])
+    assert "scale their observations differently" in caplog.text
+    with pytest.raises(phenogym.InputError, match="evolved on raw observations"):
+        phenogym.Population(env=MAZE, start_from="zoo:maze-neat", settings={"scale_observations": True})
 
 
 def test_a_population_and_a_search_that_keeps_scores_measure_once(tmp_path):
@@ -170,6 +182,7 @@ def test_a_population_and_a_search_that_keeps_scores_measure_once(tmp_path):
     ).front
     for policy in (phenogym.Population.load(tmp_path / "population.npz").ask()[0], front[0].policy):
         assert policy.agent.scaling.count.tolist() == [1000] * 3
+        assert policy.agent.encode([[0, 0, 200]])[0, 2] > 20  # so it can tell apart places that random play never saw
 
 
 def test_our_tasks_and_plug_ins_are_scaled_only_on_request(tmp_path):

@@ -193,3 +193,12 @@ def test_a_callback_sees_the_generation_and_can_stop_the_run(tmp_path):
         resume(tmp_path / "a", fitness=xor, report=False).history
         == evolve(xor, 2, 1, out=tmp_path / "b", **QUIET).history
     )
+
+
+def test_after_lamarckian_learning_the_test_score_is_the_champions(tmp_path):
+    def learning(net):
+        learned = net.with_genes(net.genes / 2)
+        return phenogym.Score(xor(learned), improved=learned)
+
+    run = evolve(learning, 2, 1, out=tmp_path, **QUIET)
+    assert run.test.mean == xor(run.champion)

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phenogym.agents.attention.voting import COUNT, ROWS, VOTES, vote
 from phenogym.agents.layers.patches import FILTERS, Patches, filter_table, project
-from phenogym.compiled import inline, kernel
-from phenogym.compiled.maths import exp
-from phenogym.compiled.simd import WIDTH, if_greater, largest_of, load, muladd, padded, splat, store, total_of
+from phenogym.compiled import inline, lean_kernel
+from phenogym.compiled.simd import WIDTH, aligned_zeros, padded
 
 DIMENSIONS = FILTERS // 2  # of a query, and of a key
-# Rows of the work array after the queries and keys, which has a column for each distinct patch.
-COUNT, SHARE, VOTES = range(FILTERS, FILTERS + 3)
 EMPTY = -1
+FAINT = 1e-12  # a vote so small that only the careful count can rank it
 
 
 @dataclass(frozen=True)
@@ -24,8 +23,8 @@ class Selection:
     patches: Patches
     top: int
     scale: float
-    recurrent = False
     """What pixels are multiplied by."""
+    recurrent = False
 
     @property
     def outputs(self) -> int:
@@ -50,10 +49,13 @@ class Selectors:
         patches = layer.patches
         self._layer, self._tables = layer, tables
         self._centres = ((layer.corners() + patches.side // 2) / patches.image[:2]).astype(np.float32)
-        self._work = (
-            *patches.work_space(),
-            np.zeros((VOTES + 1, padded(patches.count)), np.float32),
-            np.zeros(patches.count, np.int64),
+        *projecting, responses = patches.work_space()
+        self._work: tuple[np.ndarray, ...] = (
+            *projecting,
+            responses,
+            responses.view(np.uint64),
+            aligned_zeros(ROWS, padded(patches.count)),
+            np.zeros(patches.count, np.uint64),
             np.zeros(4 << patches.count.bit_length(), np.int32),
         )
 
@@ -63,22 +65,25 @@ class Selectors:
         self._outputs = np.zeros((len(members), self._layer.outputs), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-        images = inputs.reshape(len(inputs), self._layer.patches.image[0], -1)
-        _activate(lanes, self._members, self._tables, images, *self._work, self._centres, self.kept, self._outputs)
+        images = inputs.reshape(len(inputs), -1)
+        results: tuple[np.ndarray, ...] = (self._centres, self.kept, self._outputs)
+        _activate(lanes, self._members, self._tables, images, *self._work, *results)
         return self._outputs
 
 
-@kernel
+@lean_kernel
 def _activate(
     lanes: np.ndarray, members: np.ndarray, tables: np.ndarray, images: np.ndarray,
-    planes: np.ndarray, offsets: np.ndarray, responses: np.ndarray, places: np.ndarray,
+    corners: np.ndarray, offsets: np.ndarray, pixels: np.ndarray, responses: np.ndarray, bits: np.ndarray,
     work: np.ndarray, groups: np.ndarray, slots: np.ndarray, centres: np.ndarray, kept: np.ndarray, outputs: np.ndarray,
 ) -> None:  # fmt: skip
+    scale = len(offsets) ** -0.5  # the authors' code divides by the root of a patch's size, not of the keys' dimension
     for lane in lanes:
-        project(images[lane], tables[members[lane]], planes, offsets, responses)
-        # The authors' code divides by the root of a patch's size, not of the keys' dimension.
-        _vote(work, _merge(responses, places, work, groups, slots), np.float32(len(offsets) ** -0.5))
-        _keep_best(work[VOTES], groups, kept[lane])
+        project(images[lane], tables[members[lane]], corners, offsets, pixels, responses)
+        distinct = _merge(responses, bits, work, groups, slots)
+        if not (vote(work, distinct, scale, False) and _keep_best(work[VOTES], groups, kept[lane]) > FAINT):
+            vote(work, distinct, scale, True)
+            _keep_best(work[VOTES], groups, kept[lane])
         for rank in range(kept.shape[1]):
             outputs[lane, 2 * rank], outputs[lane, 2 * rank + 1] = (
                 centres[kept[lane, rank], 0],
@@ -87,31 +92,30 @@ def _activate(
 
 
 @inline
-def _merge(responses: np.ndarray, places: np.ndarray, work: np.ndarray, groups: np.ndarray, slots: np.ndarray) -> int:
-    """Copy each distinct patch to a column of `work`, by way of a hash table. Returns how many there are."""
-    bits = responses.view(np.uint32)
-    slots[:] = EMPTY
-    distinct = 0
-    for patch in range(len(places)):
-        place = np.uint64(places[patch])
-        digest = np.int64(0)
-        for row in range(FILTERS):  # all of them, since a coarse agent's patches differ in one row alone
-            digest = digest * 3 + np.int64(bits[row, place])
-        slot = (digest * 0x9E3779B1 >> 24) & (len(slots) - 1)
+def _merge(responses: np.ndarray, bits: np.ndarray, work: np.ndarray, groups: np.ndarray, slots: np.ndarray) -> int:
+    """Copy each distinct patch to a column of `work`, and note each patch's column in `groups`. Returns their number.
+
+    `bits` is the responses as four words a patch, and `slots` a hash table of the first patch of each group.
+    """
+    slots.fill(EMPTY)
+    distinct, mask = 0, np.uint64(len(slots) - 1)
+    for patch in range(len(groups)):
+        a, b, c, d = bits[patch, 0], bits[patch, 1], bits[patch, 2], bits[patch, 3]
+        # All four count, since a coarse agent's patches differ in one response alone.
+        digest = a + np.uint64(3) * b + np.uint64(5) * c + np.uint64(9) * d
+        slot = (digest * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(44)) & mask
         while slots[slot] != EMPTY:
-            same = True
-            for row in range(FILTERS):
-                same &= work[row, np.uint64(slots[slot])] == responses[row, place]
-            if same:
+            other = np.uint64(slots[slot])
+            if (bits[other, 0] ^ a) | (bits[other, 1] ^ b) | (bits[other, 2] ^ c) | (bits[other, 3] ^ d) == 0:
+                groups[patch] = groups[other]
+                work[COUNT, groups[other]] += 1
                 break
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] == EMPTY:
+            slot = (slot + np.uint64(1)) & mask
+        else:
             for row in range(FILTERS):
-                work[row, np.uint64(distinct)] = responses[row, place]
-            slots[slot], work[COUNT, distinct] = distinct, 0
+                work[row, np.uint64(distinct)] = responses[patch, row]
+            slots[slot], groups[patch], work[COUNT, np.uint64(distinct)] = patch, distinct, 1
             distinct += 1
-        groups[patch] = slots[slot]
-        work[COUNT, np.uint64(slots[slot])] += 1
     # The last vector is filled up with copies that count for nothing, so that they cannot raise a row's maximum.
     for column in range(distinct, -(-distinct // WIDTH) * WIDTH):
         for row in range(FILTERS):
@@ -121,37 +125,11 @@ def _merge(responses: np.ndarray, places: np.ndarray, work: np.ndarray, groups: 
 
 
 @inline
-def _vote(work: np.ndarray, distinct: int, scale: np.float32) -> None:
-    pitch = work.shape[1]
-    keys, counts, shares, votes = DIMENSIONS * pitch, COUNT * pitch, SHARE * pitch, VOTES * pitch
-    for column in range(0, distinct, WIDTH):
-        store(work, votes + column, splat(0.0))
-    for voter in range(distinct):
-        q0, q1, q2, q3 = work[0, voter] * scale, work[1, voter] * scale, work[2, voter] * scale, work[3, voter] * scale
-        highest = splat(-np.inf)
-        for column in range(0, distinct, WIDTH):
-            score = muladd(load(work, keys + pitch + column), q1, load(work, keys + column) * q0)
-            score = muladd(
-                load(work, keys + 3 * pitch + column), q3, muladd(load(work, keys + 2 * pitch + column), q2, score)
-            )
-            store(work, shares + column, score)
-            highest = if_greater(score, highest, score, highest)
-        peak, total = largest_of(highest), splat(0.0)
-        for column in range(0, distinct, WIDTH):
-            share = exp(load(work, shares + column) - peak)
-            store(work, shares + column, share)
-            total = muladd(share, load(work, counts + column), total)
-        weight = work[COUNT, voter] / total_of(total)
-        for column in range(0, distinct, WIDTH):
-            store(work, votes + column, muladd(load(work, shares + column), weight, load(work, votes + column)))
-
-
-@inline
-def _keep_best(votes: np.ndarray, groups: np.ndarray, kept: np.ndarray) -> None:
-    """An insertion sort that holds only the leaders."""
+def _keep_best(votes: np.ndarray, groups: np.ndarray, kept: np.ndarray) -> np.float32:
+    """An insertion sort that holds only the leaders. Returns the votes of the last of them."""
     last, to_beat = len(kept) - 1, np.float32(-np.inf)
     for patch in range(len(groups)):
-        own = votes[np.uint64(groups[patch])]
+        own = votes[groups[patch]]
         if patch <= last or own > to_beat:
             rank = min(patch, last)
             while rank > 0 and own > votes[groups[kept[rank - 1]]]:
@@ -159,3 +137,4 @@ def _keep_best(votes: np.ndarray, groups: np.ndarray, kept: np.ndarray) -> None:
                 rank -= 1
             kept[rank] = patch
             to_beat = votes[groups[kept[min(patch, last)]]]
+    return to_beat

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from phenogym.agents.layers.patches import FILTERS, Patches, filter_table, project
-from phenogym.compiled import kernel
+from phenogym.compiled import lean_kernel
 
 
 @dataclass(frozen=True)
 class Convolution:
     patches: Patches
     scale: float = 1.0
-    recurrent = False
     """What inputs are multiplied by."""
+    recurrent = False
 
     @property
     def outputs(self) -> int:
@@ -35,20 +35,18 @@ class Convolutions:
         self._outputs = np.zeros((len(members), self._layer.outputs), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-        images = inputs.reshape(len(inputs), self._layer.patches.image[0], -1)
+        images = inputs.reshape(len(inputs), -1)
         _activate(lanes, self._members, self._tables, images, *self._work, self._outputs)
         return self._outputs
 
 
-@kernel
+@lean_kernel
 def _activate(
     lanes: np.ndarray, members: np.ndarray, tables: np.ndarray, images: np.ndarray,
-    planes: np.ndarray, offsets: np.ndarray, responses: np.ndarray, places: np.ndarray, outputs: np.ndarray,
+    corners: np.ndarray, offsets: np.ndarray, pixels: np.ndarray, responses: np.ndarray, outputs: np.ndarray,
 ) -> None:  # fmt: skip
     for lane in lanes:
-        project(images[lane], tables[members[lane]], planes, offsets, responses)
-        for patch in range(len(places)):
+        project(images[lane], tables[members[lane]], corners, offsets, pixels, responses)
+        for patch in range(outputs.shape[1] // FILTERS):
             for channel in range(FILTERS):
-                outputs[lane, patch * FILTERS + channel] = max(
-                    responses[channel, np.uint64(places[patch])], np.float32(0)
-                )
+                outputs[lane, patch * FILTERS + channel] = max(responses[patch, channel], np.float32(0))

@@ -1,17 +1,18 @@
 """Eight linear filters over every patch of an image: attention's queries and keys, or a convolution.
 
-The image is first sorted into planes, one for each channel and each place within a stride. In those, the same pixel
-of sixteen neighbouring patches is one contiguous vector.
+A vector holds one patch's eight responses, and eight patches are summed at a time.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from phenogym.compiled import inline, kernel
-from phenogym.compiled.simd import WIDTH, load, muladd, padded, splat, store
+from phenogym.compiled import lean_kernel
+from phenogym.compiled.simd import aligned_zeros, load_eight, muladd, padded, store
 
 FILTERS = 8
+TOGETHER = 8  # patches; as many sums as a core can have under way
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,17 @@ class Patches:
         return self.side**2 * self.image[2]
 
     def work_space(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The arrays that `project` needs: planes, offsets and responses; and each patch's column of the responses."""
-        (height, width, channels), stride = self.image, self.stride
-        pitch = -(-width // stride)
-        planes = np.zeros((stride, stride * channels, -(-height // stride) * pitch + pitch + WIDTH), np.float32)
+        """The arguments of `project` after the image and the table."""
+        _, width, channels = self.image
         y, x, channel = np.indices((self.side, self.side, channels)).reshape(3, -1)
-        plane = y % stride * stride * channels + x % stride * channels + channel
-        offsets = plane * planes.shape[2] + y // stride * pitch + x // stride
-        rows, columns = np.indices(self.grid).reshape(2, -1)
-        return planes, offsets, np.zeros((FILTERS, padded(self.grid[0] * pitch)), np.float32), rows * pitch + columns
+        rows, columns = self.stride * np.indices(self.grid).reshape(2, -1)
+        corners = np.resize((rows * width + columns) * channels, padded(self.count))
+        return (
+            corners.astype(np.uint64),
+            ((y * width + x) * channels + channel).astype(np.uint64),
+            aligned_zeros(math.prod(self.image)),
+            aligned_zeros(len(corners), FILTERS),
+        )
 
 
 def filter_table(biases: np.ndarray, weights: np.ndarray, scale: float) -> np.ndarray:
@@ -53,33 +56,28 @@ def filter_table(biases: np.ndarray, weights: np.ndarray, scale: float) -> np.nd
     return np.ascontiguousarray(np.concatenate([scaled, biases[..., None]], axis=2).swapaxes(1, 2))
 
 
-@kernel
+@lean_kernel
 def project(
-    image: np.ndarray, table: np.ndarray, planes: np.ndarray, offsets: np.ndarray, responses: np.ndarray
-) -> None:
-    """Fill `responses` (FILTERS, columns) for one `image` (height, width × channels). Equal patches respond equally."""
-    _sort_into_planes(image, planes)
-    columns = responses.shape[1]
-    for column in range(0, columns, WIDTH):
-        bias = table[len(offsets)]
-        r0, r1, r2, r3 = splat(bias[0]), splat(bias[1]), splat(bias[2]), splat(bias[3])
-        r4, r5, r6, r7 = splat(bias[4]), splat(bias[5]), splat(bias[6]), splat(bias[7])
+    image: np.ndarray, table: np.ndarray, corners: np.ndarray, offsets: np.ndarray, pixels: np.ndarray,
+    responses: np.ndarray,
+) -> None:  # fmt: skip
+    """Fill `responses` (patches, FILTERS) for one flat `image`. Equal patches respond equally.
+
+    A patch's values lie at its corner plus each of the `offsets`. `pixels` is room for the image as floats.
+    """
+    for place in range(len(pixels)):
+        pixels[place] = image[place]
+    for first in range(0, len(corners), TOGETHER):
+        p0, p1 = pixels[corners[first] :], pixels[corners[first + 1] :]
+        p2, p3 = pixels[corners[first + 2] :], pixels[corners[first + 3] :]
+        p4, p5 = pixels[corners[first + 4] :], pixels[corners[first + 5] :]
+        p6, p7 = pixels[corners[first + 6] :], pixels[corners[first + 7] :]
+        r0 = r1 = r2 = r3 = r4 = r5 = r6 = r7 = load_eight(table, FILTERS * len(offsets))
         for value in range(len(offsets)):
-            x = load(planes, offsets[value] + column)
-            r0, r1 = muladd(x, table[value, 0], r0), muladd(x, table[value, 1], r1)
-            r2, r3 = muladd(x, table[value, 2], r2), muladd(x, table[value, 3], r3)
-            r4, r5 = muladd(x, table[value, 4], r4), muladd(x, table[value, 5], r5)
-            r6, r7 = muladd(x, table[value, 6], r6), muladd(x, table[value, 7], r7)
-        for row, response in enumerate((r0, r1, r2, r3, r4, r5, r6, r7)):
-            store(responses, row * columns + column, response)
-
-
-@inline
-def _sort_into_planes(image: np.ndarray, planes: np.ndarray) -> None:
-    stride, period = planes.shape[0], planes.shape[1]
-    whole, pitch = image.shape[1] // period, -(-image.shape[1] // period)
-    for y in range(len(image)):
-        phase, start = y % stride, y // stride * pitch
-        for place in range(period):
-            for column in range(whole + (place < image.shape[1] - whole * period)):
-                planes[phase, place, np.uint64(start + column)] = image[y, np.uint64(column * period + place)]
+            weights, at = load_eight(table, FILTERS * value), offsets[value]
+            r0, r1 = muladd(p0[at], weights, r0), muladd(p1[at], weights, r1)
+            r2, r3 = muladd(p2[at], weights, r2), muladd(p3[at], weights, r3)
+            r4, r5 = muladd(p4[at], weights, r4), muladd(p5[at], weights, r5)
+            r6, r7 = muladd(p6[at], weights, r6), muladd(p7[at], weights, r7)
+        for patch, response in enumerate((r0, r1, r2, r3, r4, r5, r6, r7)):
+            store(responses, FILTERS * (first + patch), response)

@@ -27,6 +27,7 @@ def _geometry() -> Geometry:
 
 class ForagingSimulation(Simulation):
     Options = ForagingOptions
+    is_light = True
     max_lanes = 1024
     geometry = _geometry()
 

@@ -33,6 +33,7 @@ class MazeOptions(Settings):
 
 class MazeSimulation(Simulation):
     options: MazeOptions
+    is_light = True
     radius: ClassVar[float]
     goal_radius: ClassVar[float]
     ray_angles: ClassVar[tuple[float, ...]]

@@ -12,14 +12,14 @@ import numpy as np
 
 from phenogym.compiled import inline, kernel
 from phenogym.compiled.maths import clamp
-from phenogym.compiled.simd import WIDTH, if_greater, load, muladd, padded, ramp, splat, store
+from phenogym.compiled.simd import WIDTH, aligned_zeros, if_greater, load, muladd, padded, ramp, splat, store
 
 COVER = 3
 PLANES = 7
 
 
 def new_canvas(width: int, height: int) -> np.ndarray:
-    return np.zeros((PLANES, height, padded(width)), np.float32)
+    return aligned_zeros(PLANES, height, padded(width))
 
 
 @inline

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from phenogym.compiled.simd import REGISTER, WIDTH, padded
+from phenogym.compiled.simd import REGISTER, WIDTH, aligned_zeros, padded
 from phenogym.envs.softbot import cells as rows
 from phenogym.envs.softbot.bodies import cropped
 from phenogym.envs.softbot.collisions import TOUCH, Surface, list_pairs
@@ -27,7 +27,7 @@ class Lattice:
         self._strides, self.columns = _arrange(cropped(body))
         # Rows of an odd number of cache lines do not evict each other.
         width = (padded(int(self.columns.max()) + WIDTH + max(self._strides)) // WIDTH | 1) * WIDTH
-        self.cells = cells = _aligned_zeros(rows.ROWS, width)
+        self.cells = cells = aligned_zeros(rows.ROWS, width)
 
         moduli, homes = np.zeros(width), np.zeros((3, width))
         moduli[self.columns], homes[:, self.columns] = materials.moduli[kinds], places.T + 0.5
@@ -61,7 +61,7 @@ class Lattice:
     def __copy__(self) -> Self:
         """Shares all that never changes."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), cells=_aligned_zeros(*self.cells.shape), travelled=self.travelled.copy())
+        vars(twin).update(vars(self), cells=aligned_zeros(*self.cells.shape), travelled=self.travelled.copy())
         twin.cells[:] = self.cells
         return twin
 
@@ -113,9 +113,3 @@ def _arrange(body: np.ndarray) -> tuple[Any, np.ndarray]:
         columns = places @ strides + padded(strides.max())  # the first voxels look that far back
         choices.append((np.count_nonzero(np.bincount(columns // REGISTER)), tuple(strides.tolist()), columns))
     return min(choices, key=lambda choice: choice[0])[1:]
-
-
-def _aligned_zeros(height: int, width: int) -> np.ndarray:
-    spare = np.zeros(height * width + WIDTH, np.float32)
-    start = -spare.ctypes.data // 4 % WIDTH
-    return spare[start : start + height * width].reshape(height, width)

@@ -1,0 +1,59 @@
+"""The present code against commit 5fb9255, by turns, with kernels compiled for AVX2 alone. It needs a git clone."""
+
+import io
+import os
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.measure import row, timed
+
+ROOT, RELEASE, ROUNDS = Path(__file__).parent.parent, "5fb9255", 7
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+f16c,+popcnt,+sse4.2"}
+WORKLOADS = {
+    "racing": ("A step of AttentionAgent driving `CarRacing-v0`", "µs", 1e6),
+    "doom": ("AttentionAgent on one of Doom's frames", "µs", 1e6),
+    "maze": ("A generation of `neat-recurrent` on the maze, through `train`", "ms", 1e3),
+}
+
+
+def seconds_of(side: subprocess.Popen, workload: str) -> float:
+    print(workload, file=side.stdin, flush=True)
+    return float(side.stdout.readline())
+
+
+def compare(measure: str, unit: str, scale: float, turns: list[list[float]]) -> None:
+    """The first turn compiles the kernels, and is left out."""
+    now, then = map(statistics.median, zip(*turns[1:], strict=True))
+    row(measure, f"{now * scale:.3g} {unit}", f"{RELEASE}: {then * scale:.3g} {unit}", then / now)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as cache, ExitStack() as stack:
+        archive = subprocess.check_output(["git", "archive", RELEASE, "phenogym"], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(old, filter="data")
+        shared = os.environ | AVX2 | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        sides = [{"env": shared | {"PYTHONPATH": str(code)}, "cwd": cache, "text": True} for code in (ROOT, old)]
+        command, pipes = (
+            [sys.executable, "-P", ROOT / "benchmarks/workloads.py"],
+            dict.fromkeys(("stdin", "stdout"), subprocess.PIPE),
+        )
+        servers = [stack.enter_context(subprocess.Popen(command, **pipes, **side)) for side in sides]
+        for workload, shown in WORKLOADS.items():
+            compare(*shown, [[seconds_of(server, workload) for server in servers] for _ in range(ROUNDS + 1)])
+
+        def evaluate(side: dict) -> float:
+            command = [sys.executable, "-m", "phenogym", "evaluate", "zoo:maze-neat"]
+            return timed(lambda: subprocess.check_output(command, **side))
+
+        compare(
+            "`phenogym evaluate zoo:maze-neat`, as a whole process",
+            "s",
+            1,
+            [list(map(evaluate, sides)) for _ in range(4)],
+        )
