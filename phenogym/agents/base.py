@@ -2,20 +2,19 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from gymnasium import spaces
 
+from phenogym.agents.batches import NetworkPolicies
 from phenogym.agents.codec import ActionCodec, Leaf, ObservationCodec
 from phenogym.agents.diagrams import Diagram
 from phenogym.agents.neat.anatomy import Anatomy
-from phenogym.agents.scaling import NO_MOMENTS, Groups, Scaling, scaled, standardise
+from phenogym.agents.scaling import Groups, Scaling, scaled
 from phenogym.agents.tracing import Trace, traced
-from phenogym.compiled import Bound, Call, bound
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.base import Genomes, Search
@@ -39,14 +38,6 @@ class Networks(Protocol):
 class PlasticNetworks(Networks, Protocol):
     def weights_of(self, lane: int) -> np.ndarray:
         """A copy of a lane's weights, as they are now."""
-
-
-def bound_calls(networks: Any, inputs: np.ndarray) -> Bound | None:
-    """`activate`, as kernels bound to that array, if the networks have a method of this name.
-
-    One that is only inherited does not count, since the subclass may activate in another way.
-    """
-    return networks.bound_calls(inputs) if "bound_calls" in vars(type(networks)) else None
 
 
 class Method(NamedTuple):
@@ -176,6 +167,11 @@ class Agent(ABC):
         return self.actions.decode(outputs)
 
     @property
+    def encodes_plainly(self) -> bool:
+        """Whether `encode` only flattens and scales."""
+        return type(self).encode is Agent.encode
+
+    @property
     def decodes_plainly(self) -> bool:
         """Whether `decode_actions` does only what `actions` does."""
         return type(self).decode_actions is Agent.decode_actions
@@ -198,84 +194,5 @@ class Agent(ABC):
         """`decode_actions`, in ONNX."""
         graph.decode(self.interface.action_space, outputs)
 
-    def policies(self, genomes: Genomes) -> "NetworkPolicies":
+    def policies(self, genomes: Genomes) -> NetworkPolicies:
         return NetworkPolicies(self, self.networks(genomes))
-
-
-class Pipeline(NamedTuple):
-    """All of a step's kernels, bound to their arrays, with a row in each for every lane."""
-
-    rows: np.ndarray
-    """Where the flattened observations go."""
-    calls: list[Call]
-    outputs: np.ndarray
-    actions: np.ndarray | None
-    """None if `decode_actions` must still make them of the outputs."""
-
-
-class NetworkPolicies:
-    """A `PolicyBatch`. Where its networks allow, a step is a `Pipeline`, which spends little time in Python."""
-
-    def __init__(self, agent: Agent, networks: Networks) -> None:
-        self.agent, self.networks = agent, networks
-        self.meter: Meter | None = None
-        """If it is set before `reset`, the observations are added to it."""
-
-    def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
-        self.networks.reset(members)
-        self._lanes = len(members)
-        vars(self).pop("pipeline", None)
-
-    @cached_property
-    def pipeline(self) -> Pipeline | None:
-        agent, calls = self.agent, []
-        if type(agent).encode is not Agent.encode or "bound_calls" not in vars(type(self.networks)):
-            return None
-        rows = inputs = np.zeros((self._lanes, agent.observations.size), np.float32)
-        if agent.scaling:
-            inputs, moments = np.zeros_like(rows), self.meter.moments if self.meter else NO_MOMENTS
-            calls.append(bound(standardise, rows, agent.scaling_table, inputs, moments))
-        if not (own := bound_calls(self.networks, inputs)):
-            return None
-        if agent.decodes_plainly and (last := agent.actions.bound_calls(own.outputs)):
-            return Pipeline(rows, calls + own.calls + last.calls, own.outputs, last.outputs)
-        return Pipeline(rows, calls + own.calls, own.outputs, None)
-
-    def act(self, lanes: np.ndarray, observations: Any) -> Any:
-        agent = self.agent
-        if not (pipeline := self.pipeline):
-            if self.meter:
-                self.meter.add(lanes, observations)
-            return agent.decode_actions(self.networks.activate(lanes, agent.encode(observations)))
-        rows, calls, outputs, actions = pipeline
-        is_ready = agent.observations.is_plain and getattr(observations, "shape", None) == rows.shape
-        rows[...] = observations if is_ready else agent.observations.encode(observations)[: len(rows)]
-        lanes = np.ascontiguousarray(lanes, np.int64)
-        for code, arguments in calls:
-            code(lanes, *arguments)
-        return agent.decode_actions(outputs) if actions is None else actions.copy()
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "pipeline"}
-
-
-@dataclass(frozen=True)
-class Meter:
-    """Sums the moments of each episode's observations, from which `Scaling.updated` goes on.
-
-    They are kept apart until all episodes are in, so that their total does not depend on the workers.
-    """
-
-    agent: Agent
-    moments: np.ndarray  # (lanes, 3, inputs)
-
-    @classmethod
-    def for_lanes(cls, agent: Agent, lanes: int) -> Self:
-        return cls(agent, np.zeros((lanes, 3, agent.observations.size)))
-
-    def of_lane(self, lane: int) -> Self:
-        return type(self)(self.agent, self.moments[lane : lane + 1])
-
-    def add(self, lanes: np.ndarray, observations: Any) -> None:
-        rows = self.agent.observations.encode(observations)
-        standardise(lanes, rows, self.agent.scaling_table, np.empty_like(rows), self.moments)

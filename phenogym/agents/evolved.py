@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from phenogym.agents.base import Agent, NetworkPolicies, PlasticNetworks
+from phenogym.agents.base import Agent, PlasticNetworks
+from phenogym.agents.batches import NetworkPolicies
 from phenogym.agents.blueprint import SCALING, Blueprint
 from phenogym.agents.genetics import Genetics, genome_bytes, translated
 from phenogym.agents.tables import Tables

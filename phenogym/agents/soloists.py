@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from phenogym.agents.base import Agent, Meter, NetworkPolicies, Pipeline
+from phenogym.agents.base import Agent
+from phenogym.agents.batches import Meter, NetworkPolicies, Pipeline
 from phenogym.search.base import Genomes
 
 Act = Callable[[Any], Any]

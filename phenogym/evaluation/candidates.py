@@ -6,7 +6,8 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from phenogym.agents.base import Agent, Meter
+from phenogym.agents.base import Agent
+from phenogym.agents.batches import Meter
 from phenogym.agents.soloists import Act, Soloists
 from phenogym.evaluation.adapters import InTurn, OneAtATime
 from phenogym.policy import Policy, PolicyBatch

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from phenogym.agents.base import Meter
+from phenogym.agents.batches import Meter
 from phenogym.errors import EngineCrash, EvaluationError, EvaluationTimeout, PhenogymError, unknown
 from phenogym.evaluation import watchdog
 from phenogym.evaluation.candidates import Candidates

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.base import NetworkPolicies
+from phenogym.agents.batches import NetworkPolicies
 from phenogym.compiled import lean_kernel
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.errors import EngineCrash, InputError

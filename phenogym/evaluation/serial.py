@@ -18,7 +18,7 @@ from phenogym.envs.single import SimulationEnv
 from phenogym.errors import EvaluationError
 from phenogym.evaluation import watchdog
 from phenogym.evaluation.jobs import Episodes, Job, Label, objectives_of, reporting
-from phenogym.evaluation.task import outermost
+from phenogym.evaluation.layers import outermost
 
 NOTICE_AFTER = 3.0  # seconds of an episode that has no limit on its steps
 _noticed: set[str] = set()

@@ -15,7 +15,8 @@ from phenogym.envs import NAMESPACE, id_of_class
 from phenogym.envs.simulation import Simulation
 from phenogym.envs.single import env_class
 from phenogym.errors import InputError, install_command, unknown
-from phenogym.geometry import Geometry, Layer
+from phenogym.evaluation.layers import declares_deterministic, geometry_of, layers, outer_limit, outermost
+from phenogym.geometry import Geometry
 from phenogym.interface import Interface, readable
 from phenogym.settings import Settings
 
@@ -24,7 +25,6 @@ EnvLike = str | Callable[..., gym.Env] | type[Simulation]
 Wrappers = Iterable[Callable[[gym.Env], gym.Env]]
 CLASSICS = ("Box2D", "imageio")
 """The modules that Gymnasium's own tasks need, and that our extra of that name installs."""
-_BOOKKEEPING = (gym.wrappers.TimeLimit, gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,16 @@ class Task:
         with closing(_wrapped(bare, wrappers)) as made:
             inner = made.unwrapped
             seen, left_out = readable(made.observation_space)
-            interface = Interface(made.observation_space if seen is None else seen, made.action_space, _geometry(made))
+            interface = Interface(
+                made.observation_space if seen is None else seen, made.action_space, geometry_of(made)
+            )
             same_spaces = (made.observation_space, made.action_space) == (inner.observation_space, inner.action_space)
             known_as = (same_spaces and spec.namespace != NAMESPACE and id_of_class(type(inner))) or spec.id
             task = cls(
-                spec, kwargs, wrappers, handed, interface, _declares_deterministic(made), known_as,
-                max_steps=_outer_limit(made),
-                has_time_limit=any(isinstance(one, gym.wrappers.TimeLimit) for one in _layers(made)),
-                left_out=() if seen is None else tuple(left_out), inner_geometry=_geometry(inner),
+                spec, kwargs, wrappers, handed, interface, declares_deterministic(made), known_as,
+                max_steps=outer_limit(made),
+                has_time_limit=any(isinstance(one, gym.wrappers.TimeLimit) for one in layers(made)),
+                left_out=() if seen is None else tuple(left_out), inner_geometry=geometry_of(inner),
             )  # fmt: skip
             # A subclass or a wrapper of one of our environments may change its behaviour, so it takes the slow path.
             is_bare = type(inner) is spec.entry_point and outermost(made) is inner and not wrappers
@@ -197,31 +199,6 @@ def _missing_module(error: BaseException | None) -> str | None:
     return _missing_module(error.__cause__) if error else None
 
 
-def _layers(env: gym.Env) -> list[gym.Env]:
-    """The outermost first."""
-    return [env, *_layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
-
-
-def _geometry(env: gym.Env) -> Geometry | None:
-    """That of the outermost layer that has one, fitted to what the wrappers around that layer have changed."""
-    owner: Any = next((one for one in _layers(env) if isinstance(getattr(one, "geometry", None), Geometry)), None)
-    if owner is None:
-        return None
-    geometry, outer, inner = owner.geometry, env.observation_space, owner.observation_space
-    if not all(space.is_np_flattenable for space in (outer, inner, env.action_space, owner.action_space)):
-        return None
-    inputs, outputs, changes = gym.spaces.flatdim(outer), gym.spaces.flatdim(env.action_space), {}
-    if outer.shape and outer.shape[1:] == inner.shape:
-        changes["inputs"] = geometry.inputs.model_copy(
-            update={"frames": outer.shape[0] * (geometry.inputs.frames or 1)}
-        )
-    elif inputs != gym.spaces.flatdim(inner):
-        return None
-    if outputs != gym.spaces.flatdim(owner.action_space):
-        changes["outputs"] = Layer.row(outputs, 1)
-    return geometry.model_copy(update=changes)
-
-
 def _spec_of(source: Any, env: gym.Env) -> EnvSpec:
     known = env.unwrapped.spec
     if callable(source):
@@ -256,26 +233,6 @@ def _wrapped(env: gym.Env, wrappers: Wrappers) -> gym.Env:
             raise InputError(f"The wrapper {_name(wrap)} returned {wrapped!r:.60}. Have it return the environment.")
         env = wrapped
     return env
-
-
-def outermost(env: gym.Env) -> gym.Env:
-    """The first layer that Gymnasium did not add by itself."""
-    while isinstance(env, gym.Wrapper) and type(env) in _BOOKKEEPING:
-        env = env.env
-    return env
-
-
-def _outer_limit(env: gym.Env) -> int | None:
-    """The shortest time limit outside `outermost`."""
-    outer = _layers(env)[: -len(_layers(outermost(env)))]
-    return min((one._max_episode_steps for one in outer if isinstance(one, gym.wrappers.TimeLimit)), default=None)
-
-
-def _declares_deterministic(env: gym.Env) -> bool:
-    """A wrapper may add noise, so the word of what is inside it does not count."""
-    env = outermost(env)
-    inherited = isinstance(env, gym.Wrapper) and env.metadata is env.env.metadata
-    return not inherited and env.metadata.get("deterministic") is True
 
 
 def _name(source: Any) -> str:

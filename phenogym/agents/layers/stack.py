@@ -6,7 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from phenogym.agents.base import Networks, bound_calls
+from phenogym.agents.base import Networks
+from phenogym.agents.batches import bound_calls
 from phenogym.agents.tables import sweep
 from phenogym.agents.tracing import Trace, traced
 from phenogym.compiled import Bound, Call
