@@ -18,7 +18,7 @@ from benchmarks.generation import new_population
 from benchmarks.measure import row
 
 TASKS = {"CartPole-v1": 400_000, "Pendulum-v1": 150_000, "LunarLander-v3": 100_000}  # with the steps of a turn
-ROUNDS = 7
+ROUNDS = 5
 
 
 def trained(env: Any, agent: str, steps: int, **settings: Any) -> float:
