@@ -19,7 +19,7 @@ SETTINGS = {"population": 512, "validate_every": 10}
 class Docking(Simulation):
     """Bring a drifting puck to rest at the origin. It sees its position and velocity, and pushes along x and y."""
 
-    observation_space = spaces.Box(-np.inf, np.inf, (4,))
+    observation_space = spaces.Box(-30, 30, (4,))
     action_space = spaces.Box(-1, 1, (2,))
     max_steps = STEPS
 

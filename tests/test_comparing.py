@@ -34,7 +34,8 @@ class Fatal(Constant):
 
 
 def test_a_comparison_has_equal_budgets_and_survives_a_refused_pair(tmp_path):
-    agents = [NEAT, {"agent": "sac", "settings": small("sac")}]
+    unscaled = NEAT["settings"] | {"scale_observations": False}  # measuring would outlast this tiny budget
+    agents = [NEAT | {"settings": unscaled}, {"agent": "sac", "settings": small("sac")}]
     envs = [{"env": MAZE, "label": "maze", "env_kwargs": {"max_episode_steps": 8}}, "Recall-v0"]
     result = phenogym.compare(agents, envs, seeds=2, steps=150, settings=FEW, out=tmp_path)
     assert [failure[:45] for failure in result.failures] == [
