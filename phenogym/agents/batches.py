@@ -14,12 +14,14 @@ if TYPE_CHECKING:
     from phenogym.agents.base import Agent, Networks
 
 
-def bound_calls(networks: Any, inputs: np.ndarray) -> Bound | None:
-    """`activate`, as kernels bound to that array, if the networks have a method of this name.
+def can_bind(networks: Any) -> bool:
+    """Whether they have a method `bound_calls`. An inherited one does not count: a subclass may activate otherwise."""
+    return "bound_calls" in vars(type(networks))
 
-    One that is only inherited does not count, since the subclass may activate in another way.
-    """
-    return networks.bound_calls(inputs) if "bound_calls" in vars(type(networks)) else None
+
+def bound_calls(networks: Any, inputs: np.ndarray) -> Bound | None:
+    """`activate`, as kernels bound to that array."""
+    return networks.bound_calls(inputs) if can_bind(networks) else None
 
 
 class Pipeline(NamedTuple):
@@ -49,7 +51,7 @@ class NetworkPolicies:
     @cached_property
     def pipeline(self) -> Pipeline | None:
         agent, calls = self.agent, []
-        if not agent.encodes_plainly or "bound_calls" not in vars(type(self.networks)):
+        if not (agent.encodes_plainly and can_bind(self.networks)):
             return None
         rows = inputs = np.zeros((self._lanes, agent.observations.size), np.float32)
         if agent.scaling:

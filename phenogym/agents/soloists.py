@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from phenogym.agents.base import Agent
-from phenogym.agents.batches import Meter, NetworkPolicies, Pipeline
+from phenogym.agents.batches import Meter, NetworkPolicies, Pipeline, can_bind
 from phenogym.search.base import Genomes
 
 Act = Callable[[Any], Any]
@@ -27,7 +27,7 @@ class Soloists:
     ) -> None:
         self._agent, self._members, self._seeds, self._meter = agent, members, seeds, meter
         self._policies, self._pipeline = agent.policies(genomes), None
-        if type(self._policies) is NetworkPolicies and "bound_calls" in vars(type(self._policies.networks)):
+        if type(self._policies) is NetworkPolicies and can_bind(self._policies.networks):
             self._policies.meter = meter
             self._policies.reset(members, seeds)
             self._pipeline, self._policies.meter = self._policies.pipeline, None
