@@ -40,6 +40,8 @@ class ImageLayout:
 
     def channels_last(self, images: np.ndarray) -> np.ndarray:
         """(lanes, *shape), from images by lane."""
+        if self.frames == 1:
+            return images.reshape(-1, *self.shape)
         stacks = images.reshape(-1, self.frames, self.rows, self.columns, self.channels)
         return np.moveaxis(stacks, 1, 3).reshape(-1, *self.shape)
 

@@ -14,7 +14,9 @@ _TURNS_PER_RADIAN = np.float32(1 / math.tau)
 _TAU = np.float32(math.tau)
 _LN_2 = np.float32(math.log(2))
 _ROUNDING = np.float32(ROUNDING)
-_EXP2 = (0.99999926, 0.69312148, 0.24024722, 0.05591963, 0.0095713088)  # a near-minimax fit from -0.5 to 0.5
+EXP2_SCALE = 1 / 0.0095713088
+# A near-minimax fit of 2 ** x from -0.5 to 0.5, divided by its last coefficient, which saves a multiplication.
+_EXP2 = tuple(EXP2_SCALE * term for term in (0.99999926, 0.69312148, 0.24024722, 0.05591963))
 STEEPNESS = 4.9  # NEAT's sigmoid is nearly linear between -0.5 and 0.5
 
 
@@ -37,14 +39,11 @@ def exp(x: Any) -> Any:
 
 
 @inline
-def exp2(x: Any, least: Any) -> Any:
-    """``2 ** x`` for x up to 120, within three parts in a million. NaN, and all below `least`, count as `least`."""
-    x = if_greater(x, least, x, least)
+def scaled_exp2(x: Any) -> Any:
+    """``EXP2_SCALE * 2 ** x`` within three parts in a million, for x from -120 to 120. Nothing checks that range."""
     rounded = x + _ROUNDING
     r = x - (rounded - _ROUNDING)
-    return doubled(
-        muladd(muladd(muladd(muladd(r, _EXP2[4], _EXP2[3]), r, _EXP2[2]), r, _EXP2[1]), r, _EXP2[0]), rounded
-    )
+    return doubled(muladd(muladd(muladd(r + np.float32(_EXP2[3]), r, _EXP2[2]), r, _EXP2[1]), r, _EXP2[0]), rounded)
 
 
 @inline

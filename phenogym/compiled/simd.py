@@ -20,6 +20,8 @@ from numba.extending import intrinsic, models, overload, register_model
 WIDTH = 16
 REGISTER = WIDTH if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
 """The width for kernels that hold so many vectors at once that they cannot afford two registers for each."""
+WORD = 8
+"""Bytes that `load_word` reads."""
 ROUNDING = 1.5 * 2**23
 """Adding this rounds a small float32 to a whole number."""
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -245,6 +247,17 @@ def load_bytes(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def load_word(_: Any, array: Any, offset: Any) -> Any:
+    """Eight bytes from any offset into a uint8 array, as one uint64."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, values), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return (types.uint64(array, offset), generate) if array.dtype == types.uint8 and array.layout == "C" else None
+
+
+@intrinsic
 def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     """The reverse of `load`."""
 
@@ -264,6 +277,13 @@ def zeros_like(_: Any, vector: Any) -> Any:
 def ramp(_: Any) -> Any:
     """0, 1, ... 15."""
     return _VECTOR(), lambda *_: ir.Constant(_FLOATS, [float(index) for index in range(WIDTH)])
+
+
+@intrinsic
+def register_ramp(_: Any) -> Any:
+    """`ramp`, of `REGISTER` values."""
+    values = [float(index) for index in range(REGISTER)]
+    return _REGISTER(), lambda context, *_: ir.Constant(context.get_value_type(_REGISTER), values)
 
 
 def _pick(builder: Any, a: Any, b: Any, places: Any) -> Any:
@@ -294,16 +314,24 @@ def largest_of(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def any_above(_: Any, vector: Any, limit: Any) -> Any:
+    def emit(builder: Any, vector: Any, limit: Any) -> Any:
+        bits = ir.IntType(vector.type.count)
+        return builder.icmp_unsigned("!=", builder.bitcast(builder.fcmp_ordered(">", vector, limit), bits), bits(0))
+
+    return types.boolean(vector, limit), _elementwise(emit, vector, limit)[1]
+
+
+@intrinsic
 def store_rgb(_: Any, array: Any, offset: Any, red: Any, green: Any, blue: Any) -> Any:
-    """Write 16 interleaved pixels into a contiguous uint8 array. Values must lie in [0, 256), and are truncated."""
+    """Write vectors as interleaved pixels into a contiguous uint8 array. Values in [0, 256) are truncated."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        words, octets = ir.VectorType(_INT, WIDTH), ir.VectorType(ir.IntType(8), WIDTH)
-        r, g, b = (builder.trunc(builder.fptosi(value, words), octets) for value in values[2:])
-        first, second = _pick(builder, r, g, range(2 * WIDTH)), _pick(builder, b, b, range(2 * WIDTH))
-        pixels = _pick(
-            builder, first, second, [WIDTH * channel + pixel for pixel in range(WIDTH) for channel in range(3)]
-        )
+        words = ir.VectorType(_INT, red.width)
+        r, g, b = (builder.fptosi(value, words) for value in values[2:])
+        packed = builder.or_(r, builder.or_(builder.shl(g, words(8)), builder.shl(b, words(16))))
+        octets = builder.bitcast(packed, ir.VectorType(ir.IntType(8), 4 * red.width))  # little-endian
+        pixels = _pick(builder, octets, octets, [place for place in range(4 * red.width) if place % 4 != 3])
         address = builder.bitcast(_address(context, builder, signature, values), pixels.type.as_pointer())
         builder.store(pixels, address, align=1)
 

@@ -36,18 +36,17 @@ class Patches:
         """In one patch, ordered by row, column and channel."""
         return self.side**2 * self.image[2]
 
+    def corners(self) -> np.ndarray:
+        """Each patch's first value in the flat image, repeated up to whole vectors."""
+        rows, columns = self.stride * np.indices(self.grid).reshape(2, -1)
+        return np.resize((rows * self.image[1] + columns) * self.image[2], padded(self.count)).astype(np.uint64)
+
     def work_space(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The arguments of `project` after the image and the table."""
         _, width, channels = self.image
         y, x, channel = np.indices((self.side, self.side, channels)).reshape(3, -1)
-        rows, columns = self.stride * np.indices(self.grid).reshape(2, -1)
-        corners = np.resize((rows * width + columns) * channels, padded(self.count))
-        return (
-            corners.astype(np.uint64),
-            ((y * width + x) * channels + channel).astype(np.uint64),
-            aligned_zeros(math.prod(self.image)),
-            aligned_zeros(len(corners), FILTERS),
-        )
+        offsets = ((y * width + x) * channels + channel).astype(np.uint64)
+        return self.corners(), offsets, aligned_zeros(math.prod(self.image)), aligned_zeros(padded(self.count), FILTERS)
 
 
 def filter_table(biases: np.ndarray, weights: np.ndarray, scale: float) -> np.ndarray:
@@ -63,7 +62,8 @@ def project(
 ) -> None:  # fmt: skip
     """Fill `responses` (patches, FILTERS) for one flat `image`. Equal patches respond equally.
 
-    A patch's values lie at its corner plus each of the `offsets`. `pixels` is room for the image as floats.
+    A patch's values lie at its corner plus each of the `offsets`, and `corners` come `TOGETHER` at a time. `pixels` is
+    room for the image as floats.
     """
     for place in range(len(pixels)):
         pixels[place] = image[place]

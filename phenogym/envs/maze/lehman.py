@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BeforeValidator
 
-from phenogym.compiled import inline, kernel
+from phenogym.compiled import inline, lean_kernel
 from phenogym.envs.maze import physics
 from phenogym.envs.maze.layout import Layout, load_layout
 from phenogym.envs.maze.physics import COS, HEADING, NEAREST, NEW_X, NEW_Y, SIN, SPEED, TURN_RATE, X, Y
@@ -35,7 +35,7 @@ class DeceptiveMazeSimulation(MazeSimulation):
         )  # fmt: skip
 
 
-@kernel
+@lean_kernel
 def _advance(
     lanes: np.ndarray, actions: np.ndarray, moving: bool, state: np.ndarray, scratch: np.ndarray,
     walls: np.ndarray, goal: np.ndarray,

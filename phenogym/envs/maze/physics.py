@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from phenogym.compiled import inline, kernel
+from phenogym.compiled import inline, lean_kernel
 from phenogym.compiled.streams import next_normal
 
 # Columns of the state array, which has a row for each lane. Turn rate and speed are for robots with momentum.
@@ -84,7 +84,7 @@ def sense_goal(lanes: np.ndarray, scratch: np.ndarray, goal: np.ndarray, observa
         observations[lanes[i], first + 3] = (not lengthwise) & (right < 0)
 
 
-@kernel
+@lean_kernel
 def add_noise(lanes: np.ndarray, observations: np.ndarray, rays: int, deviation: float, streams: np.ndarray) -> None:
     for lane in lanes:
         for ray in range(rays):

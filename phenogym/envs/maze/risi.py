@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import BeforeValidator
 
-from phenogym.compiled import inline, kernel
+from phenogym.compiled import inline, lean_kernel
 from phenogym.envs.maze import physics
 from phenogym.envs.maze.layout import Layout, load_layout
 from phenogym.envs.maze.physics import COS, HEADING, NEAREST, NEW_X, NEW_Y, SIN, X, Y
@@ -56,7 +56,7 @@ class HardMazeSimulation(MazeSimulation):
         return [bool(self._marks[lane] >> index & 1) for index in range(len(self.layout.waypoints))]
 
 
-@kernel
+@lean_kernel
 def _advance(
     lanes: np.ndarray, actions: np.ndarray, moving: bool, state: np.ndarray, scratch: np.ndarray,
     walls: np.ndarray, goal: np.ndarray, waypoints: np.ndarray, scale: float, marks: np.ndarray,

@@ -1,4 +1,4 @@
-"""Anti-aliased convex quadrilaterals, sixteen pixels at a time.
+"""Anti-aliased convex quadrilaterals, a register of pixels at a time.
 
 A canvas is float32 (PLANES, rows, columns), with columns in whole vectors: red, green and blue, then a layer of
 coverage and its colours. Shapes add to the layer, and `flatten` lays the layer over the picture. Since coverage adds,
@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.compiled import inline, kernel
+from phenogym.compiled import inline, lean_kernel
 from phenogym.compiled.maths import clamp
-from phenogym.compiled.simd import WIDTH, aligned_zeros, if_greater, load, muladd, padded, ramp, splat, store
+from phenogym.compiled.simd import REGISTER, aligned_zeros, any_above, if_greater, muladd, padded, store, zeros_like
+from phenogym.compiled.simd import load_register as load
+from phenogym.compiled.simd import register_ramp as ramp
 
 COVER = 3
 PLANES = 7
@@ -31,7 +33,7 @@ def _edge(x1: float, y1: float, x2: float, y2: float, side: float) -> tuple[Any,
     return np.float32(a), np.float32(b), np.float32(a * (0.5 - x1) + b * (0.5 - y1) + 0.5)
 
 
-@kernel
+@lean_kernel
 def add_quad(canvas: np.ndarray, quad: tuple, red: np.float32, green: np.float32, blue: np.float32) -> None:
     """`quad` is x and y of four corners in order, in pixels."""
     x1, y1, x2, y2, x3, y3, x4, y4 = quad
@@ -45,11 +47,11 @@ def add_quad(canvas: np.ndarray, quad: tuple, red: np.float32, green: np.float32
     (a1, b1, c1), (a2, b2, c2) = _edge(x1, y1, x2, y2, side), _edge(x2, y2, x3, y3, side)
     (a3, b3, c3), (a4, b4, c4) = _edge(x3, y3, x4, y4, side), _edge(x4, y4, x1, y1, side)
     plane = rows * columns
-    for column in range(int(left) // WIDTH * WIDTH, math.ceil(right), WIDTH):
+    for column in range(int(left) // REGISTER * REGISTER, math.ceil(right), REGISTER):
         x = ramp() + column
         d1, d2, d3, d4 = muladd(x, a1, c1), muladd(x, a2, c2), muladd(x, a3, c3), muladd(x, a4, c4)
         for row in range(int(top), math.ceil(bottom)):
-            y = splat(row)
+            y = np.float32(row)
             # Opposite edges bound a strip, whose coverage is right even where it is thinner than a pixel.
             one = clamp(muladd(y, b1, d1), 0.0, 1.0) + clamp(muladd(y, b3, d3), 0.0, 1.0) - 1.0
             other = clamp(muladd(y, b2, d2), 0.0, 1.0) + clamp(muladd(y, b4, d4), 0.0, 1.0) - 1.0
@@ -61,29 +63,31 @@ def add_quad(canvas: np.ndarray, quad: tuple, red: np.float32, green: np.float32
             store(canvas, at + 3 * plane, muladd(cover, blue, load(canvas, at + 3 * plane)))
 
 
-@kernel
+@lean_kernel
 def flatten(canvas: np.ndarray, left: float, top: float, right: float, bottom: float) -> None:
     """Lay the layer over the picture and clear it, within bounds that hold all that was added."""
     _, rows, columns = canvas.shape
     plane = rows * columns
     for row in range(max(int(top) - 1, 0), min(int(bottom) + 2, rows)):
-        for column in range(max(int(left) - 1, 0) // WIDTH * WIDTH, min(int(right) + 2, columns), WIDTH):
+        for column in range(max(int(left) - 1, 0) // REGISTER * REGISTER, min(int(right) + 2, columns), REGISTER):
             at = row * columns + column
             cover = load(canvas, at + COVER * plane)
+            if not any_above(cover, 0.0):
+                continue
             weight = 1.0 / if_greater(cover, 1.0, cover, 1.0)  # where shapes overlap, their colours average
             behind = 1.0 - if_greater(cover, 1.0, 1.0, cover)
-            store(canvas, at + COVER * plane, splat(0.0))
+            store(canvas, at + COVER * plane, zeros_like(cover))
             for channel in range(3):
                 own, layer = at + channel * plane, at + (COVER + 1 + channel) * plane
                 store(canvas, own, muladd(load(canvas, own), behind, load(canvas, layer) * weight))
-                store(canvas, layer, splat(0.0))
+                store(canvas, layer, zeros_like(cover))
 
 
-@kernel
+@lean_kernel
 def fill_box(canvas: np.ndarray, left: float, top: float, right: float, bottom: float, colour: tuple) -> None:
     """An upright rectangle, straight onto the picture."""
     _, rows, columns = canvas.shape
-    for column in range(max(int(left), 0) // WIDTH * WIDTH, min(math.ceil(right), columns), WIDTH):
+    for column in range(max(int(left), 0) // REGISTER * REGISTER, min(math.ceil(right), columns), REGISTER):
         x = ramp() + column
         across = clamp(right - x, 0.0, 1.0) - clamp(left - x, 0.0, 1.0)
         for row in range(max(int(top), 0), min(math.ceil(bottom), rows)):

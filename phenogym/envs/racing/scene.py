@@ -7,7 +7,9 @@ import numpy as np
 
 from phenogym.compiled import inline, kernel
 from phenogym.compiled.maths import clamp
-from phenogym.compiled.simd import WIDTH, absolute, load, muladd, nearest_integer, ramp, store, store_rgb
+from phenogym.compiled.simd import REGISTER, absolute, muladd, nearest_integer, store, store_rgb
+from phenogym.compiled.simd import load_register as load
+from phenogym.compiled.simd import register_ramp as ramp
 from phenogym.compiled.streams import scramble
 from phenogym.envs.racing.car import ANGLE, HULL, PHASE, WHEEL_HALF_WIDTH, WHEEL_RADIUS, X, Y, origin
 from phenogym.envs.racing.dashboard import TOP, WINDOW_HEIGHT, WINDOW_WIDTH, draw_dashboard
@@ -17,7 +19,7 @@ from phenogym.envs.racing.shapes import PARTS, outline, trapezoid
 
 CAR_X, CAR_Y = 500.0, 600.0
 FIRST_ZOOM, ZOOM = 0.6, 16.2  # window pixels a unit, at the start and from one second on
-SQUARE = PLAYFIELD / 20
+PERIOD = PLAYFIELD / 10  # from one light square to the next
 CAR_REACH, TILE_REACH = 3.2, 9.0  # radii that hold the car, and a tile
 RED, BLACK, STRIPE = (204.0, 0.0, 0.0), (0.0, 0.0, 0.0), (77.0, 77.0, 77.0)
 STRIPE_ARC = 1.2  # radians
@@ -62,10 +64,12 @@ def draw(
         (x, y), angle = origin(car), car[HULL, ANGLE]
         view = View(x, y, math.cos(angle), math.sin(angle), zoom * across, zoom * down, CAR_X * across, CAR_Y * down)
 
+        farthest = math.hypot(CAR_X, CAR_Y) / zoom + TILE_REACH
         _draw_ground(canvas, view, race, math.ceil(TOP * down))
+        if max(abs(x), abs(y)) + farthest > PLAYFIELD:
+            _draw_void(canvas, view, math.ceil(TOP * down))
         if look.noise:
             _draw_noise(canvas, view, race, look.noise)
-        farthest = math.hypot(CAR_X, CAR_Y) / zoom + TILE_REACH
         for tile in pavings[lane, : race["paving"]]:
             if (tile["x"] - x) ** 2 + (tile["y"] - y) ** 2 < farthest**2:
                 add_quad(
@@ -106,6 +110,15 @@ def _to_world(view: View, column: Any, row: int) -> tuple[Any, Any]:
 
 
 @inline
+def _pixels_a_unit(view: View) -> tuple[float, float]:
+    """Along each axis of the world."""
+    return (
+        1 / _footprint(view.cos / view.scale_x, view.sin / view.scale_y),
+        1 / _footprint(view.sin / view.scale_x, view.cos / view.scale_y),
+    )
+
+
+@inline
 def _footprint(one: float, other: float) -> float:
     """A pixel's extent along an axis of the world, from how far a step across and a step down move along it."""
     return max(abs(one), abs(other)) + 0.25 * min(abs(one), abs(other))
@@ -118,26 +131,42 @@ def _within(offset: Any, half_width: float, per_footprint: float) -> Any:
 
 
 @inline
-def _in_squares(position: Any, per_footprint: float) -> Any:
-    periods = muladd(position, 0.5 / SQUARE, -0.25)
-    return _within(periods - nearest_integer(periods), 0.25, 2 * SQUARE * per_footprint)
+def _in_squares(periods: Any, per_footprint: float) -> Any:
+    """`periods` is a position along one axis, counted from the middle of a square."""
+    return _within(periods - nearest_integer(periods), 0.25, PERIOD * per_footprint)
 
 
 @inline
 def _draw_ground(canvas: np.ndarray, view: View, race: Any, last_row: int) -> None:
     _, rows, columns = canvas.shape
-    per_x = 1 / _footprint(view.cos / view.scale_x, view.sin / view.scale_y)
-    per_y = 1 / _footprint(view.sin / view.scale_x, view.cos / view.scale_y)
+    per_x, per_y = _pixels_a_unit(view)
     grass = (race["grass"][0], race["grass"][1], race["grass"][2])
     lighter = (race["squares"][0] - grass[0], race["squares"][1] - grass[1], race["squares"][2] - grass[2])
+    (x0, y0), (x1, y1) = _to_world(view, 0.0, 0), _to_world(view, 1.0, 0)
+    across_x, across_y = np.float32((x1 - x0) / PERIOD), np.float32((y1 - y0) / PERIOD)
     for row in range(last_row):
-        for column in range(0, columns, WIDTH):
+        x, y = _to_world(view, 0.0, row)
+        left_x, left_y, pixels = np.float32(x / PERIOD - 0.25), np.float32(y / PERIOD - 0.25), ramp()
+        for column in range(0, columns, REGISTER):
+            squares = _in_squares(muladd(pixels, across_x, left_x), per_x)
+            squares, pixels = squares * _in_squares(muladd(pixels, across_y, left_y), per_y), pixels + REGISTER
+            for channel in range(3):
+                colour = muladd(squares, lighter[channel], grass[channel])
+                store(canvas, (channel * rows + row) * columns + column, colour)
+
+
+@inline
+def _draw_void(canvas: np.ndarray, view: View, last_row: int) -> None:
+    """Black, beyond the playfield."""
+    _, rows, columns = canvas.shape
+    per_x, per_y = _pixels_a_unit(view)
+    for row in range(last_row):
+        for column in range(0, columns, REGISTER):
             x, y = _to_world(view, ramp() + column, row)
-            squares = _in_squares(x, per_x) * _in_squares(y, per_y)
             field = _within(x, PLAYFIELD, per_x) * _within(y, PLAYFIELD, per_y)
             for channel in range(3):
-                colour = muladd(squares, lighter[channel], grass[channel]) * field
-                store(canvas, (channel * rows + row) * columns + column, colour)
+                at = (channel * rows + row) * columns + column
+                store(canvas, at, load(canvas, at) * field)
 
 
 @inline
@@ -193,7 +222,7 @@ def _flatten_car(canvas: np.ndarray, view: View) -> None:
 @inline
 def _develop(canvas: np.ndarray, frame: np.ndarray) -> None:
     plane = canvas.shape[1] * canvas.shape[2]
-    for at in range(0, plane, WIDTH):
+    for at in range(0, plane, REGISTER):
         store_rgb(
             frame,
             3 * at,
