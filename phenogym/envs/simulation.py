@@ -63,9 +63,11 @@ class Simulation(ABC):
     """How many lanes the evaluator should run at once."""
 
     is_light: ClassVar[bool] = False
-    """Whether a batch of its episodes takes less time than starting a worker does."""
+    """Whether a batch of its episodes may take less time than sending it to workers does."""
     slow_to_open: ClassVar[bool] = False
     """Whether a worker should keep it from one job to the next."""
+    can_hold: ClassVar[bool] = False
+    """Whether it has `hold`, which spares a run the observations that its agent does not look at."""
     timelines: ClassVar[Mapping[str, Timeline]] = {}
     """The keys of `info` that a report should chart over an episode."""
     exports: ClassVar[tuple[str, ...]] = ()
@@ -98,6 +100,13 @@ class Simulation(ABC):
     def step(self, lanes: np.ndarray, actions: Any) -> None:
         """Apply ``actions[lane]`` to each lane, and set its `observations`, `rewards` and `ended`."""
 
+    def hold(self, lanes: np.ndarray, actions: Any, steps: int) -> np.ndarray:
+        """That many of `step`, with `rewards` as their sum. Returns how many each lane took before it ended.
+
+        The observation may differ in details from that of single steps, so a score that is reported never uses this.
+        """
+        raise NotImplementedError
+
     def info(self) -> dict[str, np.ndarray]:
         """Gymnasium's ``info``, by lane. The evaluator reads ``is_success``, ``behaviour`` and ``blew_up``."""
         return {}
@@ -128,6 +137,8 @@ class Simulation(ABC):
         """Actions by lane in the array form that `step` takes. Kernels check no bounds, so this must."""
         space = self.action_space
         array = np.asarray(actions)
+        if type(space) is spaces.Box and array.dtype == space.dtype and array.shape[1:] == space.shape:
+            return np.ascontiguousarray(array)  # the usual case, for which the checks below take longer than a step
         if array.ndim == 1 and space.shape == (1,):
             array = array[:, None]
         if array.shape[1:] != space.shape or array.dtype.kind not in "biuf":
@@ -135,9 +146,7 @@ class Simulation(ABC):
                 f"An action must be numbers of shape {space.shape}, as in {space!s:.80}; got {_shown(array)}, "
                 f"of shape {array.shape[1:]}."
             )
-        if isinstance(space, spaces.Discrete) and not (
-            array.dtype.kind in "iu" and array.min() >= space.start and array.max() < space.start + space.n
-        ):
+        if isinstance(space, spaces.Discrete) and not (array.dtype.kind in "iu" and _are_within(array, space)):
             last = space.start + space.n - 1
             raise InputError(f"An action must be a whole number from {space.start} to {last}; got {_shown(array)}.")
         if isinstance(space, spaces.MultiDiscrete) and not (
@@ -151,9 +160,14 @@ class Simulation(ABC):
         array = self.as_actions(actions)
         if len(array) != len(self.rewards):
             raise InputError(f"Got {len(array)} actions for {len(self.rewards)} environments. Give one each.")
-        if np.isnan(array).any():
+        if array.dtype.kind == "f" and np.isnan(array).any():
             raise InputError("An action holds NaN. Check the policy's weights and inputs.")
         return array
+
+
+def _are_within(actions: np.ndarray, space: spaces.Discrete) -> bool:
+    low, high = (actions.item(),) * 2 if len(actions) == 1 else (actions.min(), actions.max())  # NumPy is slow on one
+    return bool(space.start <= low and high < space.start + space.n)
 
 
 def _shown(actions: np.ndarray) -> str:

@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -26,8 +27,16 @@ _log: TextIO | None = None
 def start_worker(folder: Path, parent: int) -> None:
     global _log
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
+    signal.signal(signal.SIGTERM, partial(_on_sigterm, os.getpid(), folder))
     threading.Thread(target=_follow, args=(parent, folder), daemon=True).start()
     _log = (folder / str(os.getpid())).open("w", encoding="utf-8")
+
+
+def _on_sigterm(worker: int, folder: Path, number: int, _: object) -> None:
+    """The parent may have had one too, and then cannot clear up. A child that a worker forks has this handler also."""
+    if os.getpid() == worker:
+        shutil.rmtree(folder, ignore_errors=True)
+    os._exit(128 + number)
 
 
 def _follow(pid: int, folder: Path) -> None:
@@ -68,7 +77,7 @@ def watching(what: object, seconds: float) -> Iterator[None]:
 
 def find_hang(folder: Path) -> EvaluationTimeout | None:
     """The error for a worker that ended itself, with the stack that it was stuck in."""
-    for path in folder.iterdir():
+    for path in folder.glob("*"):
         message, fired, stacks = path.read_text(encoding="utf-8").partition("\nTimeout (")
         if fired:
             main_thread = stacks.strip().split("\n\n")[-1].splitlines()[1:6]

@@ -15,12 +15,14 @@ from typing import Any
 
 import numpy as np
 
+from phenogym.envs.doom.caller import Caller
 from phenogym.envs.doom.scenario import vary
 from phenogym.errors import EngineCrash, require
 
 SKILL = 4  # the authors ask for 5, which their version of ViZDoom held to 4
 FIRST_TIC = 14
 BUTTONS = ([0, 0], [1, 0], [0, 1])  # idle, left, right
+ROOMY_HEAP = 8_000_000  # bytes
 _starting = threading.Lock()
 
 
@@ -37,7 +39,11 @@ class Engine:
             [sys.executable, "-P", Path(__file__).with_name("guardian.py"), folder, str(folder.stat().st_ctime)],
             stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True,
         )  # fmt: skip
-        self.close = weakref.finalize(self, _close, game, folder, guardian, os.getpid())
+        self._caller = Caller(folder)
+        self.close = weakref.finalize(self, _close, game, self._caller, folder, guardian, os.getpid())
+        # ViZDoom allocates each screen anew. Until glibc has freed a far larger block, it may hand that memory back to
+        # the system after every step, which nearly doubles a step's time.
+        np.empty(ROOMY_HEAP, np.uint8)
 
         shipped = Path(vizdoom.scenarios_path)
         (folder / "take_cover.wad").write_bytes(vary((shipped / "take_cover.wad").read_bytes(), walls, floor))
@@ -61,7 +67,7 @@ class Engine:
         guardian.stdin.flush()
 
     def begin(self, seed: int) -> np.ndarray:
-        self.game.set_seed(seed)
+        self._call(self.game.set_seed, seed)
         self._call(self.game.new_episode)
         return self.game.get_state().screen_buffer
 
@@ -73,19 +79,21 @@ class Engine:
 
     def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return method(*arguments)
+            return self._caller(method, *arguments)
         except (self._vizdoom.ViZDoomUnexpectedExitException, self._vizdoom.ViZDoomErrorException) as error:
             raise EngineCrash(f"The Doom engine stopped: {error} Make the environment again.") from error
 
 
-def _close(game: Any, folder: Path, guardian: subprocess.Popen, owner: int) -> None:
+def _close(game: Any, caller: Caller, folder: Path, guardian: subprocess.Popen, owner: int) -> None:
     if os.getpid() != owner:  # a forked child shares the engine, and must leave it to its parent
         return
     try:
-        was_running = game.is_running()
-        game.close()
-        if was_running:  # otherwise it may have left files, and the folder tells the guardian to look
-            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(EngineCrash):
+            was_running = game.is_running()
+            caller(game.close)
+            if was_running:  # otherwise it may have left files, and the folder tells the guardian to look
+                shutil.rmtree(folder, ignore_errors=True)
     finally:
+        caller.stop()
         with suppress(OSError):
             guardian.communicate()

@@ -6,6 +6,7 @@ happens however the owner ends. It runs as a script, so that it starts without i
 
 import os
 import shutil
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -46,6 +47,8 @@ def guard(folder: Path, began: float) -> None:
 
 
 if __name__ == "__main__":
+    # A scheduler such as SLURM ends a job by sending this to all its processes, and waits a while before it kills.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     # Leave the owner's family, since whatever kills a worker kills its descendants too.
     if hasattr(os, "fork") and os.fork():
         os._exit(0)

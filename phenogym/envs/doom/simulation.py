@@ -33,7 +33,7 @@ class TakeCoverSimulation(Simulation):
     Options = TakeCoverOptions
     options: TakeCoverOptions
     max_lanes = 1  # engines take turns, so more of them are no faster
-    slow_to_open = True
+    slow_to_open = can_hold = True
 
     def __init__(self, options: TakeCoverOptions, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)
@@ -56,8 +56,16 @@ class TakeCoverSimulation(Simulation):
             self._show(lane, self._engines[lane].begin(int(generators[lane].integers(2**32))))
 
     def step(self, lanes: np.ndarray, actions: Any) -> None:
+        self._play(lanes, actions, self.options.frame_skip)
+
+    def hold(self, lanes: np.ndarray, actions: Any, steps: int) -> np.ndarray:
+        """The game is the same. But after a hit, the face in the status bar depends on which tics were drawn."""
+        self._play(lanes, actions, steps * self.options.frame_skip)
+        return np.ceil(self.rewards / self.options.frame_skip).astype(np.int64)
+
+    def _play(self, lanes: np.ndarray, actions: Any, most_tics: int) -> None:
         for lane in lanes.tolist():
-            tics = min(self.options.frame_skip, max(TICS - self._tics[lane], 1))
+            tics = min(most_tics, max(TICS - self._tics[lane], 1))
             self.rewards[lane], screen = self._engines[lane].act(actions[lane], tics)
             self._tics[lane] += tics
             self.expired[lane] = expired = screen is not None and self._tics[lane] >= TICS
