@@ -11,7 +11,7 @@ from mujoco.batch import Batch
 import phenogym
 from benchmarks.measure import evolution, median_seconds, population_steps_per_second, row
 from phenogym.envs.quadruped.engines import substeps_of
-from phenogym.envs.quadruped.robot import load_model
+from phenogym.envs.quadruped.robot import V1
 
 QUADRUPED = "phenogym/Quadruped-v0"
 ROBOTS = 100
@@ -32,7 +32,7 @@ def play(policy: Any) -> tuple[list[np.ndarray], dict[str, Any]]:
 
 def overhead() -> None:
     """Every robot has the same gait, so that both sides solve the same contacts."""
-    policy, model = phenogym.load_policy("zoo:quadruped-hyperneat"), load_model()
+    policy, model = phenogym.load_policy("zoo:quadruped-hyperneat"), V1.model()
     targets, batch = play(policy)[0], Batch(model, ROBOTS, nthread=1)
     lanes, substeps = np.arange(ROBOTS), substeps_of(model.opt.timestep)
 

@@ -14,6 +14,7 @@ def register_environments() -> None:
     _register("Boxes", "boxes", "Boxes", reward_threshold=2137.5)
     _register("Foraging", "foraging", "Foraging", max_episode_steps=400)
     _register("Quadruped", "quadruped", "Quadruped", max_episode_steps=300)
+    _register("Quadruped", "quadruped", "ServoQuadruped", version=1, max_episode_steps=300)
     _register("Checkers", "checkers", "Checkers", max_episode_steps=10_000_000)
     _register("Picture", "picture", "Picture")
     _register("SoftBotDesign", "softbot", "Design")
@@ -28,11 +29,13 @@ def register_environments() -> None:
     )  # fmt: skip
 
 
-def _register(name: str, folder: str, stem: str, variants: dict[str, Any] | None = None, **spec: Any) -> None:
+def _register(
+    name: str, folder: str, stem: str, variants: dict[str, Any] | None = None, version: int = 0, **spec: Any
+) -> None:
     """Each of `variants` is an option that, at that value, has an id of its own."""
     for option, value in [("", None), *(variants or {}).items()]:
         gym.register(
-            f"{NAMESPACE}/{name}{option.title()}-v0",
+            f"{NAMESPACE}/{name}{option.title()}-v{version}",
             entry_point=f"phenogym.envs.{folder}.env:{stem}Env",
             vector_entry_point=f"phenogym.envs.{folder}.env:{stem}VectorEnv",
             kwargs={option: value} if option else {},

@@ -49,7 +49,7 @@ def kinematics(build, pose, leg):
 
 
 def test_kinematics_match_mujoco_and_scipy():
-    model, rng = robot.load_model(), np.random.default_rng(0)
+    model, rng = robot.V0.model(), np.random.default_rng(0)
     data, build = mujoco.MjData(model), robot.Build.of(model)
     for _ in range(20):
         turn = Rotation.random(rng=rng)

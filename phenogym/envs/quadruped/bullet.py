@@ -11,10 +11,41 @@ from phenogym.envs.quadruped.robot import CONTROL_STEP, FIRST_ANGLE, JOINTS
 from phenogym.errors import InputError, require
 
 TIME_STEP = 0.001  # that of the published runs, whose solver was of the same kind
+LONGEST_SERVO_STEP = 0.001
 TORQUE_LIMIT = 100.0  # N·m; Bullet's motors need one
 TORSO, FIRST_LINK = 1, 2  # MuJoCo's numbers for those bodies, and for their one geom each
 _LINKS = list(range(len(JOINTS)))
 _UNTURNED = (0, 0, 0, 1)
+
+
+class _UnboundedMotors:
+    """Bullet's joints have no rotor inertia, so the lag that it causes is put into the motors' commands."""
+
+    def __init__(self, model: Any, time_step: float) -> None:
+        self._gains = model.actuator_biasprm[:, 1] / model.actuator_biasprm[:, 2]
+        lags = model.dof_armature[-model.nu :] / -model.actuator_biasprm[:, 2]
+        self._easing = np.minimum(time_step / lags, 1)
+
+    def command(self, bullet: Any, errors: np.ndarray, speeds: np.ndarray) -> dict[str, Any]:
+        """`speeds` are those last asked for, and are updated."""
+        speeds += self._easing * (self._gains * errors - speeds)
+        limits = [TORQUE_LIMIT] * len(_LINKS)
+        return {"controlMode": bullet.VELOCITY_CONTROL, "forces": limits, "targetVelocities": speeds.tolist()}
+
+
+class _Servos:
+    """MuJoCo's law. The damping is the joints' own."""
+
+    def __init__(self, model: Any, time_step: float) -> None:
+        if time_step > LONGEST_SERVO_STEP:
+            raise InputError(
+                f"In PyBullet the servos are unstable at that time_step. Use at most {LONGEST_SERVO_STEP}."
+            )
+        self._gains, self._stall = model.actuator_gainprm[:, 0], model.actuator_forcerange[:, 1]
+
+    def command(self, bullet: Any, errors: np.ndarray, speeds: np.ndarray) -> dict[str, Any]:
+        torques = np.minimum(np.maximum(self._gains * errors, -self._stall), self._stall)
+        return {"controlMode": bullet.TORQUE_CONTROL, "forces": torques.tolist()}
 
 
 class BulletEngine:
@@ -23,10 +54,9 @@ class BulletEngine:
     def __init__(self, model: Any, lanes: int, time_step: float | None) -> None:
         pybullet = require("pybullet", 'engine = "bullet"', "bullet")
         self._bullet, self._model, self._substeps = pybullet, model, substeps_of(time_step or TIME_STEP)
-        self._gains = model.actuator_biasprm[:, 1] / model.actuator_biasprm[:, 2]
-        # Bullet's joints have no rotor inertia, so the lag that it causes is put into the motors' commands.
-        lags = model.dof_armature[-model.nu :] / -model.actuator_biasprm[:, 2]
-        self._easing = np.minimum(CONTROL_STEP / self._substeps / lags, 1)
+        self._motors = (_Servos if model.actuator_forcelimited.all() else _UnboundedMotors)(
+            model, CONTROL_STEP / self._substeps
+        )
         self._worlds: dict[int, dict[str, int]] = {}
         weakref.finalize(self, _disconnect, pybullet, self._worlds)
         self._robots = [0] * lanes
@@ -45,11 +75,8 @@ class BulletEngine:
         for lane in lanes:
             world, robot, pose, speeds = self._worlds[lane], self._robots[lane], self.poses[lane], self._speeds[lane]
             for _ in range(self._substeps):
-                speeds += self._easing * (self._gains * (self.targets[lane] - pose[FIRST_ANGLE:]) - speeds)
-                bullet.setJointMotorControlArray(
-                    robot, _LINKS, bullet.VELOCITY_CONTROL, forces=[TORQUE_LIMIT] * len(_LINKS),
-                    targetVelocities=speeds.tolist(), **world,
-                )  # fmt: skip
+                command = self._motors.command(bullet, self.targets[lane] - pose[FIRST_ANGLE:], speeds)
+                bullet.setJointMotorControlArray(robot, _LINKS, **command, **world)
                 bullet.stepSimulation(**world)
                 pose[FIRST_ANGLE:] = [state[0] for state in bullet.getJointStates(robot, _LINKS, **world)]
             position, (*axis, w) = bullet.getBasePositionAndOrientation(robot, **world)
@@ -85,10 +112,12 @@ class BulletEngine:
             **world,
         )  # fmt: skip
         pairs = {frozenset(pair) for pair in zip(model.pair_geom1, model.pair_geom2, strict=True)}
+        # In a call of its own: with either of these, PyBullet applies all else in the call to the torso.
+        bullet.changeDynamics(robot, -1, linearDamping=0, angularDamping=0, **world)
         for body in range(TORSO, model.nbody):
             link = body - FIRST_LINK
             bullet.changeDynamics(
-                robot, link, localInertiaDiagonal=model.body_inertia[body].tolist(), linearDamping=0, angularDamping=0,
+                robot, link, localInertiaDiagonal=model.body_inertia[body].tolist(),
                 lateralFriction=model.pair_friction[0, 0], **world,
             )  # fmt: skip
             for other in range(body):
@@ -99,6 +128,8 @@ class BulletEngine:
             if model.jnt_limited[1 + link]:
                 low, high = model.jnt_range[1 + link]
                 bullet.changeDynamics(robot, link, jointLowerLimit=low, jointUpperLimit=high, **world)
+            bullet.changeDynamics(robot, link, jointDamping=model.dof_damping[-model.nu + link], **world)
+            bullet.setJointMotorControl2(robot, link, bullet.VELOCITY_CONTROL, force=0, **world)  # Bullet's own brake
             bullet.resetJointState(robot, link, pose[FIRST_ANGLE + link], **world)
         return robot
 

@@ -13,6 +13,7 @@ from phenogym.envs.quadruped.robot import (
     JOINTS,
     LEGS,
     Build,
+    Point,
     attitude,
     height_of,
     leg_points,
@@ -34,17 +35,20 @@ LANE = np.dtype(
         ("fell", "?"), ("jittered", "?"), ("blew_up", "?"), ("bad_action", "?"),
         ("touching", "u1", _LEGS), ("reach", "f8", _LEGS), ("stride", "f8", _LEGS), ("products", "f8", (_LEGS, _LEGS)),
         ("faulty", "u1", _JOINTS), ("failing", "u1", _JOINTS), ("sizes", "f8", _JOINTS), ("held", "f8", _JOINTS),
-        ("direction", "i8", _JOINTS),
+        ("direction", "i8", _JOINTS), ("stance", "i8", _LEGS),
     ],
     align=True,
 )  # fmt: skip
-"""A lane's state. A `faulty` joint is `failing` from the onset on. `reach` is how far ahead each foot is."""
+"""A lane's state. A `faulty` joint is `failing` from the onset on. `reach` is how far ahead each foot is, and
+`stance` how many steps it has spent on the floor."""
 
 
 class Rules(NamedTuple):
     fault: int
     onset: int  # steps
     max_reversals: int
+    reach: Point
+    lock_gain: float
 
 
 @kernel
@@ -58,13 +62,14 @@ def command(
             action, angle = actions[lane, joint], poses[lane, FIRST_ANGLE + joint]
             if math.isnan(action):
                 state["bad_action"], action = True, 0
-            target = math.pi * min(max(action, -1), 1)
+            target = rules.reach[joint % 3] * min(max(action, -1), 1)
             error = target - _sensed(state, rules, joint, angle)
             if abs(error) > DEAD_ZONE:
                 state["reversals"] += error * state["direction"][joint] < 0
                 state["direction"][joint] = 1 if error > 0 else -1
             if state["failing"][joint]:
-                target = spoil(rules.fault, state["sizes"][joint], target, angle, state["held"][joint], streams, lane)
+                size, held = state["sizes"][joint], state["held"][joint]
+                target = spoil(rules.fault, size, target, angle, held, rules.lock_gain, streams, lane)
             targets[lane, joint] = target
         state["steps"] += 1
 
@@ -110,6 +115,7 @@ def _sense(state: np.ndarray, rules: Rules, build: Build, pose: np.ndarray, obse
         hip, knee, foot = leg_points(build, pose, leg)
         lowest = min(lowest, min(height_of(hip, pose, up), height_of(knee, pose, up)) - build.radius)
         state["touching"][leg] = height_of(foot, pose, up) < build.radius + TOUCH
+        state["stance"][leg] += state["touching"][leg]
         state["stride"][leg] = foot[0] - state["reach"][leg] if state["steps"] > SETTLING else 0.0
         state["reach"][leg] = foot[0]
         for joint in range(3 * leg, 3 * leg + 3):

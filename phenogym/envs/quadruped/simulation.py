@@ -12,7 +12,7 @@ from phenogym.compiled.streams import new_streams
 from phenogym.envs.quadruped.bullet import BulletEngine
 from phenogym.envs.quadruped.engines import Engine, MujocoEngine
 from phenogym.envs.quadruped.faults import FaultOptions
-from phenogym.envs.quadruped.robot import CONTROL_STEP, FIRST_ANGLE, JOINTS, LEGS, Build, load_model
+from phenogym.envs.quadruped.robot import CONTROL_STEP, FIRST_ANGLE, JOINTS, LEGS, V0, V1, Build, Robot
 from phenogym.envs.quadruped.rules import LANE, SENSOR_LIMIT, Rules, command, judge
 from phenogym.envs.simulation import Generators, Simulation, Timeline
 from phenogym.envs.window import Viewer
@@ -33,10 +33,18 @@ class QuadrupedOptions(FaultOptions):
     """Each joint starts up to this many degrees from straight."""
     max_reversals: Annotated[int, Field(ge=0, le=10**12)] = 960
     """More changes of direction than this, over all joints, end the episode and forfeit it; 0 for no limit."""
+    behaviour: Literal["position", "duty"] = "position"
+    """The descriptor for novelty and MAP-Elites: the torso's x and y, or each foot's share of time on the floor."""
+
+
+class ServoOptions(QuadrupedOptions):
+    start_jitter: Annotated[float, Field(ge=0, le=20)] = 5.0
+    """Each joint starts up to this many degrees from straight."""
 
 
 class QuadrupedSimulation(Simulation):
-    Options = QuadrupedOptions
+    robot: ClassVar[Robot] = V0
+    Options: ClassVar[type[QuadrupedOptions]] = QuadrupedOptions
     options: QuadrupedOptions
     timelines: ClassVar = {"footfall": Timeline("Footfall", tuple(leg.replace("_", " ") for leg in LEGS))}
     geometry = Geometry(inputs=Layer(sheet=(4, 5)), hidden=(Layer(sheet=(4, 5)),), outputs=Layer(sheet=(4, 3)))
@@ -48,15 +56,16 @@ class QuadrupedSimulation(Simulation):
         self.observations = np.zeros((lanes, 5 * len(LEGS)), np.float32)
         varying = options.faulty_joints and (options.redraw_faults or options.fault == "noise")
         self.deterministic = not (options.start_jitter or varying)
-        model = load_model()
+        model = self.robot.model()
         self.engine: Engine = (BulletEngine if options.engine == "bullet" else MujocoEngine)(
             model, lanes, options.time_step
         )
         if options.engine == "bullet":
             self.max_lanes = 1  # worlds are large, and take turns
         self._build, self._start = Build.of(model), model.qpos0.copy()
-        self._rules = Rules(options.kind, math.ceil(options.fault_onset / CONTROL_STEP - 1e-6), options.max_reversals)
-        self._faults = options.draw(np.random.default_rng(options.fault_seed))
+        onset = math.ceil(options.fault_onset / CONTROL_STEP - 1e-6)
+        self._rules = Rules(options.kind, onset, options.max_reversals, self.robot.reach, self.robot.lock_gain)
+        self._faults = options.draw(np.random.default_rng(options.fault_seed), self.robot)
         self._states, self._streams = np.zeros(lanes, LANE), np.zeros(lanes, np.uint64)
 
     def reset(self, lanes: np.ndarray, generators: Generators) -> None:
@@ -67,7 +76,7 @@ class QuadrupedSimulation(Simulation):
             poses[row, FIRST_ANGLE:] += np.radians(self.options.start_jitter) * rng.uniform(-1, 1, len(JOINTS))
             self._streams[lane] = new_streams(rng, 1)[0]
             if self.options.redraw_faults:
-                states["faulty"][row], states["sizes"][row] = self.options.draw(rng)
+                states["faulty"][row], states["sizes"][row] = self.options.draw(rng, self.robot)
         self._states[lanes] = states
         self.engine.reset(lanes, poses)
         self._judge(lanes)
@@ -80,7 +89,9 @@ class QuadrupedSimulation(Simulation):
     def info(self) -> dict[str, np.ndarray]:
         states = self._states
         switches = {"footfall": states["touching"] > 0, "faulty": states["failing"] > 0}
-        return {name: states[name] for name in _REPORTED} | switches | {"behaviour": states["place"][:, :2]}
+        is_duty = self.options.behaviour == "duty"
+        behaviour = states["stance"] / (states["steps"][:, None] + 1) if is_duty else states["place"][:, :2]
+        return {name: states[name] for name in _REPORTED} | switches | {"behaviour": behaviour}
 
     def draw(self, lane: int) -> np.ndarray:
         state = self._states[lane]
@@ -94,7 +105,7 @@ class QuadrupedSimulation(Simulation):
 
         if not has_display():  # Gymnasium's checker tries every render mode, on servers too
             return super().open_window(title, fps)
-        return MujocoViewer(fps, lambda: (self.engine.poses[0], self._states["failing"][0] > 0))
+        return MujocoViewer(self.robot, fps, lambda: (self.engine.poses[0], self._states["failing"][0] > 0))
 
     def close(self) -> None:
         self.engine.close()
@@ -109,4 +120,8 @@ class QuadrupedSimulation(Simulation):
     def _painter(self) -> "Painter":
         from phenogym.envs.quadruped.drawing import Painter
 
-        return Painter()
+        return Painter(self.robot)
+
+
+class ServoSimulation(QuadrupedSimulation):
+    robot, Options = V1, ServoOptions
