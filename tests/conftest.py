@@ -29,6 +29,15 @@ def no_wait_for_the_disk(monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
+@pytest.fixture(autouse=True)
+def workers_are_always_used(monkeypatch, request):
+    """The tests' evaluations are so short that they would stay in this process, whatever workers they ask for."""
+    from phenogym.evaluation.evaluator import Evaluator
+
+    if not request.module.__name__.endswith("test_pace"):
+        monkeypatch.setattr(Evaluator, "_may_stay_here", lambda *_: False)
+
+
 @pytest.fixture
 def kept_engine(monkeypatch):
     """Keeps Doom's engine from one evaluation to the next, as a worker does, since it is slow to start."""

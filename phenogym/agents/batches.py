@@ -81,6 +81,26 @@ class NetworkPolicies:
         return {name: value for name, value in vars(self).items() if name != "pipeline"}
 
 
+class HeldPolicies(NetworkPolicies):
+    """They decide at an episode's first step and at every `repeat` from then on, and hold their actions in between."""
+
+    def __init__(self, agent: "Agent", networks: "Networks", repeat: int) -> None:
+        super().__init__(agent, networks)
+        self.repeat = repeat
+
+    def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
+        super().reset(members, seeds)
+        self._steps = 0
+
+    decide = NetworkPolicies.act
+
+    def act(self, lanes: np.ndarray, observations: Any) -> Any:
+        if self._steps % self.repeat == 0:
+            self._actions = self.decide(lanes, observations)
+        self._steps += 1
+        return self._actions
+
+
 @dataclass(frozen=True)
 class Meter:
     """Sums the moments of each episode's observations, from which `Scaling.updated` goes on.

@@ -12,6 +12,7 @@ import numpy as np
 
 from phenogym.agents.base import Agent
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.display import Displayed
 from phenogym.errors import InputError
 from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.candidates import Candidates, GenomeCandidates, PolicyCandidates
@@ -27,7 +28,7 @@ MAX_SEED = 2**63 - 1
 
 
 @dataclass(frozen=True, eq=False)
-class EvaluationResult:
+class EvaluationResult(Displayed):
     """One policy's episodes, in the order of their seeds."""
 
     returns: np.ndarray
@@ -80,6 +81,11 @@ def describe_score(summary: dict[str, Any]) -> str:
 
 def finite_or_none(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None
+
+
+def finite_mean(values: np.ndarray) -> float | None:
+    finite = values[np.isfinite(values)]
+    return finite_or_none(finite.mean()) if len(finite) else None
 
 
 def evaluate(

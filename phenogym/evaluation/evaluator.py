@@ -1,12 +1,14 @@
 """Splits an evaluation into jobs, and puts their results back in order."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from phenogym.evaluation.candidates import Candidates
+from phenogym.evaluation.candidates import Candidates, GenomeCandidates
 from phenogym.evaluation.jobs import Episodes, Job, Rules
+from phenogym.evaluation.pace import Pace
 from phenogym.evaluation.rollout import run_job
 from phenogym.evaluation.task import Task
 from phenogym.evaluation.workers import Workers, check_count
@@ -18,6 +20,7 @@ MAX_EPISODES = 10_000_000
 class Evaluator:
     task: Task
     workers: Workers = field(default_factory=Workers)
+    pace: Pace = field(default_factory=Pace)
 
     def run(
         self, candidates: Candidates, seeds: Sequence[int], numbers: Sequence[int] | None = None,
@@ -30,5 +33,15 @@ class Evaluator:
         whole = Job(
             self.task, candidates, members, list(seeds) * count, numbers or range(count), timeout, rules or Rules()
         )
+        if self._may_stay_here(candidates) and self.pace.stays_here(len(members), self.task.max_lanes):
+            started, played = time.perf_counter(), run_job(whole)
+            self.pace.record(len(members), time.perf_counter() - started)
+            return played.by_candidate(count)
         jobs = [whole.part(*span) for span in self.workers.spans(len(members), whole.width)]
         return Episodes.join(self.workers.map(run_job, jobs)).by_candidate(count)
+
+    def _may_stay_here(self, candidates: Candidates) -> bool:
+        """A user's own policy, a timeout and an executor always get the workers that were asked for."""
+        is_light = self.task.native is not None and self.task.native.kind.is_light
+        is_free = self.workers.executor is None and self.workers.timeout is None
+        return is_light and is_free and isinstance(candidates, GenomeCandidates)

@@ -29,14 +29,18 @@ class Episodes:
     """Of each episode's observations: see `Meter`."""
 
     @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
+    def join(cls, parts: Sequence[Self], axis: int = 0) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         if any(part.successes is not None for part in parts):  # some environments mention success only when it comes
             parts = [
-                part if part.successes is not None else replace(part, successes=np.zeros(len(part.returns), bool))
+                part if part.successes is not None else replace(part, successes=np.zeros_like(part.returns, bool))
                 for part in parts
             ]
         columns: Any = zip(*(vars(part).values() for part in parts), strict=True)
-        joined: Any = (None if any(rows is None for rows in column) else np.concatenate(column) for column in columns)
+        joined: Any = (
+            None if any(rows is None for rows in column) else np.concatenate(column, axis) for column in columns
+        )
         return cls(*joined)
 
     def by_candidate(self, count: int) -> Self:
@@ -56,6 +60,8 @@ class Rules(NamedTuple):
     """Keys of the last info to report."""
     measures: bool = False
     """Whether to report the moments of the observations."""
+    skips_frames: bool = False
+    """Whether a simulation may use `hold` for a policy that holds its actions."""
     endless_steps: int | None = None
     """With no time limit, an episode this long is an error."""
 

@@ -58,6 +58,10 @@ class Objective(ABC):
         """The statistics that the first generation is scaled by, and the steps that it took to measure them."""
         raise InputError(UNSCALED_TABLES)
 
+    def exact(self) -> "Objective":
+        """One that takes no short cut, and so gives the scores of `evaluate`."""
+        return self
+
     def brief(self) -> "Objective":
         """One that compiles the same kernels, at little cost."""
         return self
@@ -77,7 +81,8 @@ class EpisodeObjective(Objective):
 
     def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
         candidates = GenomeCandidates(blueprint.agent, genomes)
-        rules = self.rules._replace(measures=keeps_measuring(blueprint.agent)) if training else Rules()
+        whole = Rules(skips_frames=self.rules.skips_frames)
+        rules = self.rules._replace(measures=keeps_measuring(blueprint.agent)) if training else whole
         return Scores(self.evaluator.run(candidates, seeds, rules=rules._replace(endless_steps=ENDLESS_STEPS)))
 
     def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
@@ -89,6 +94,9 @@ class EpisodeObjective(Objective):
 
     def with_options(self, options: Mapping[str, Any]) -> Objective:
         return self._on(Task.resolve(self.evaluator.task, self.evaluator.task.kwargs | dict(options)))
+
+    def exact(self) -> Objective:
+        return replace(self, rules=Rules())
 
     def brief(self) -> Objective:
         return self._on(

@@ -54,6 +54,10 @@ _pool: _Pool | None = None
 _lock = threading.RLock()
 
 
+def is_running() -> bool:
+    return _pool is not None
+
+
 @atexit.register
 def shut_down() -> None:
     global _pool

@@ -1,4 +1,4 @@
-"""The lock-step loop, which plays one job's episodes in one process."""
+"""Plays one job's episodes in one process: in lock-step on a simulation, and else by the plain loop."""
 
 import time
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.batches import NetworkPolicies
+from phenogym.agents.batches import HeldPolicies, NetworkPolicies
 from phenogym.compiled import lean_kernel
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.errors import EngineCrash, InputError
@@ -76,9 +76,15 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
         policies.meter = meter
     policies.reset(wave.members, wave.seeds)
     deadline = time.monotonic() + wave.timeout
+    may_skip = wave.rules.skips_frames and simulation.can_hold and patience < 0
+    held = policies if may_skip and isinstance(policies, HeldPolicies) else None
     while len(lanes):
-        actions = policies.act(lanes, simulation.observations)
-        simulation.step(lanes, simulation.as_actions(actions))
+        if held:
+            steps = held.repeat if limit < 0 else min(held.repeat, limit - lengths.item(lanes[0]))
+            actions = simulation.as_actions(held.decide(lanes, simulation.observations))
+            lengths[lanes] += simulation.hold(lanes, actions, steps)[lanes] - 1  # the tally counts the last
+        else:
+            simulation.step(lanes, simulation.as_actions(policies.act(lanes, simulation.observations)))
         if min(len(simulation.observations), len(simulation.rewards), len(simulation.ended)) < count:
             raise InputError("A simulation must keep a row for every lane. Write into rewards[lanes], not rewards.")
         lanes = lanes[: _tally(lanes, simulation.rewards, simulation.ended, limit, patience, returns, lengths, losses)]

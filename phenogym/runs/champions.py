@@ -50,16 +50,16 @@ class Championship:
         return due and self.challenge(centre or best)
 
     def conclude(self) -> None:
-        """Give the last generation its challenge, if none was due."""
+        """Give the last generation its challenge, if none was due. It is not screened, since no other follows."""
         if self._contender is not None:
-            self.challenge(self._contender)
+            self.challenge(self._contender, screens=False)
 
-    def challenge(self, policy: EvolvedPolicy) -> bool:
+    def challenge(self, policy: EvolvedPolicy, screens: bool = True) -> bool:
         reigning, screened = self.validation, self._settings.screening_episodes
         seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + self._settings.validation_episodes)
         if self._deterministic:
             return self._crown_if_better(policy, self._play(policy, range(1)))
-        if reigning is not None and not reigning.failures and screened < len(seeds):
+        if screens and reigning is not None and not reigning.failures and screened < len(seeds):
             early = self._validate(policy, seeds[:screened])
             if early.fitness < reigning.returns[:screened].mean():
                 return False

@@ -127,6 +127,7 @@ class RunConfig:
     def _table(self) -> dict[str, Any]:
         fields, training = type(self.settings).model_fields, self.training.model_dump(mode="json", exclude_none=True)
         training["curriculum"] = [tagged(stage.model_dump(exclude_none=True)) for stage in self.training.curriculum]
+        training["training_env_kwargs"] = tagged(self.training.training_env_kwargs)
         settings = self.settings.stored()
         return {
             "format_version": FORMAT_VERSION,

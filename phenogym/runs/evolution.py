@@ -34,10 +34,11 @@ class Evolution:
         self.seconds = 0.0
         self.last: Round | None = None
         self._enter(0)
-        self.trainee = new_trainee(self.blueprint, objective, config.training, start)
+        self.trainee = new_trainee(self.blueprint, self._for_training, config.training, start)
 
     def _enter(self, stage: int) -> None:
         self.stage, self.objective = stage, self.objectives[stage]
+        self._for_training = _for_training(self.objective, self.config.training.training_env_kwargs)
         self.blueprint = self.objective.blueprint(self.config.agent, self.agent)
         self.championship = Championship(self.config.training, self.objective.deterministic, self._play)
 
@@ -70,7 +71,7 @@ class Evolution:
         self._carry_champion_over()
         self.generation += 1
         offer = partial(self.championship.offer, self.generation, self.steps)
-        self.last = done = self.trainee.advance(self.generation, self.objective, self._training_seeds, offer)
+        self.last = done = self.trainee.advance(self.generation, self._for_training, self._training_seeds, offer)
         self.steps += done.steps
         self.evaluations += len(done.fitness)
         finite, validation = done.fitness[np.isfinite(done.fitness)], self.championship.validation
@@ -78,7 +79,7 @@ class Evolution:
         record = {
             "generation": self.generation,
             "best": finite_or_none(finite.max()) if len(finite) else None,
-            "mean": finite_or_none(finite.mean()) if len(finite) else None,
+            "mean": done.mean,
             "champion": finite_or_none(validation.fitness),
             "steps": self.steps,
             "evaluations": self.evaluations,
@@ -106,15 +107,16 @@ class Evolution:
 
     def _move_to(self, stage: int) -> None:
         self._enter(stage)
-        self.trainee.move_to(self.objective, self.blueprint)
+        self.trainee.move_to(self._for_training, self.blueprint)
 
     def _training_seeds(self) -> range:
         training = self.config.training
         first = first_seed(training.seed, self.generation)
-        return range(first, first + (1 if self.objective.deterministic else training.episodes))
+        return range(first, first + (1 if self._for_training.deterministic else training.episodes))
 
-    def _play(self, policy: EvolvedPolicy, seeds: range) -> EvaluationResult:
-        result = result_of(self.objective.score(policy.blueprint, policy.genome, seeds).episodes, 0)
+    def _play(self, policy: EvolvedPolicy, seeds: range, exactly: bool = False) -> EvaluationResult:
+        objective = self.objective.exact() if exactly else self.objective
+        result = result_of(objective.score(policy.blueprint, policy.genome, seeds).episodes, 0)
         self.steps += int(result.lengths.sum())
         return result
 
@@ -128,9 +130,8 @@ class Evolution:
         assert self.champion is not None and self.championship.validation is not None
         if self.objective.deterministic and not self.objective.task:  # another call might let it learn further
             return self.championship.validation
-        return self._play(
-            self.champion, range(1 if self.objective.deterministic else self.config.training.test_episodes)
-        )
+        seeds = range(1 if self.objective.deterministic else self.config.training.test_episodes)
+        return self._play(self.champion, seeds, exactly=True)
 
     def warm_up(self) -> None:
         """Run a brief generation and throw it away, so that a budget of time is not spent on compiling kernels."""
@@ -157,12 +158,20 @@ class Evolution:
 def _staged(first: Objective, curriculum: tuple[Stage, ...]) -> list[Objective]:
     objectives = [first]
     for number, stage in enumerate(curriculum, 2):
-        try:
-            objectives.append(objectives[-1].with_options(stage.env_kwargs))
-            if not first.interface.fits(objectives[-1].interface):
-                raise InputError(
-                    f"it maps {objectives[-1].interface}, not {first.interface}. Keep the spaces the same."
-                )
-        except InputError as error:
-            raise InputError(f"Stage {number} of the curriculum cannot be used: {error}") from None
+        objectives.append(_with_options(objectives[-1], stage.env_kwargs, f"Stage {number} of the curriculum"))
     return objectives
+
+
+def _for_training(objective: Objective, options: dict[str, Any]) -> Objective:
+    own = {name: value for name, value in options.items() if not (objective.task and name in objective.task.kwargs)}
+    return _with_options(objective, own, "training_env_kwargs") if own else objective
+
+
+def _with_options(objective: Objective, options: dict[str, Any], what: str) -> Objective:
+    try:
+        other = objective.with_options(options)
+        if not objective.interface.fits(other.interface):
+            raise InputError(f"it maps {other.interface}, not {objective.interface}. Keep the spaces the same.")
+    except InputError as error:
+        raise InputError(f"{what} cannot be used: {error}") from None
+    return other

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from phenogym.agents import agent_type
+from phenogym.agents.attention.agent import AttentionSettings
 from phenogym.agents.base import Agent
+from phenogym.agents.layers.agent import ImageSettings
 from phenogym.errors import InputError
 from phenogym.populations import neat_python
 from phenogym.populations.sources import read_start
@@ -15,8 +17,18 @@ from phenogym.runs.config import in_our_words, pop_table
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.settings import TrainingSettings
 from phenogym.search.settings import SearchSettings
-from phenogym.settings import overlaid, parse_toml, read_text, untagged
+from phenogym.search.strategies.settings import StrategySettings
+from phenogym.settings import Settings, overlaid, parse_toml, read_text, untagged
 from phenogym.storage import unused_path
+
+# The settings that presets may turn on, and that the first release did not have.
+LATER = ("validation_share", "alive_bonus", "keep_playing", "training_env_kwargs", "return_cap")
+LATER_OF_AGENTS: dict[type[Settings], tuple[str, ...]] = {
+    SearchSettings: ("scale_observations",),
+    StrategySettings: ("sigma_decay", "starts"),
+    ImageSettings: ("repeat",),
+    AttentionSettings: ("coarse_units", "mirror"),
+}
 
 
 @dataclass(frozen=True)
@@ -67,9 +79,10 @@ class Request:
 def _left_unsaid(agent: str) -> dict[str, Any]:
     """A run's file of format 1 lists all settings but those that came later, which were off."""
     own = agent_type(agent).Settings
-    later = {name: TrainingSettings.model_fields[name].default for name in ("validation_share", "alive_bonus")}
-    later = {name: value for name, value in later.items() if name not in own.model_fields}
-    return later | ({"scale_observations": False} if issubclass(own, SearchSettings) else {})
+    later = {name: TrainingSettings.model_fields[name].default for name in LATER if name not in own.model_fields}
+    for base, names in LATER_OF_AGENTS.items():
+        later |= {name: own.model_fields[name].default for name in names if issubclass(own, base)}
+    return later
 
 
 def _read_settings(path: str | Path) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The settings of a run itself, whatever its agent."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -44,6 +44,8 @@ class TrainingSettings(Settings):
     """Stop after the generation that reaches this much CPU time, over all workers. It differs from run to run."""
     episodes: EpisodeCount = 3
     """Episodes for each genome, on seeds that a generation shares. A deterministic environment plays one."""
+    keep_playing: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """After each of those, only this share of the genomes that played it, the best so far, play the next."""
     validation_episodes: EpisodeCount = 100
     """Episodes on which the champion is chosen."""
     screening_episodes: EpisodeCount = 10
@@ -54,8 +56,12 @@ class TrainingSettings(Settings):
     """A challenge waits while validation has taken more than this share of the run's steps."""
     alive_bonus: Annotated[float, Field(ge=-1e6, le=1e6)] = 0.0
     """Taken off each reward in an evolved agent's training episodes, so that standing still does not pay."""
+    return_cap: float | Literal["none"] = "none"
+    """An evolved agent's training episode counts for no more than this, so that being safe beats being fast."""
     patience: Annotated[int, Field(ge=0)] = 0
     """A training episode is cut off after this many negative rewards running; 0 for never."""
+    training_env_kwargs: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """Options for the training episodes alone, such as a smaller screen. Any that the run sets itself come first."""
     test_episodes: EpisodeCount = 100
     """Episodes on which the last champion is scored."""
     early_stop: bool = True
@@ -84,5 +90,8 @@ class TrainingSettings(Settings):
 
 CHANGEABLE = (*UNITS, "early_stop", "target", "test_episodes", "timeout", "tensorboard", "checkpoint_every")
 """The settings that a resumed run may change, since no saved state depends on them."""
-YIELDING = ("deterministic", "start_from", "curriculum", "checkpoint_every", "validation_share", "alive_bonus")
+YIELDING = (
+    "deterministic", "start_from", "curriculum", "checkpoint_every", "validation_share", "alive_bonus", "keep_playing",
+    "training_env_kwargs", "return_cap",
+)  # fmt: skip
 """The names that a plug-in agent may have among its own settings, since it was free to before the run had them."""

@@ -9,14 +9,14 @@ import numpy as np
 from phenogym.agents.blueprint import Blueprint
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError
-from phenogym.evaluation.api import EvaluationResult, result_of
+from phenogym.evaluation.api import EvaluationResult, finite_mean, result_of
 from phenogym.evaluation.learning import Learner
 from phenogym.evaluation.objectives import Objective
 from phenogym.evaluation.seeds import first_seed
 from phenogym.populations.population import Population
 from phenogym.populations.starts import Start
+from phenogym.runs.heats import Heats, check_droppable, in_heats
 from phenogym.runs.settings import TrainingSettings
-from phenogym.search.base import rankable
 from phenogym.storage import Arrays, nest, unnest
 
 Offer = Callable[[EvolvedPolicy, EvaluationResult | None, EvolvedPolicy | None], bool]
@@ -27,6 +27,7 @@ class Round(NamedTuple):
     """What a generation came to."""
 
     fitness: np.ndarray
+    mean: float | None
     steps: int
     seconds: float
     """Spent on breeding or learning."""
@@ -57,8 +58,10 @@ class Breeding:
     def __init__(
         self, blueprint: Blueprint, objective: Objective, settings: TrainingSettings, start: Start | None
     ) -> None:
-        self.population, self._whole_episodes = Population.of(blueprint, settings.seed, start), not settings.patience
-        self.population.held, self._alive_bonus = True, settings.alive_bonus
+        self.population = Population.of(blueprint, settings.seed, start)
+        self._whole_episodes = not (settings.patience or settings.training_env_kwargs)
+        self.population.held, self._settings = True, settings
+        check_droppable(settings.keep_playing, blueprint.agent)
 
     def advance(self, generation: int, objective: Objective, seeds: Callable[[], range], offer: Offer) -> Round:
         population, measuring_steps = self.population, 0
@@ -68,14 +71,13 @@ class Breeding:
             )
             population.rescale(scaling)
         blueprint, genomes = population.blueprint, population.genomes
-        played, improved = objective.score(
-            blueprint, genomes, range(1) if objective.deterministic else seeds(), training=True
+        (played, improved), fitness, finishers, mean = self._score(
+            objective, range(1) if objective.deterministic else seeds()
         )
         with np.errstate(invalid="ignore", over="ignore"):
-            fitness = rankable((played.returns - self._alive_bonus * played.lengths).mean(axis=1))
             further = [] if played.objectives is None else [played.objectives.mean(axis=1)]
             behaviours = None if played.behaviours is None else played.behaviours.mean(axis=1)
-        best, scored = int(fitness.argmax()), improved or genomes
+        best, scored = int(finishers[fitness[finishers].argmax()]), improved or genomes
         centre = None if objective.deterministic else population.centre()
         crowned = offer(
             EvolvedPolicy.of(blueprint, scored.take([best])),
@@ -89,7 +91,14 @@ class Breeding:
         if played.moments is not None and (agent := blueprint.agent).scaling:
             population.rescale(agent.scaling.updated(played.moments.sum(axis=(0, 1)), agent.scaling_table))
         steps, seconds = measuring_steps + int(played.lengths.sum()), time.perf_counter() - started
-        return Round(fitness, steps, seconds, summary, lambda: EvolvedPolicy.members(blueprint, scored))
+        return Round(fitness, mean, steps, seconds, summary, lambda: EvolvedPolicy.members(blueprint, scored))
+
+    def _score(self, objective: Objective, seeds: range) -> Heats:
+        blueprint, genomes = self.population.blueprint, self.population.genomes
+        return in_heats(
+            lambda genomes, seeds: objective.score(blueprint, genomes, seeds, training=True),
+            genomes, seeds, self._settings,
+        )  # fmt: skip
 
     def move_to(self, objective: Objective, blueprint: Blueprint) -> None:
         self.population.move_to(blueprint)
@@ -132,7 +141,7 @@ class Learning:
         lesson = self._learner.learn(generation, seeds().start)
         seconds = time.perf_counter() - started
         offer(EvolvedPolicy.of(self._blueprint, self._learner.centre()), None, None)
-        return Round(lesson.returns, lesson.steps, seconds, {})
+        return Round(lesson.returns, finite_mean(lesson.returns), lesson.steps, seconds, {})
 
     def move_to(self, objective: Objective, blueprint: Blueprint) -> None:
         learned = self._learner.state()

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from phenogym.agents import agent_type
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.agents.layers.agent import ImageSettings
 from phenogym.errors import InputError
 from phenogym.evaluation.objectives import blueprint_on
 from phenogym.evaluation.task import EnvLike, Task, Wrappers
@@ -23,9 +24,13 @@ def policy_from_weights(
     settings: Mapping[str, Any] | None = None,
     wrappers: Wrappers = (),
 ) -> EvolvedPolicy:
-    """The policy that `train` would make of one flat genome, for an agent that has a gene for each weight."""
+    """The policy that `train` would make of one flat genome, for an agent that has a gene for each weight.
+
+    Whatever the preset says, ``attention`` and ``cnn`` act on every step unless `settings` has ``repeat``.
+    """
     task = Task.resolve(env_id, env_kwargs, wrappers)
-    config = RunConfig.for_task(task, agent, settings or {})
+    every_step = {"repeat": 1} if issubclass(agent_type(agent).Settings, ImageSettings) else {}
+    config = RunConfig.for_task(task, agent, every_step | dict(settings or {}))
     made = agent_type(agent)(config.settings, task.interface)
     try:
         genome = made.load({"weights": np.array(weights, np.float32).reshape(1, -1)})

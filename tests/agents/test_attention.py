@@ -2,12 +2,15 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium import spaces
+from numba import njit
 from scipy.special import softmax
 
 import phenogym
 from phenogym import InputError, policy_from_weights
 from phenogym.agents import agent_type
 from phenogym.agents.attention import voting
+from phenogym.agents.attention.merging import Groups, merge
+from phenogym.agents.layers.patches import Patches
 from phenogym.interface import Interface
 from phenogym.search.vectors import Vectors
 from phenogym.viz.highlights import attended
@@ -120,6 +123,60 @@ def test_coarse_genomes_rank_by_one_filter_and_see_only_the_mean_position(contro
     assert np.abs(same - mirrored).max() < 1e-5 < np.abs(same - moved).max()
 
 
+@pytest.mark.parametrize("name", ["attention", "cnn"])
+def test_a_held_action_is_that_of_a_network_which_sees_only_every_third_frame(name):
+    (_, held), (_, plain), images = random_policy(name, repeat=3), random_policy(name), frames(count=8)
+    expected = np.repeat([plain.act(image) for image in images[::3]], 3, axis=0)[:8]
+    for _ in range(2):
+        held.reset()
+        np.testing.assert_array_equal([held.act(image) for image in images], expected)
+    assert len(np.unique(expected, axis=0)) == 3
+
+
+@pytest.mark.parametrize("search", ["openai-es", "ars", "sep-cma"])
+def test_sigma_decays_and_is_saved(search):
+    plain, decaying, again = (
+        make_agent("mlp", search=search, sigma_decay=decay, population=8).search(0) for decay in (1, 0.5, 0.5)
+    )
+    assert decaying.tell(np.arange(8.0))["sigma"] == plain.tell(np.arange(8.0))["sigma"] / 2
+    again.restore(decaying.state())
+    np.testing.assert_array_equal(again.ask().weights, decaying.ask().weights)
+
+
+@pytest.mark.parametrize("search", ["cma", "openai-es"])
+def test_the_strategy_goes_on_from_the_best_of_its_starts_across_a_checkpoint(search):
+    agent = make_agent("mlp", search=search, starts=3, start_generations=2, population=8, hidden=2)
+    several, first = agent.search(0), agent.search(0).centre().weights
+    for generation, level in enumerate((50, 0, 0, 9, 50, 3)):  # only a start's second half counts
+        if generation == 3:
+            alone = agent.with_settings({"starts": 1}).search(0)
+            alone.restore(several.state())
+            alone.tell(level + np.arange(8.0))
+        assert (several.centre().weights == first).all() == (generation % 2 == 0)
+        several.tell(level + np.arange(8.0))
+        state, several = several.state(), agent.search(0)
+        several.restore(state)
+    np.testing.assert_array_equal(several.centre().weights, alone.centre().weights)
+
+
+@pytest.mark.parametrize("controller", [{"controller": "lstm"}, {"controller": "rnn"}, {"hidden": 0}])
+def test_a_mirrored_policy_turns_its_output_with_the_image(controller):
+    agent = make_agent("attention", RACING, coarse=True, coarse_units=3, mirror="policy", sigma=1, **controller)
+    genome = agent.search(0).ask().take([0])
+    key = genome.weights[0, 596 : 596 + 147].reshape(7, 7, 3)
+    np.testing.assert_allclose(key, key[:, ::-1], atol=1e-7)
+    stages = agent.networks(genome).stages[1:]
+    for stage in stages:
+        stage.reset(np.zeros(2, np.int64))
+    for positions in np.random.default_rng(0).random((4, 10, 2), np.float32):
+        values = np.array([positions, positions * (1, -1) + (0, 1)], np.float32).reshape(2, 20)
+        for stage in stages:
+            values = stage.activate(np.arange(2), values)
+            assert np.count_nonzero(np.abs(values[0]) > 1e-6) == 3
+        np.testing.assert_allclose(values[0], 1 - values[1], atol=1e-5)
+        assert np.abs(values - 0.5).max() > 1e-3
+
+
 def test_a_settled_mean_takes_a_quarter_of_the_step():
     steps = []
     for settle_after in (0, 2):
@@ -169,14 +226,28 @@ def test_the_picture_of_attention_marks_the_kept_patches_alone():
 
 
 @pytest.mark.parametrize("spread", [0.1, 3, 30, 1e4])
-def test_both_ways_of_counting_give_the_votes_of_a_softmax(spread):
+@pytest.mark.parametrize("unanimous", [False, True])
+def test_moderate_and_extreme_scores_give_the_votes_of_a_softmax(spread, unanimous):
     queries, keys = np.random.default_rng(0).normal(0, spread**0.5, (2, 4, 37)).astype(np.float32)
+    queries = np.repeat(queries[:, :1], 37, axis=1) if unanimous else queries
     work, counts = np.zeros((voting.ROWS, 48), np.float32), np.arange(1, 38)
     work[: voting.COUNT] = np.vstack([queries, keys])[:, np.arange(48) % 37]
     work[voting.COUNT, :37] = counts
-    shares = softmax(0.5 * queries.T.astype(float) @ keys + np.log(counts), axis=1)
-    for careful in (False, True):
-        worked = voting.vote(work, 37, 0.5, careful)
-        assert worked == (careful or spread < 30)
-        if worked:
-            np.testing.assert_allclose(work[voting.VOTES, :37], counts @ shares / counts, rtol=1e-4, atol=1e-12)
+    voting.vote(work, 37, 0.5)
+    votes, shares = work[voting.VOTES, :37], softmax(0.5 * queries.T.astype(float) @ keys + np.log(counts), axis=1)
+    np.testing.assert_allclose(votes * counts.sum() / (votes @ counts), counts @ shares / counts, rtol=1e-4, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("image", "side", "stride"),
+    [(frames()[4], 7, 4), (frames()[4].astype(np.float32), 4, 4), (np.eye(30, dtype=np.uint8)[..., None], 9, 1)],
+)
+def test_patches_share_a_group_just_when_they_are_equal(image, side, stride):
+    patches = Patches(image.shape, side, stride)
+    groups = Groups.room_for(patches, image.itemsize)
+    count = njit(lambda *arguments: merge(*arguments))(image.ravel().view(np.uint8), groups)
+    flat = reference.patches_of(image, side, stride).reshape(patches.count, -1)
+    _, firsts, sizes = np.unique(flat, axis=0, return_index=True, return_counts=True)
+    assert groups.firsts[:count].tolist() == sorted(firsts) and count < patches.count
+    assert groups.sizes[:count].tolist() == sizes[firsts.argsort()].tolist()
+    assert (flat[groups.firsts[groups.group_of]] == flat).all()

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import gymnasium as gym
@@ -12,8 +13,10 @@ from PIL import Image
 
 import phenogym
 from phenogym.envs import variants_of
+from phenogym.envs.doom.engine import Engine
 from phenogym.envs.doom.resize import Resizer
 from phenogym.evaluation.pool import shut_down
+from phenogym.evaluation.seeds import FIRST_VALIDATION_SEED
 from tests.helpers import DOOM, is_gone, quick, wait_until
 
 OWNER = f"""
@@ -140,6 +143,67 @@ def test_a_crashed_engine_is_replaced_and_leaves_nothing():
     shut_down()
     assert phenogym.evaluate(sabotage, DOOM, 1, env_kwargs=quick(DOOM)).mean == episode(DOOM)[1]
     assert_cleared(killed)
+
+
+def test_a_call_that_waits_for_a_dead_engine_is_left_behind(monkeypatch):
+    """As when the engine is killed while it holds the lock of a queue."""
+    killed, act, never = {}, Engine.act, threading.Event()
+
+    def act_or_hang(engine, *arguments):
+        if not killed:
+            killed.update(engines_under(psutil.Process()))
+            engine._call(lambda: [process.kill() for process in killed] and never.wait())
+        return act(engine, *arguments)
+
+    shut_down()
+    expected = episode(DOOM)[1]
+    monkeypatch.setattr(Engine, "act", act_or_hang)
+    monkeypatch.setattr("phenogym.envs.doom.caller.PATIENCE", 0.5)
+    assert phenogym.evaluate(lambda _: 0, DOOM, 1, env_kwargs=quick(DOOM)).mean == expected
+    assert_cleared(killed)
+
+
+def test_nothing_outlives_a_sigterm_to_every_process_of_a_job(tmp_path):
+    script = f"import phenogym; phenogym.evaluate(lambda _: 0, '{DOOM}', 10_000, workers=2, env_kwargs={quick(DOOM)})"
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+
+    def job():  # the guardians are no longer among the owner's descendants
+        named = [
+            one for one in psutil.process_iter(["cmdline"]) if str(tmp_path) in " ".join(one.info["cmdline"] or ())
+        ]
+        return {psutil.Process(owner.pid), *psutil.Process(owner.pid).children(recursive=True), *named}
+
+    def has_started():
+        engines.update(engines_under(psutil.Process(owner.pid)))
+        return sum(len(files) == 4 for files in engines.values()) == 2
+
+    with subprocess.Popen([sys.executable, "-c", script], env=environment, stderr=subprocess.DEVNULL) as owner:
+        engines = {}
+        wait_until(has_started)
+        processes = job()
+        assert sum("guardian.py" in " ".join(one.cmdline()) for one in processes if not is_gone(one)) == 2
+        for process in processes:
+            process.terminate()
+    assert_cleared(engines)
+    wait_until(lambda: all(map(is_gone, processes)) and not list(tmp_path.iterdir()), 20)
+
+
+@pytest.mark.parametrize("options", [{}, {"frame_skip": 2}, {"max_episode_steps": 50}])
+def test_a_run_draws_only_the_tics_that_its_agent_sees_and_tests_on_all(options, monkeypatch, kept_engine, tmp_path):
+    calls, act, options = [], Engine.act, {"resolution": "160x120"} | options
+    monkeypatch.setattr(Engine, "act", lambda *arguments: calls.append(0) or act(*arguments))
+    weights = np.zeros(3633)
+    weights[-17] = 1  # always right, since what it sees of its face depends on the tics that are drawn
+    policy = phenogym.policy_from_weights(weights, DOOM, "attention", settings={"repeat": 3})
+    settings = {"sigma": 1e-6, "episodes": 1, "validation_episodes": 2, "test_episodes": 1, "curriculum": []}
+    run = phenogym.train(
+        DOOM, start_from=policy, generations=1, population=4, settings=settings, env_kwargs=options,
+        out=tmp_path / "run", report=False,
+    )  # fmt: skip
+    tested, [record] = run.test.lengths.sum(), run.history
+    assert record["steps"] / 3 <= len(calls) - tested < record["steps"] / 3 + 8
+    plain = phenogym.evaluate(policy, DOOM, 2, FIRST_VALIDATION_SEED, env_kwargs=options)
+    assert record["champion"] == plain.mean
 
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch):

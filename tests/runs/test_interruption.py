@@ -27,6 +27,12 @@ def whole(tmp_path_factory):
 @pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, whole, sent):
     flags = f"--generations {GENERATIONS} --population 30 --workers 2 --no-early-stop --out cut".split()
+    flags += [
+        "--set",
+        "timeout=600",
+        "--set",
+        "checkpoint_every=0",
+    ]  # a timeout sends even short generations to workers
     process = subprocess.Popen(
         [*COMMAND, "train", MAZE, "neat-recurrent", *flags],
         cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True,
@@ -48,7 +54,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, whole, se
 
 def test_a_stop_at_any_write_resumes_exactly(tmp_path, monkeypatch):
     """The disk fills at each write in turn, and leaves that write half done."""
-    arguments = {"generations": 3, "population": 20, "report": False}
+    arguments = {"generations": 3, "population": 20, "report": False, "settings": {"checkpoint_every": 0}}
     phenogym.train(MAZE, out=tmp_path / "whole", **arguments)
     for fatal in range(2, 100):
         writes = iter(range(1, 100))

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from phenogym.agents.attention.coarse import CoarseSpace
+from phenogym.agents.attention.coarse import CoarseSpace, Mirror
 from phenogym.agents.attention.selection import Selection
-from phenogym.agents.layers.agent import ImageAgent, LayeredSettings
+from phenogym.agents.layers.agent import ImageAgent, ImageSettings
 from phenogym.agents.layers.cells import Cell
 from phenogym.agents.layers.patches import Patches
 from phenogym.agents.layers.stack import Layer, Stack
@@ -17,7 +17,7 @@ from phenogym.search.vectors import Vectors, VectorSpace
 MAX_PATCHES = 20_000  # the vote takes time in proportion to the square of their number
 
 
-class AttentionSettings(LayeredSettings):
+class AttentionSettings(ImageSettings):
     patch_size: Annotated[int, Field(ge=1, le=256)] = 7
     """The side of a patch, in pixels."""
     patch_stride: Annotated[int, Field(ge=1, le=256)] = 4
@@ -28,6 +28,10 @@ class AttentionSettings(LayeredSettings):
     """The hidden layer: "lstm", "rnn" or "mlp"."""
     coarse: bool = False
     """Search a few hundred coordinates that expand to the weights. sigma and initial_scale then apply to those."""
+    coarse_units: Annotated[int, Field(ge=0, le=4_096)] = 0
+    """With coarse, how many hidden units are searched; 0 for all. The others stay at zero."""
+    mirror: Mirror = "none"
+    """With coarse: "filter" treats left and right alike, and "policy" also turns the outputs' sign with the image."""
 
 
 class Attention(ImageAgent):
@@ -59,13 +63,13 @@ class Attention(ImageAgent):
     def search_space(self) -> VectorSpace:
         if not self.settings.coarse:
             return super().search_space()
-        if not self.settings.hidden:
-            raise InputError("coarse needs a hidden layer. Set hidden to 1 or more.")
         if self.sight.rest:
             raise InputError("coarse needs observations that are only an image. Turn it off.")
-        controller = self.hidden_layer(self.selection.outputs, self.settings.hidden)
-        space = CoarseSpace(self.selection, controller, self.layers[-1].outputs)
-        return VectorSpace(np.ones(sum(space.lengths)), space.expand)
+        settings, (controller, *last) = self.settings, self.layers[1:]
+        assert isinstance(controller, Cell)
+        units = min(settings.coarse_units, settings.hidden) or controller.outputs
+        space = CoarseSpace(self.selection, controller, last[0].outputs if last else 0, units, settings.mirror)
+        return VectorSpace(np.ones(space.size), space.expand)
 
     def highlights(self, genome: Vectors, observation: Any) -> np.ndarray:
         selector: Any = Stack([self.selection], genome.weights).stages[0]

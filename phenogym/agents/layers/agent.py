@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
+from phenogym.agents.batches import HeldPolicies, NetworkPolicies
 from phenogym.agents.codec import Leaf
 from phenogym.agents.images import Sight, paired
 from phenogym.agents.layers.cells import Cell, Kind
@@ -145,8 +146,19 @@ class Lstm(Mlp):
         return Cell("lstm", inputs, units)
 
 
+class ImageSettings(LayeredSettings):
+    repeat: Annotated[int, Field(ge=1, le=1_000)] = 1
+    """Steps that each action is held for. The network sees only the first of them."""
+
+
 class ImageAgent(Mlp):
     """Takes images as they are, without the cost of converting them. Any other values join its hidden layer."""
+
+    Settings = ImageSettings
+
+    def policies(self, genomes: Any) -> NetworkPolicies:
+        repeat = self.settings.repeat if isinstance(self.settings, ImageSettings) else 1
+        return HeldPolicies(self, self.networks(genomes), repeat) if repeat > 1 else super().policies(genomes)
 
     @cached_property
     def sight(self) -> Sight:

@@ -14,7 +14,8 @@ class Strategy(ABC):
     """A distribution over vectors. A sample is ``mean + sigma * steps(noise)``."""
 
     saved: ClassVar[Mapping[str, str]]
-    """The attributes that hold its state, each with the name that it had in format 1. None is changed in place."""
+    """The attributes that hold its state, each with the name that it had in format 1, if any.
+    None is changed in place."""
 
     def __init__(self, settings: StrategySettings, mean: np.ndarray) -> None:
         self.settings, self.mean, self.sigma = settings, mean, settings.sigma
@@ -50,7 +51,7 @@ class Strategy(ABC):
 
     def upgraded(self, state: Arrays) -> Arrays:
         """The state that `restore` takes, from that of format 1."""
-        return {name: state[old] for name, old in self.saved.items()}
+        return {name: state[old] for name, old in self.saved.items() if old}
 
 
 def recombination(fitness: np.ndarray, parent_share: float) -> tuple[np.ndarray, np.ndarray, float]:

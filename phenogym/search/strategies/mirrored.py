@@ -1,4 +1,4 @@
-"""Strategies that estimate a gradient from mirrored pairs of samples, at a fixed sigma."""
+"""Strategies that estimate a gradient from mirrored pairs of samples. They do not adapt sigma."""
 
 import math
 from typing import ClassVar
@@ -24,6 +24,7 @@ class OpenAiEs(_Mirrored):
 
     saved: ClassVar = {
         "mean": "adam_opt._theta",
+        "sigma": "",
         "loss": "adam_opt._m",
         "square": "adam_opt._v",
         "updates": "adam_opt._t",
@@ -54,7 +55,7 @@ class OpenAiEs(_Mirrored):
 class Ars(_Mirrored):
     """Augmented Random Search (Mania, Guy and Recht 2018): the best directions, in units of their returns' spread."""
 
-    saved: ClassVar = {"mean": "mean"}
+    saved: ClassVar = {"mean": "mean", "sigma": ""}
 
     def update(self, noise: np.ndarray, steps: np.ndarray, fitness: np.ndarray) -> None:
         """A failure counts as the worst of the others. On a plateau the mean wanders, or it would never leave."""

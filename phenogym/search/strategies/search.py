@@ -15,9 +15,10 @@ from phenogym.search.strategies.cma import FullCma, SeparableCma
 from phenogym.search.strategies.limited import LimitedMemory
 from phenogym.search.strategies.mirrored import Ars, OpenAiEs
 from phenogym.search.strategies.settings import StrategySettings
+from phenogym.search.strategies.starts import Starts
 from phenogym.search.variation import Parents, filled
 from phenogym.search.vectors import GaussianVariation, Vectors, check_population
-from phenogym.storage import Arrays
+from phenogym.storage import Arrays, nest, unnest
 
 STRATEGIES: dict[str, type[Strategy]] = {
     "cma": FullCma,
@@ -51,11 +52,15 @@ class StrategySearch(BaseSearch):
         check_population(settings.population, size)
         fresh = self._space.fresh(1, settings.initial_scale, generator_for(seed, 0))[0]
         self._origin = np.zeros(size) if self._space.from_zero else fresh  # where it restarts
-        self._strategy = self._kind(settings, self._origin)
+        self._strategy = self._fresh_strategy()
+        self._starts = Starts(settings, self._fresh_strategy)
         self._generation = self._restarts = 0
         self._anchor = np.zeros(0)  # added to all weights, once the mean has been moved to a genome from outside
         self._imposed: Vectors | None = None
         self._asked: Vectors | None = None
+
+    def _fresh_strategy(self) -> Strategy:
+        return self._kind(self._settings, self._origin)
 
     @property
     def _is_scouting(self) -> bool:
@@ -90,8 +95,11 @@ class StrategySearch(BaseSearch):
             before = strategy.mean
             with _one_thread():
                 strategy.update(self._noise, self._steps, fitness)
+            strategy.sigma *= self._settings.sigma_decay
             if 0 < self._settings.settle_after <= self._generation:
                 strategy.mean = before + SETTLED_RATE * (strategy.mean - before)
+        if not (self._is_scouting or len(self._anchor)):
+            self._strategy = self._starts.after(self._generation - self._settings.scouting, strategy, fitness)
         self._next(None)
         self._restart_if_lost()
         return {"sigma": float(self._strategy.sigma)} | ({"restarts": self._restarts} if self._restarts else {})
@@ -107,7 +115,7 @@ class StrategySearch(BaseSearch):
             cause = "it had converged"
         else:
             return
-        self._strategy, self._restarts = self._kind(self._settings, self._origin), self._restarts + 1
+        self._strategy, self._restarts = self._fresh_strategy(), self._restarts + 1
         logging.getLogger("phenogym").warning(
             "%s restarted after generation %d: %s. The champion is kept.",
             self._settings.search,
@@ -156,13 +164,15 @@ class StrategySearch(BaseSearch):
     def state(self) -> Arrays:
         own = {"generation": self._generation, "restarts": self._restarts, "origin": self._origin}
         own |= {"anchor": self._anchor} | ({"imposed": self._imposed.weights} if self._imposed else {})
+        own |= nest("starts", self._starts.state())
         return self._strategy.state() | {name: np.asarray(value) for name, value in own.items()}
 
     def restore(self, state: Arrays) -> None:
         if "restarts" not in state:  # format 1
             state = self.state() | self._strategy.upgraded(state) | {"generation": state["generation"]}
-        self._strategy.restore(state)
+        self._strategy.restore({"sigma": np.array(self._settings.sigma)} | state)
         self._generation, self._restarts, self._asked = int(state["generation"]), int(state["restarts"]), None
+        self._starts.restore(unnest("starts", state))
         self._origin, self._anchor = state["origin"].reshape(self._origin.shape), state["anchor"]
         self._imposed = self._variation.load({"weights": state["imposed"]}) if "imposed" in state else None
         self._restart_if_lost()

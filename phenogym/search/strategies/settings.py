@@ -18,12 +18,18 @@ class StrategySettings(SearchSettings):
     """The share of offspring with two parents, under MAP-Elites or several objectives. A strategy has none."""
     sigma: Annotated[float, Field(gt=0, le=1e3)] = 0.1
     """The first standard deviation of the samples. Under MAP-Elites or several objectives, that of every mutation."""
+    sigma_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Sigma is multiplied by this after each generation. Where scores are noisy, it does not shrink by itself."""
     parent_share: Annotated[float, Field(gt=0, le=1)] = 0.5
     """The share of a generation that moves the mean; for ARS, of its directions. OpenAI-ES uses all of it."""
     learning_rate: Annotated[float, Field(gt=0, le=1e3)] = 0.01
     """The step size of ARS, or of OpenAI-ES's Adam."""
     scouting: Annotated[int, Field(ge=0)] = 0
     """First generations that are all freshly initialised networks. The strategy starts from the best of them."""
+    starts: Annotated[int, Field(ge=1, le=1_000)] = 1
+    """The strategy is started this many times, and goes on from the start that did best."""
+    start_generations: Annotated[int, Field(ge=1)] = 20
+    """How long each of those lasts."""
     settle_after: Annotated[int, Field(ge=0)] = 0
     """After this many generations the mean takes only a quarter of each step, which averages out noise; 0 for never."""
     initial_scale: Annotated[float, Field(ge=0, le=1e3)] = 1.0
