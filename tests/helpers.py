@@ -25,12 +25,14 @@ COMMAND = [sys.executable, "-m", "phenogym"]
 
 
 class Toy(gym.Env):
-    """Three steps of random observations. `reward` names what is paid for; see `step`."""
+    """Three steps of random observations. `reward` names what is paid for; see `step`. A `grid` of 3 is a picture."""
 
     def __init__(self, reward="action", image=False, grid=False, choice=False):
         self.reward = reward
-        self.observation_space = spaces.Box(-1, 1, (20, 20) if image else (1, 1, 2) if grid else (2,))
-        self.action_space = spaces.Discrete(2) if choice else spaces.Box(0, 1, (1, 1) if grid else (1,))
+        self.observation_space = spaces.Box(-1, 1, (20, 20) if image else (1, 1, max(grid, 2)) if grid else (2,))
+        self.action_space = (
+            spaces.Discrete(2) if choice else spaces.Box(0, 1, (1, 1, 3) if grid == 3 else (1, 1) if grid else (1,))
+        )
 
     def observe(self):
         return self.np_random.uniform(-1, 1, self.observation_space.shape).astype(np.float32)

@@ -14,6 +14,7 @@ from phenogym.agents.batches import NetworkPolicies
 from phenogym.agents.blueprint import SCALING, Blueprint
 from phenogym.agents.genetics import Genetics, genome_bytes, translated
 from phenogym.agents.tables import Tables
+from phenogym.display import Displayed
 from phenogym.errors import InputError
 from phenogym.search.base import Genomes
 from phenogym.storage import Arrays, nest, reading_archive, save_archive, unnest, write_bytes
@@ -30,7 +31,7 @@ def _from_blueprint(name: str) -> Any:
     return property(attrgetter(f"blueprint.{name}"), assign)
 
 
-class EvolvedPolicy(Genetics):
+class EvolvedPolicy(Genetics, Displayed):
     """A genome, with the agent that decodes it and the environment that it was evolved on."""
 
     _member: tuple[Tables, int] | None = None  # its generation and its index there, until its genome is asked for

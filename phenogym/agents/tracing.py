@@ -43,6 +43,7 @@ class Trace:
                 self.apply("Exp", self.rescaled(self.apply("Mul", x, x), -6.25, 0.0)), 2.0, -1.0
             ),
             "sine": lambda: self.apply("Sin", self.apply("Add", x, x)),
+            "cosine": lambda: self.apply("Cos", self.apply("Add", x, x)),
             "abs": lambda: self.apply("Abs", x),
             "linear": lambda: x,
             "ramp": lambda: self.apply("Clip", x, 0.0, 1.0),

@@ -1,11 +1,13 @@
 """The ``phenogym`` command. Commands import what they need when they run, so that ``--help`` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
 import typer
 
-from phenogym.cli import catalogue, comparing, policies, runs, studies
+from phenogym.cli import breeding, catalogue, comparing, policies, runs, studies
 from phenogym.errors import EvaluationError, PhenogymError
 
 app = typer.Typer(
@@ -26,9 +28,13 @@ app.command()(policies.export)
 app.command()(comparing.compare)
 app.command()(policies.robustness)
 app.command()(studies.study)
+app.command()(breeding.breed)
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Collecting among them is much of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     sys.path.append(os.getcwd())  # noqa: PTH109 (for MODULE:attribute and MODULE:Env-v0)
     try:

@@ -4,7 +4,11 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.agents.picbreeder.agent import Picbreeder, PicbreederSettings
+from phenogym.agents.picbreeder.files import is_picbreeder, read_picbreeder
 from phenogym.errors import InputError, unknown
+from phenogym.evaluation.objectives import blueprint_on
+from phenogym.evaluation.task import Task
 from phenogym.populations.population import Population
 from phenogym.populations.starts import Start
 from phenogym.settings import ASSETS, read_toml
@@ -12,6 +16,7 @@ from phenogym.storage import CHAMPION, CHECKPOINT, archive_kind
 
 ZOO = ASSETS / "zoo"
 ZOO_PREFIX = "zoo:"
+PICTURE, PICBREEDER_SIZE = "phenogym/Picture-v0", 256
 
 
 @runtime_checkable
@@ -27,7 +32,7 @@ def zoo() -> dict[str, dict[str, Any]]:
 
 
 def load_policy(source: str | Path) -> EvolvedPolicy:
-    """Load a policy file, a run folder's champion or ``zoo:NAME``. This runs no code, and makes no environment.
+    """Load a policy file, a run folder's champion, ``zoo:NAME`` or a Picbreeder genome. This runs no code.
 
     Raises:
         InputError: There is no such policy, or its file is damaged.
@@ -37,7 +42,15 @@ def load_policy(source: str | Path) -> EvolvedPolicy:
             raise unknown("policy", source, zoo())
         source = ZOO / f"{source.removeprefix(ZOO_PREFIX)}.npz"
     path = Path(source).expanduser()
+    if is_picbreeder(path) and not archive_kind(path):
+        return _picbreeder_policy(path)
     return EvolvedPolicy.load(path / CHAMPION if path.is_dir() else path)
+
+
+def _picbreeder_policy(path: Path) -> EvolvedPolicy:
+    picture, task = read_picbreeder(path), Task.resolve(PICTURE, {"size": PICBREEDER_SIZE})
+    agent = Picbreeder(PicbreederSettings(colour=picture.colour), task.interface)
+    return EvolvedPolicy.of(blueprint_on(task, "picbreeder", agent), agent.load(picture.genome.arrays()))
 
 
 def read_start(source: Any) -> Start | None:

@@ -18,6 +18,7 @@ from tests.helpers import (
     DESIGN,
     MAZE,
     NOISY,
+    PICTURE,
     QUADRUPED,
     RACING,
     Strict,
@@ -28,7 +29,7 @@ from tests.helpers import (
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 NEED_IMAGES = ("attention", "cnn")
-NEED_GRIDS = ("cppn", "direct")
+NEED_GRIDS = ("cppn", "direct", "picbreeder")
 LEARNERS = ("ppo", "recurrent-ppo", "sac", "dqn")
 REPORTED_AS_KIN = ("rnn", "lstm", "sac", "recurrent-ppo")
 NEAT_FAMILY = [agent for agent in AGENTS if "target_species" in agent_type(agent).Settings.model_fields]
@@ -57,11 +58,17 @@ def small_run(agent, out, generations=4, env=None, **arguments):
 
 
 def home_of(agent):
+    if agent == "picbreeder":
+        return PICTURE
     return RACING if agent in NEED_IMAGES else DESIGN if agent in NEED_GRIDS else BOXES if agent == "dqn" else MAZE
 
 
 def toy_for(agent):
-    return {"image": agent in NEED_IMAGES, "grid": agent in NEED_GRIDS, "choice": agent == "dqn"}
+    return {
+        "image": agent in NEED_IMAGES,
+        "grid": (agent in NEED_GRIDS) * (3 if agent == "picbreeder" else 1),
+        "choice": agent == "dqn",
+    }
 
 
 @pytest.mark.parametrize(

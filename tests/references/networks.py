@@ -11,6 +11,7 @@ CPPN_FUNCTIONS = {
     "sigmoid": lambda x: 2 * sigmoid(x) - 1,
     "gaussian": lambda x: 2 * math.exp(-((2.5 * x) ** 2)) - 1,
     "sine": lambda x: math.sin(2 * x),
+    "cosine": lambda x: math.cos(2 * x),
     "abs": abs,
     "linear": lambda x: x,
     "ramp": lambda x: min(max(x, 0), 1),

@@ -12,7 +12,7 @@ from phenogym.settings import Probability
 
 class CppnSettings(NeatSettings):
     functions: FunctionNames = FUNCTIONS[:5]
-    """A new node's function is drawn from these. There are also ramp, step, tanh and relu, and any you register."""
+    """A new node's function is drawn from these. There are also ramp, step, tanh, relu and cosine, and yours."""
     weight_share: Probability = 0.5
     weight_power: Positive = 0.5
     weight_limit: Positive = 5.0
@@ -30,11 +30,11 @@ class Cppns:
         """The first three arguments of `run`."""
         return self._programs.of(member), self._programs.terms, self._values
 
-    def query(self, member: int, points: np.ndarray) -> np.ndarray:
-        """One CPPN's outputs (outputs, n) for `points` (inputs, n)."""
+    def query(self, member: int, points: np.ndarray, nodes: int | None = None) -> np.ndarray:
+        """One CPPN's outputs (outputs, n) for `points` (inputs, n); or its first `nodes`, of which the outputs lead."""
         if np.ndim(points) != 2 or len(points) != self.shape.inputs:
             raise ValueError(f"points must have a row for each of {self.shape.inputs} inputs")
-        result = np.empty((self.shape.outputs, points.shape[1]), np.float32)
+        result = np.empty((nodes or self.shape.outputs, points.shape[1]), np.float32)
         _query(*self.program(member), np.ascontiguousarray(points, np.float32), result)
         return result
 

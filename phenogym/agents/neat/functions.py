@@ -13,14 +13,17 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from phenogym.agents import NAME
 from phenogym.compiled import inline
-from phenogym.compiled.maths import clamp, exp, sigmoid, signed_sigmoid, sine, tanh
+from phenogym.compiled.maths import clamp, exp, logistic, sigmoid, signed_sigmoid, sine, tanh
 from phenogym.compiled.simd import absolute, call_each, if_greater, muladd
 from phenogym.errors import InputError, unknown
 from phenogym.settings import listed
 
-FUNCTIONS = ("sigmoid", "gaussian", "sine", "abs", "linear", "ramp", "step", "tanh", "relu")
+FUNCTIONS = ("sigmoid", "gaussian", "sine", "abs", "linear", "ramp", "step", "tanh", "relu", "cosine")
 # A kernel knows a function by one of these codes, and a user's by the address of its machine code.
-SIGMOID, GAUSSIAN, SINE, ABS, LINEAR, RAMP, STEP, TANH, RELU, SIGNED_SIGMOID = range(len(FUNCTIONS) + 1)
+SIGMOID, GAUSSIAN, SINE, ABS, LINEAR, RAMP, STEP, TANH, RELU, COSINE = range(len(FUNCTIONS))
+SIGNED_SIGMOID, WIDE_SIGMOID, WIDE_GAUSSIAN, WIDE_SINE, WIDE_COSINE = range(len(FUNCTIONS), len(FUNCTIONS) + 5)
+_WIDE = {"sigmoid": WIDE_SIGMOID, "gaussian": WIDE_GAUSSIAN, "sine": WIDE_SINE, "cosine": WIDE_COSINE}
+_QUARTER_TURN = np.float32(np.pi / 2)
 
 
 class _Registered(NamedTuple):
@@ -87,6 +90,8 @@ class NodeFunctions:
     signed: bool = False
     """Whether the sigmoid runs from -1 to 1, as in a CPPN, and not from 0 to 1."""
     own: dict[str, _Registered] = field(default_factory=dict)
+    wide: bool = False
+    """Whether the sigmoid, the Gaussian, the sine and the cosine take their argument unscaled, as Picbreeder's do."""
 
     @classmethod
     def named(cls, names: Sequence[str], output: str = "sigmoid", signed: bool = False) -> Self:
@@ -99,6 +104,8 @@ class NodeFunctions:
     def _code(self, name: str) -> int:
         if name in self.own:
             return _address(self.own[name])
+        if self.wide and name in _WIDE:
+            return _WIDE[name]
         return SIGNED_SIGMOID if self.signed and name == "sigmoid" else FUNCTIONS.index(name)
 
 
@@ -125,4 +132,11 @@ def apply(code: int, x: Any) -> Any:
         return tanh(x)
     if code == RELU:
         return if_greater(x, 0.0, x, 0.0)
+    if code == WIDE_SIGMOID:
+        return muladd(logistic(x), 2.0, -1.0)
+    if code == WIDE_GAUSSIAN:
+        return muladd(exp(x * x * np.float32(-1)), 2.0, -1.0)
+    if code <= WIDE_COSINE:
+        angle = x + x if code == COSINE else x
+        return sine(angle if code == WIDE_SINE else angle + _QUARTER_TURN)
     return call_each(code, x)

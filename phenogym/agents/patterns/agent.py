@@ -63,7 +63,11 @@ class PatternAgent(NeatFamily):
     def decode_actions(self, outputs: np.ndarray) -> Any:
         if self.canvas.chooses:
             return self.canvas.choices(outputs)
-        return self.actions.decode((outputs.clip(-1, 1) + 1).reshape(len(outputs), -1) / 2)
+        return self.actions.decode(self.levels(outputs).reshape(len(outputs), -1))
+
+    def levels(self, outputs: np.ndarray) -> np.ndarray:
+        """From 0 to 1, for outputs (..., outputs)."""
+        return (outputs.clip(-1, 1) + 1) / 2
 
 
 class Cppn(PatternAgent):
@@ -89,7 +93,13 @@ class Cppn(PatternAgent):
 
     def networks(self, genomes: Graphs) -> Patterns:
         cppns = Cppns(genomes, self.shape, self.functions)
-        return CppnPatterns(self.canvas, lambda member, points: cppns.query(member, points.T).T)
+        return CppnPatterns(
+            self.canvas, lambda member, points: cppns.query(member, self.coordinates(points, self.canvas.side).T).T
+        )
+
+    def coordinates(self, points: np.ndarray, side: int) -> np.ndarray:
+        """What the CPPN is given for the task's points (n, inputs), on a grid that has that longest side."""
+        return points
 
     def diagrams(self, genome: Graphs) -> list[Diagram]:
         return [graph_diagram("CPPN", genome, self.anatomy)]

@@ -20,6 +20,7 @@ class Canvas:
         *grid, self.inputs = seen.shape if isinstance(seen, spaces.Box) and seen.shape else (0,)
         shape, space = self._space.shape or (), self._space
         self.points, self.dimensions = math.prod(grid), len(grid)
+        self.side = max(grid, default=1)
         self.chooses = isinstance(space, spaces.MultiDiscrete)
         if isinstance(space, spaces.MultiDiscrete):
             self.outputs = int(space.nvec.max())
@@ -33,6 +34,10 @@ class Canvas:
                 f"action for each. Here observations have the shape {seen.shape} and actions {shape}. "
                 "Use neat, hyperneat or mlp."
             )
+
+    @property
+    def is_picture(self) -> bool:
+        return (self.chooses, self.dimensions, self.inputs, self.outputs) == (False, 2, 3, 3)
 
     def input_names(self) -> list[str]:
         named = 1 < self.inputs == self.dimensions + 1 <= 4

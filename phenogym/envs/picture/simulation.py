@@ -31,15 +31,15 @@ class PictureOptions(Settings):
 
 class PictureSimulation(Simulation):
     Options = PictureOptions
-    deterministic = True
+    deterministic = is_light = True
     exports = (".png",)
     behaviour_names = ("mean brightness", "twice the standard deviation of brightness")
     portrait = (PANEL / 2 / (2 * PANEL + GAP), 1.0)
 
     def __init__(self, options: PictureOptions, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)
-        x, y = np.meshgrid(*[(2 * np.arange(options.size) + 1) / options.size - 1] * 2)
-        seen = np.stack([x, y, np.hypot(x, y)], axis=2).astype(np.float32)
+        seen = pixel_centres(options.size)
+        x, y = np.meshgrid(*[_along(options.size)] * 2)
         self.observation_space, self.action_space = spaces.Box(-1, 1.5, seen.shape), spaces.Box(0, 1, seen.shape)
         self.max_lanes = min(max(PIXELS_IN_A_BATCH // x.size, 1), self.max_lanes)
         self.observations = np.tile(seen, (lanes, 1, 1, 1))
@@ -71,6 +71,16 @@ class PictureSimulation(Simulation):
     def export(self, lane: int, suffix: str) -> bytes:
         _image(self._paintings[lane]).save(file := io.BytesIO(), "PNG")
         return file.getvalue()
+
+
+def pixel_centres(size: int, rows: slice = slice(None)) -> np.ndarray:
+    """(rows, size, 3): x, y and the distance from the middle."""
+    x, y = np.meshgrid(_along(size), _along(size)[rows])
+    return np.stack([x, y, np.hypot(x, y)], axis=2).astype(np.float32)
+
+
+def _along(size: int) -> np.ndarray:
+    return (2 * np.arange(size) + 1) / size - 1
 
 
 def _image(pixels: np.ndarray) -> Image.Image:

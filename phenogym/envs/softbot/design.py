@@ -48,6 +48,16 @@ class DesignOptions(Trial):
         values = {name: getattr(self, name) for name in Trial.model_fields}
         return Trial(**values | ({"settle": 0} if self.protocol == "2013" else {}))
 
+    def placed(self, body: np.ndarray) -> np.ndarray:
+        """The body as its trial begins, over the floor."""
+        gap = int(np.nonzero(body)[2].min()) if self.protocol == "2013" else 0
+        return np.pad(cropped(body), ((0, 0), (0, 0), (gap, 0)))
+
+    def lengths(self, displacement: np.ndarray) -> float:
+        """The distance that counts, in body lengths."""
+        counted = displacement if self.protocol == "2013" else displacement[:2]
+        return float(np.linalg.norm(counted)) / max(self.size)
+
 
 class DesignSimulation(Simulation):
     Options = DesignOptions
@@ -106,9 +116,9 @@ class DesignSimulation(Simulation):
         if not body.any() or self._reasons[lane]:
             return
         rate, start = min(FRAMES_PER_CYCLE, max(int(MOST_FRAMES / max(trial.cycles, 1)), 1)), None
-        for moment, lattice in enumerate(trial.course(self._placed(body), rate)):
+        for moment, lattice in enumerate(trial.course(self.options.placed(body), rate)):
             start = lattice.centre if start is None else start
-            caption = f"cycle {moment / rate:.1f}   {self._lengths(lattice.centre - start):.2f} body lengths"
+            caption = f"cycle {moment / rate:.1f}   {self.options.lengths(lattice.centre - start):.2f} body lengths"
             yield draw_lattice(lattice, max(body.shape), caption)
 
     def export(self, lane: int, suffix: str) -> bytes:
@@ -125,17 +135,9 @@ class DesignSimulation(Simulation):
             return "one voxel" if counts["voxels"] else "empty", 0.0
         if not counts["muscles"]:
             return "no muscle", 0.0
-        placed = self._placed(body)
-        distance = self._lengths(_displacement(self._trial, placed.shape, placed.tobytes()))
+        placed = self.options.placed(body)
+        distance = self.options.lengths(_displacement(self._trial, placed.shape, placed.tobytes()))
         return ("", distance) if np.isfinite(distance) else ("diverged", 0.0)
-
-    def _placed(self, body: np.ndarray) -> np.ndarray:
-        gap = int(np.nonzero(body)[2].min()) if self.options.protocol == "2013" else 0
-        return np.pad(cropped(body), ((0, 0), (0, 0), (gap, 0)))
-
-    def _lengths(self, displacement: np.ndarray) -> float:
-        counted = displacement if self.options.protocol == "2013" else displacement[:2]
-        return float(np.linalg.norm(counted)) / max(self.options.size)
 
     @staticmethod
     def _counts(body: np.ndarray) -> dict[str, int]:

@@ -8,30 +8,35 @@ from phenogym.envs.softbot.cells import SIZE, TURN
 from phenogym.envs.softbot.lattice import Lattice
 from phenogym.envs.softbot.physics import COLOURS
 from phenogym.envs.softbot.skin import Skin
-from phenogym.envs.solids.camera import Camera
+from phenogym.envs.solids.camera import HEIGHT, WIDTH, Camera
 from phenogym.envs.solids.meshes import CORNERS, Mesh
 
+Size = tuple[int, int]  # width and height, in pixels
 CHEQUER = 0.92  # every other voxel is this much darker, which shows how they deform
 CAMERA_DISTANCE, CAMERA_HEIGHT, TILE = 4.2, 0.5, 0.5  # body lengths
 
 
-def draw_design(body: np.ndarray, caption: str) -> np.ndarray:
+def draw_design(body: np.ndarray, caption: str, size: Size = (WIDTH, HEIGHT)) -> np.ndarray:
     """At rest on the floor."""
     shown = cropped(body) if body.any() else body
-    return _draw(shown, np.argwhere(shown)[:, None] + CORNERS, np.divide(shown.shape, 2), max(body.shape), caption)
+    return _draw(
+        shown, np.argwhere(shown)[:, None] + CORNERS, np.divide(shown.shape, 2), max(body.shape), caption, size
+    )
 
 
-def draw_lattice(lattice: Lattice, length: float, caption: str) -> np.ndarray:
+def draw_lattice(lattice: Lattice, length: float, caption: str, size: Size = (WIDTH, HEIGHT)) -> np.ndarray:
     if lattice.diverged:
-        return draw_design(lattice.body, "diverged")
+        return draw_design(lattice.body, "diverged", size)
     turns = Rotation.from_quat(lattice.rows(TURN, 4), scalar_first=True).as_matrix()
     corners = lattice.positions[:, None] + lattice.rows(SIZE, 1)[:, None] * ((CORNERS - 0.5) @ turns.swapaxes(1, 2))
-    return _draw(lattice.body, corners, lattice.centre, length, caption)
+    return _draw(lattice.body, corners, lattice.centre, length, caption, size)
 
 
-def _draw(body: np.ndarray, corners: np.ndarray, centre: np.ndarray, length: float, caption: str) -> np.ndarray:
+def _draw(
+    body: np.ndarray, corners: np.ndarray, centre: np.ndarray, length: float, caption: str, size: Size
+) -> np.ndarray:
     skin = Skin.of(body)
     colours = COLOURS[body[body > 0]] * np.where(np.argwhere(body).sum(axis=1) % 2, CHEQUER, 1)[:, None]
     target = np.array([*centre[:2], max(CAMERA_HEIGHT * length, centre[2] - CAMERA_HEIGHT * length / 2)])
-    camera = Camera(target, CAMERA_DISTANCE * length, TILE * length)
+    camera = Camera(target, CAMERA_DISTANCE * length, TILE * length, size)
     return camera.picture(Mesh.of_quads(skin.stretched(corners), colours[skin.owners]), caption)

@@ -24,12 +24,13 @@ class Camera:
     target: np.ndarray
     distance: float
     tile: float
+    size: tuple[int, int] = (WIDTH, HEIGHT)
 
     def picture(self, mesh: Mesh, caption: str) -> np.ndarray:
         back = np.array([np.cos(AZIMUTH) * np.cos(ELEVATION), np.sin(AZIMUTH) * np.cos(ELEVATION), np.sin(ELEVATION)])
         right = np.array([-np.sin(AZIMUTH), np.cos(AZIMUTH), 0])
         axes, eye = np.array([right, np.cross(right, back), -back]), self.target + self.distance * back
-        image = np.empty((HEIGHT * OVERSAMPLING, WIDTH * OVERSAMPLING, 3), np.uint8)
+        image = np.empty((self.size[1] * OVERSAMPLING, self.size[0] * OVERSAMPLING, 3), np.uint8)
         focal = FOCAL_LENGTH * len(image)
 
         def fill(triangles: np.ndarray, colours: np.ndarray) -> np.ndarray:
@@ -46,7 +47,8 @@ class Camera:
         _floor(eye / self.tile, axes, focal, shadowed, np.vstack([TILES, TILES * SHADOW]).astype(np.uint8), image)
         fill(triangles, mesh.colours * (AMBIENT + (1 - AMBIENT) * lit[:, None]))
         picture = Image.fromarray(image).reduce(OVERSAMPLING)
-        ImageDraw.Draw(picture).text((10, 6), caption, INK, font_size=16)
+        if caption:
+            ImageDraw.Draw(picture).text((10, 6), caption, INK, font_size=16)
         return np.array(picture)
 
 

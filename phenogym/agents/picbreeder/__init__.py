@@ -1,0 +1,1 @@
+"""The CPPNs of Picbreeder (Secretan et al. 2011): their functions, their colours and their files."""

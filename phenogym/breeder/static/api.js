@@ -1,0 +1,102 @@
+// The server's state, and the requests that read and change it. Users' text is only ever set as text.
+
+export const $ = (id) => document.getElementById(id);
+export let state = null;
+const listeners = [];
+let asked = 0;
+
+export function onChange(listener) {
+  listeners.push(listener);
+}
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function address(member, what, parameters = {}) {
+  return `/${member}/${what}?${new URLSearchParams({ ...parameters, of: state.identity })}`;
+}
+
+export function nameOf(member) {
+  return state.favourites.find(([id]) => id === member)?.[1];
+}
+
+export function complain(message) {
+  for (const banner of [$("error"), $("inside-error")]) {
+    banner.textContent = message;
+    banner.hidden = !message;
+  }
+}
+
+export const LOST = "The breeder has stopped. Start it again with the same command: every step is saved.";
+
+/** The response, or an error whose message is fit to show. */
+export async function request(url, options) {
+  const response = await fetch(url, options).catch(() => Promise.reject(new Error(LOST)));
+  if (response.ok) return response;
+  throw new Error((await response.json().catch(() => ({}))).error ?? `The breeder failed: ${response.statusText}.`);
+}
+
+async function take(url, options) {
+  const number = ++asked;
+  const fresh = await (await request(url, options)).json();
+  // An answer that was overtaken would put an older generation back.
+  if (number !== asked || JSON.stringify(fresh) === JSON.stringify(state)) return;
+  const before = state;
+  state = fresh;
+  if (state.error) complain(state.error);
+  for (const listener of listeners) listener(before);
+}
+
+const isBusy = () => document.body.classList.contains("busy");
+let turn = Promise.resolve();
+
+export async function refresh() {
+  if (isBusy()) return;
+  try {
+    await take("/state");
+    if ($("error").textContent === LOST) complain("");
+  } catch (error) {
+    complain(error.message);
+  }
+}
+
+/** Actions are sent one at a time, in order. Resolves to whether it was done. */
+export function act(action) {
+  turn = turn.then(async () => {
+    document.body.classList.add("busy");
+    try {
+      complain("");
+      const headers = { "Content-Type": "application/json" };
+      await take("/act", { method: "POST", headers, body: JSON.stringify(action) });
+      return true;
+    } catch (error) {
+      complain(error.message);
+      return false;
+    } finally {
+      document.body.classList.remove("busy");
+    }
+  });
+  return turn;
+}
+
+export function controls() {
+  return { strength: 2 ** Number($("strength").value), aim: $("aim").value };
+}
+
+/** A curved line from left to right, on an SVG drawing. */
+export function curve(drawing, x1, y1, x2, y2) {
+  const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
+  path.setAttribute("d", `M${x1} ${y1}C${(x1 + x2) / 2} ${y1} ${(x1 + x2) / 2} ${y2} ${x2} ${y2}`);
+  return drawing.appendChild(path);
+}
+
+/** Empties a box, gives it a size in pixels, and returns a drawing that fills it. */
+export function board(box, width, height) {
+  const drawing = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  for (const part of [box, drawing]) Object.assign(part.style, { width: `${width}px`, height: `${height}px` });
+  box.replaceChildren(drawing);
+  return drawing;
+}

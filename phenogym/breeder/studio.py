@@ -1,0 +1,192 @@
+"""A sitting at the breeder: what each of the page's buttons does."""
+
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.breeder import broods
+from phenogym.breeder.broods import Controls
+from phenogym.breeder.kinds import Kind, has_colour_switch
+from phenogym.breeder.pictures import Pictures
+from phenogym.breeder.robots import Robots
+from phenogym.breeder.store import Brood, Origin, State, Store, split
+from phenogym.errors import InputError, unknown
+from phenogym.populations.sources import load_policy
+from phenogym.storage import PARTIAL_SUFFIX, check_vacant
+
+KINDS: dict[str, type[Kind]] = {"pictures": Pictures, "robots": Robots}
+LOCK = ".lock"
+
+
+class Studio:
+    """Threads may share it. Those who change it hold `lock`."""
+
+    def __init__(self, store: Store, kind: Kind, state: State) -> None:
+        self.store, self.kind, self.state, self.lock = store, kind, state, threading.RLock()
+
+    @property
+    def shown(self) -> Brood:
+        return self.store.brood(self.state.shown)
+
+    def next_seed(self) -> int:
+        return int(np.random.SeedSequence([self.state.seed, self.store.count]).generate_state(1)[0])
+
+    def start_again(self) -> None:
+        was_grey = self.state.shown and self.colour is False
+        self.show(broods.first_brood(self.kind, self.next_seed(), False if was_grey else None))
+
+    def start_from(self, policy: EvolvedPolicy) -> None:
+        """It is the first of a brood whose others are its children."""
+        self._show_with_children(policy, None, Controls())
+
+    def breed(self, chosen: Sequence[str], controls: Controls) -> None:
+        members, firsts = broods.children(self.kind, [*map(self.store.member, chosen)], controls, self.next_seed())
+        self.show(members, chosen, [chosen[place] for place in firsts])
+
+    def redo(self, controls: Controls) -> None:
+        """Other children of the same parents."""
+        if not (chosen := self.shown.origin.chosen):
+            self.start_again()
+            return
+        parents = [*map(self.store.member, chosen)]
+        if (colour := self.colour) is not None:
+            parents = [broods.recoloured([parent], colour, self.next_seed())[0] for parent in parents]
+        members, firsts = broods.children(self.kind, parents, controls, self.next_seed())
+        self.show(members, chosen, [chosen[place] for place in firsts])
+
+    def keep_edit(self, member: str, weights: dict[int, float], controls: Controls) -> None:
+        self._show_with_children(self.edited(member, weights), member, controls)
+
+    def set_colour(self, colour: bool) -> None:
+        origin, members = self.shown.origin, broods.recoloured(self.shown.members, colour, self.next_seed())
+        self._add(Brood(origin.model_copy(update={"previous": self.state.shown}), members))
+
+    def undo(self) -> None:
+        if previous := self.shown.origin.previous:
+            self._update(shown=previous, undone=(*self.state.undone, self.state.shown))
+
+    def forward(self) -> None:
+        if undone := self.state.undone:
+            self._update(shown=undone[-1], undone=undone[:-1])
+
+    def set_favourite(self, member: str, name: str | None) -> None:
+        """None takes it out of the gallery."""
+        self.store.member(member)
+        favourites = self.state.favourites | {member: name}
+        self._update(favourites={key: value for key, value in favourites.items() if value is not None})
+
+    @property
+    def colour(self) -> bool | None:
+        """None where there is no such choice."""
+        first = self.shown.members[0]
+        return first.agent.settings.colour if has_colour_switch(first) else None
+
+    def edited(self, member: str, weights: dict[int, float]) -> EvolvedPolicy:
+        """`weights` are by the place of their links."""
+        policy = self.store.member(member)
+        if not weights:
+            return policy
+        genes = policy.genes
+        if max(weights) >= len(genes):
+            raise InputError(f"Member {member} has only {len(genes)} links. Load the page again.")
+        genes[list(weights)] = list(weights.values())
+        return policy.with_genes(genes)
+
+    def ancestors(self) -> list[dict[str, Any]]:
+        """Every member that has been bred from, the oldest first, with its own first parent."""
+        origins = map(self.store.origin, range(1, self.store.count + 1))
+        found, waiting = {}, [member for origin in origins for member in origin.chosen]
+        while waiting:
+            if (member := waiting.pop()) not in found:
+                number, place = split(member)
+                found[member] = parent = self.store.origin(number).parents[place]
+                waiting += [parent] if parent else []
+        return [{"id": member, "parent": found[member]} for member in sorted(found, key=split)]
+
+    def show(
+        self, members: Sequence[EvolvedPolicy], chosen: Sequence[str] = (), parents: Sequence[str | None] = (),
+        *, generations: int = 1, previous: int | None = None,
+    ) -> None:  # fmt: skip
+        before = max((self.store.origin(split(member)[0]).generation for member in chosen), default=0)
+        origin = Origin(
+            previous=self.state.shown if previous is None else previous, generation=before + generations,
+            chosen=tuple(chosen), parents=tuple(parents) or (None,) * len(members),
+        )  # fmt: skip
+        self._add(Brood(origin, members))
+
+    def _show_with_children(self, policy: EvolvedPolicy, parent: str | None, controls: Controls) -> None:
+        members, own = broods.children(self.kind, [policy], controls, self.next_seed())[0], f"{self.store.count + 1}-0"
+        first = EvolvedPolicy.of(members[0].blueprint, policy.genome)
+        generation = self.store.origin(split(parent)[0]).generation + 1 if parent else 1
+        parents = (parent, *[own] * (len(members) - 1))
+        origin = Origin(previous=self.state.shown, generation=generation, chosen=(own,), parents=parents)
+        self._add(Brood(origin, [first, *members[:-1]]))
+
+    def _add(self, brood: Brood) -> None:
+        self._update(shown=self.store.add(brood), undone=())
+
+    def _update(self, **changes: Any) -> None:
+        self.store.write_state(state := self.state.model_copy(update=changes))
+        self.state = state
+
+
+@contextmanager
+def opened(folder: Path | None, kind_name: str | None, source: str | None, seed: int | None) -> Iterator[Studio]:
+    """The studio in a new folder, or in one that it has used before. Nobody else may open it meanwhile."""
+    if kind_name not in (None, *KINDS):
+        raise unknown("kind of thing to breed", kind_name, KINDS)
+    found, policy = _adopted(source) if source else (None, None)
+    if kind_name and found and kind_name != found:
+        raise InputError(f"{source} makes {found}, not {kind_name}. Leave out the word {kind_name}.")
+    folder = (folder or Path("runs", f"breed-{kind_name or found or 'pictures'}")).expanduser()
+    if not Store(folder).read_state():
+        check_vacant(folder, {LOCK, "breeder.json" + PARTIAL_SUFFIX})
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another breeder has {folder} open. Use its page, or give another --out.") from None
+    with held:
+        store, wanted = Store(folder), kind_name or found
+        fresh = {"kind": wanted or "pictures", "seed": secrets.randbits(32) if seed is None else seed}
+        state = store.read_state() or State.parse(fresh | {"identity": secrets.token_hex(6)})
+        if wanted not in (None, state.kind):
+            raise InputError(f"{folder} holds {state.kind}, not {wanted}. Give another --out.")
+        store.write_state(state)
+        studio = Studio(store, KINDS[state.kind](), state)
+        if policy and not _has_begun_from(studio, policy):
+            studio.start_from(policy)
+        elif not state.shown:
+            studio.start_again()
+        studio.kind.warm_up(studio.shown.members[0])
+        broods.children(studio.kind, studio.shown.members[:1], Controls(), 0)
+        yield studio
+
+
+def _adopted(source: str) -> tuple[str, EvolvedPolicy]:
+    policy = load_policy(source)
+    for name, kind in KINDS.items():
+        if adopted := kind().adopted(policy):
+            return name, adopted
+    raise InputError(
+        f"{source} is a {policy.name} policy for {policy.env_id}. The breeder takes a CPPN for "
+        f"{' or '.join(kind.env for kind in KINDS.values())}, or a Picbreeder genome."
+    )
+
+
+def _has_begun_from(studio: Studio, policy: EvolvedPolicy) -> bool:
+    """So that the same command goes on where it stopped."""
+    store = studio.store
+    imports = (
+        store.member(f"{number}-0")
+        for number in range(1, store.count + 1)
+        if store.origin(number).chosen == (f"{number}-0",) and not store.origin(number).parents[0]
+    )
+    return bool(studio.state.shown) and any(one.links == policy.links for one in imports)
