@@ -6,7 +6,18 @@ import sys
 from importlib import import_module
 
 NAMES = ("maze", "generation", "scaling", "learning", "decoding", "racing", "doom", "quadruped", "foraging", "softbots")
-NAMES += ("baselines", "cluster", "functions", "strategies", "foreign", "defaults", "release")
+NAMES += (
+    "baselines",
+    "cluster",
+    "functions",
+    "strategies",
+    "foreign",
+    "defaults",
+    "release",
+    "limits",
+    "dropping",
+    "breeder",
+)
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 if sys.argv[1:2] == ["--here"]:

@@ -1,7 +1,8 @@
-"""Racing against CarRacing-v3, and AttentionAgent against the same arithmetic in PyTorch."""
+"""Racing against CarRacing-v3 and EnvPool's port of it, and AttentionAgent against the same arithmetic in PyTorch."""
 
 from typing import Any
 
+import envpool
 import gymnasium as gym
 import numpy as np
 import torch
@@ -10,7 +11,7 @@ import phenogym
 from benchmarks.measure import median_seconds, row, timed
 
 OURS, PEER = "phenogym/CarRacing-v0", "CarRacing-v3"
-STEPS = 500
+STEPS, LANES = 500, 8
 
 
 class TorchAgent:
@@ -49,14 +50,22 @@ def replay(env: gym.Env, actions: list[np.ndarray]) -> list[np.ndarray]:
     return [env.reset(seed=0)[0], *(env.step(action)[0] for action in actions)]
 
 
+def replay_in_lanes(envs: Any, actions: list[np.ndarray]) -> None:
+    envs.reset()
+    for action in actions:
+        envs.step(np.tile(action, (LANES, 1)))
+
+
 def rates(measure: str, ours: float, peer_name: str, peer: float) -> None:
     row(measure, f"{STEPS / ours:,.0f} steps/s", f"{peer_name}: {STEPS / peer:,.0f}", peer / ours)
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    policy = phenogym.load_policy("zoo:racing-attention")
-    other = TorchAgent(policy.genome.weights[0])
+    # The zoo's weights are coarse, which spares most of the vote. A little noise on each takes that advantage away.
+    weights = phenogym.load_policy("zoo:racing-attention").genome.weights[0]
+    weights = weights + np.random.default_rng(0).normal(0, 1e-4, len(weights)).astype(np.float32)
+    policy, other = phenogym.policy_from_weights(weights, OURS, "attention"), TorchAgent(weights)
     ours, peer = gym.make(OURS), gym.make(PEER)
     frames, actions = drive(ours, policy)
 
@@ -65,6 +74,10 @@ def main() -> None:
     rates("Racing with pixels, one `gym.make` env", median_seconds(lambda: replay(ours, actions)), PEER, peer_seconds)
     error = np.abs(np.array(frames[:150], int) - real[:150]).mean()
     row("Mean absolute pixel error over the first 150 of those steps", f"{error:.2f} of 255")
+
+    pools = gym.make_vec(OURS, LANES), envpool.make_gymnasium(PEER, num_envs=LANES, num_threads=1)
+    own, pooled = (median_seconds(lambda envs=envs: replay_in_lanes(envs, actions), 3) / LANES for envs in pools)
+    rates(f"The same in {LANES} lanes", own, "EnvPool on one thread", pooled)
 
     other.reset()
     own, torch_seconds = (median_seconds(lambda a=agent: [a.act(f) for f in frames[1:]]) for agent in (policy, other))

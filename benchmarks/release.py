@@ -16,8 +16,11 @@ ROOT, RELEASE, ROUNDS = Path(__file__).parent.parent, "5fb9255", 7
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+f16c,+popcnt,+sse4.2"}
 WORKLOADS = {
     "racing": ("A step of AttentionAgent driving `CarRacing-v0`", "µs", 1e6),
-    "doom": ("AttentionAgent on one of Doom's frames", "µs", 1e6),
+    "doom": ("AttentionAgent with random weights, on one of Doom's frames", "µs", 1e6),
+    "doom-zoo": ("The same with coarse weights", "µs", 1e6),
     "maze": ("A generation of `neat-recurrent` on the maze, through `train`", "ms", 1e3),
+    "maze-two": ("The same with two workers", "ms", 1e3),
+    "softbots": ("The first generation of `cppn` on `SoftBotDesign-v0`", "s", 1),
 }
 
 
@@ -40,12 +43,13 @@ def main() -> None:
         shared = os.environ | AVX2 | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
         sides = [{"env": shared | {"PYTHONPATH": str(code)}, "cwd": cache, "text": True} for code in (ROOT, old)]
         command, pipes = (
-            [sys.executable, "-P", ROOT / "benchmarks/workloads.py"],
+            [sys.executable, "-P", ROOT / "benchmarks/workloads.py", Path(old, "phenogym/assets/zoo")],
             dict.fromkeys(("stdin", "stdout"), subprocess.PIPE),
         )
         servers = [stack.enter_context(subprocess.Popen(command, **pipes, **side)) for side in sides]
         for workload, shown in WORKLOADS.items():
-            compare(*shown, [[seconds_of(server, workload) for server in servers] for _ in range(ROUNDS + 1)])
+            rounds = 3 if shown[1] == "s" else ROUNDS
+            compare(*shown, [[seconds_of(server, workload) for server in servers] for _ in range(rounds + 1)])
 
         def evaluate(side: dict) -> float:
             command = [sys.executable, "-m", "phenogym", "evaluate", "zoo:maze-neat"]

@@ -1,29 +1,33 @@
 """What `release` times. It uses only public names of the first release, so that it runs on either side.
 
-Each line of its input names a workload, and it answers with the seconds for one unit of that.
+Each line of its input names a workload, and it answers with the seconds for one unit of that. Its argument is the
+folder of the first release's zoo, so that both sides play the same policies.
 """
 
 import sys
 import tempfile
 import time
-from functools import cache
+from functools import cache, partial
+from itertools import count
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 
 import phenogym
 
-FRAMES, GENERATIONS = 300, 20
+DOOM = "phenogym/TakeCover-v0"
+FRAMES, GENERATIONS, ZOO = 300, 20, Path(sys.argv[1])
 
 
 def racing() -> int:
-    policy = phenogym.load_policy("zoo:racing-attention")
+    policy = phenogym.load_policy(ZOO / "racing-attention.npz")
     return int(phenogym.evaluate(policy, policy.env_id, 8).lengths.sum())
 
 
 @cache
 def doom_frames() -> list[np.ndarray]:
-    with gym.make("phenogym/TakeCover-v0") as env:
+    with gym.make(DOOM) as env:
         frames = [env.reset(seed=0)[0]]
         for step in range(FRAMES):
             observation, _, terminated, *_ = env.step(1 + step // 20 % 2)
@@ -31,19 +35,29 @@ def doom_frames() -> list[np.ndarray]:
     return frames
 
 
-def doom() -> int:
-    policy = phenogym.load_policy("zoo:doom-attention")
-    return len([policy.act(frame) for frame in doom_frames() * 10])
+def doom(policy: phenogym.Policy) -> int:
+    return len([policy.act(frame) for frame in doom_frames() * 5])
 
 
-def maze() -> int:
+def train(env: str, agent: str, generations: int, **arguments: object) -> int:
     with tempfile.TemporaryDirectory() as out:
-        arguments = {"generations": GENERATIONS, "early_stop": False, "report": False}
-        return len(phenogym.train("phenogym/HardMaze-v0", "neat-recurrent", out=out, **arguments).history)
+        phenogym.train(env, agent, generations=generations, early_stop=False, report=False, out=out, **arguments)
+    return generations
 
 
 if __name__ == "__main__":
+    # The zoo's patches all ask one question, which spares the vote. With every weight drawn at random, none do.
+    drawn = phenogym.policy_from_weights(np.random.default_rng(0).normal(0, 0.4, 3633), DOOM, "attention")
+    maze, seeds = partial(train, "phenogym/HardMaze-v0", "neat-recurrent", GENERATIONS), count()
+    workloads = {
+        "racing": racing,
+        "doom": partial(doom, drawn),
+        "doom-zoo": partial(doom, phenogym.load_policy(ZOO / "doom-attention.npz")),
+        "maze": maze,
+        "maze-two": partial(maze, workers=2),
+        "softbots": lambda: train("phenogym/SoftBotDesign-v0", "cppn", 1, seed=next(seeds)),  # no body is remembered
+    }
     for line in sys.stdin:
         started = time.perf_counter()
-        units = {"racing": racing, "doom": doom, "maze": maze}[line.strip()]()
+        units = workloads[line.strip()]()
         print((time.perf_counter() - started) / units, flush=True)

@@ -17,11 +17,12 @@ if TYPE_CHECKING:
     from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population, requery
     from phenogym.evaluation.functions import Score
     from phenogym.geometry import Geometry, Layer
+    from phenogym.populations.adaptation import trial_and_error
     from phenogym.populations.population import Population
     from phenogym.populations.sources import load_policy
     from phenogym.runs.outcomes import Progress, Run, load_run
     from phenogym.runs.playing import watch
-    from phenogym.runs.robustness import robustness
+    from phenogym.runs.robustness import Robustness, robustness
     from phenogym.runs.training import evolve, resume, train
     from phenogym.runs.weights import policy_from_weights
 
@@ -31,11 +32,12 @@ _MODULES = {
     "evaluation.api": ("EvaluationResult", "evaluate", "evaluate_population", "requery"),
     "evaluation.functions": ("Score",),
     "geometry": ("Geometry", "Layer"),
+    "populations.adaptation": ("trial_and_error",),
     "populations.population": ("Population",),
     "populations.sources": ("load_policy",),
     "runs.outcomes": ("Progress", "Run", "load_run"),
     "runs.playing": ("watch",),
-    "runs.robustness": ("robustness",),
+    "runs.robustness": ("Robustness", "robustness"),
     "runs.training": ("evolve", "resume", "train"),
     "runs.weights": ("policy_from_weights",),
 }
@@ -53,6 +55,7 @@ __all__ = [
     "Policy",
     "Population",
     "Progress",
+    "Robustness",
     "Run",
     "Score",
     "__version__",
@@ -69,6 +72,7 @@ __all__ = [
     "resume",
     "robustness",
     "train",
+    "trial_and_error",
     "watch",
 ]
 

@@ -1,9 +1,11 @@
 """Versioned files of arrays and JSON, written atomically and read without running code."""
 
+import csv
+import io
 import json
 import os
 import zipfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -49,6 +51,16 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, text.encode())
+
+
+def write_csv(path: Path, headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    table = io.StringIO()
+    csv.writer(table, lineterminator="\n").writerows(
+        [f"'{cell}" if isinstance(cell, str) and cell.startswith((*"=+-@\t\r",)) else cell for cell in row]
+        for row in (headings, *rows)
+    )
+    write_text(path, table.getvalue())
 
 
 def save_archive(path: Path, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:

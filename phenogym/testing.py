@@ -18,6 +18,7 @@ from phenogym.envs.simulation import Generators, Simulation
 from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.task import EnvLike, Task, Wrappers
+from phenogym.evaluation.workers import DEFAULT_TIMEOUT
 from phenogym.populations.sources import load_policy
 from phenogym.runs.training import resume, train
 
@@ -129,7 +130,7 @@ def check_agent(
 
         def run(name: str, **arguments: Any) -> Any:
             arguments = {"generations": 3, **arguments, "settings": _FEW | dict(settings or {}), "report": False}
-            return train(task, agent, env_kwargs=task.kwargs, out=Path(temporary, name), **arguments)
+            return train(task, agent, env_kwargs=task.kwargs, out=Path(temporary, name), progress=False, **arguments)
 
         def outcome(run: Any) -> tuple[Any, ...]:
             return run.history, {name: array.tobytes() for name, array in run.champion.genome.arrays().items()}
@@ -137,10 +138,10 @@ def check_agent(
         whole = run("whole")
         _expect(outcome(run("other", seed=1)) != outcome(whole), "Two seeds give one run. Use the seed of search().")
         _expect(
-            outcome(run("parallel", workers=2)) == outcome(whole),
+            outcome(run("parallel", workers=2, timeout=DEFAULT_TIMEOUT)) == outcome(whole),
             "One seed gives two runs. Draw only from generator_for(seed, generation), and let no lane affect another.",
         )
-        resumed = resume(run("parts", generations=1).folder, generations=3, report=False, env=task)
+        resumed = resume(run("parts", generations=1).folder, generations=3, report=False, env=task, progress=False)
         _expect(outcome(resumed) == outcome(whole), "A resumed run goes another way. Put everything in state().")
         loaded = load_policy(whole.folder)
         returns = evaluate(loaded, task, len(whole.test.returns), env_kwargs=task.kwargs).returns

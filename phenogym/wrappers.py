@@ -1,34 +1,49 @@
-"""The perturbations that need only pixels, for any environment whose observations are uint8 images.
+"""The perturbations that need only pixels, for any environment whose observations are uint8 images, or dicts of them.
 
 They change observations and nothing else, and combine by wrapping one in another.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import astuple
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
+from phenogym.agents.images import ImageLayout
 from phenogym.envs import overlays
 from phenogym.errors import InputError
 
 __all__ = ["Blob", "SideBars", "TextBox"]
 
 
-class _Covered(gym.ObservationWrapper, RecordConstructorArgs):
-    _overlay: overlays.Overlay
+def image_keys(space: gym.Space) -> list[str | None]:
+    """The entries of a `Dict` that are grey or RGB bytes, stacked or not. None stands for the whole observation."""
+    parts: Any = space.items() if isinstance(space, gym.spaces.Dict) else [(None, space)]
+    layouts = {key: ImageLayout.of(part) for key, part in parts if part.dtype == np.uint8}
+    return [key for key, layout in layouts.items() if layout and layout.channels in (1, 3)]
 
-    def __init__(self, env: gym.Env, **arguments: Any) -> None:
+
+class _Covered(gym.ObservationWrapper, RecordConstructorArgs):
+    def __init__(self, env: gym.Env, make: Callable[..., overlays.Overlay], **arguments: Any) -> None:
         RecordConstructorArgs.__init__(self, **arguments)
         gym.ObservationWrapper.__init__(self, env)
-        space = env.observation_space
-        self._shape = space.shape or ()
-        if space.dtype != np.uint8 or len(self._shape) < 2 or self._shape[2:] not in ((), (1,), (3,)):
-            raise InputError(f"This wrapper needs grey or RGB uint8 images with channels last, not {space}.")
+        space: Any = env.observation_space
+        self._layouts: Any = {key: ImageLayout.of(space if key is None else space[key]) for key in image_keys(space)}
+        if not self._layouts:
+            raise InputError(f"This wrapper needs grey or RGB uint8 images, or a Dict that has some, not {space}.")
+        self._overlays = {key: make(astuple(layout)[1:], **arguments) for key, layout in self._layouts.items()}
 
-    def observation(self, observation: np.ndarray) -> np.ndarray:
-        return self._overlay.onto(observation)
+    def observation(self, observation: Any) -> Any:
+        if None in self._layouts:
+            return self._cover(None, observation)
+        return {key: self._cover(key, part) if key in self._layouts else part for key, part in observation.items()}
+
+    def _cover(self, key: str | None, image: np.ndarray) -> np.ndarray:
+        frames = np.reshape(image, astuple(self._layouts[key]))
+        return np.reshape([self._overlays[key].onto(frame) for frame in frames], np.shape(image))
 
 
 def _checked(strength: float) -> float:
@@ -41,21 +56,18 @@ class SideBars(_Covered):
     """Black bars on both sides. At strength 1 each covers 7.5% of the width."""
 
     def __init__(self, env: gym.Env, strength: float = 1.0) -> None:
-        super().__init__(env, strength=strength)
-        self._overlay = overlays.side_bars(self._shape, _checked(strength))
+        super().__init__(env, overlays.side_bars, strength=_checked(strength))
 
 
 class Blob(_Covered):
     """A red patch at the right. At strength 1 it covers 13% of the width and 16% of the height."""
 
     def __init__(self, env: gym.Env, strength: float = 1.0) -> None:
-        super().__init__(env, strength=strength)
-        self._overlay = overlays.blob(self._shape, _checked(strength))
+        super().__init__(env, overlays.blob, strength=_checked(strength))
 
 
 class TextBox(_Covered):
     """Words in a blue box near the top."""
 
     def __init__(self, env: gym.Env, text: str = "Attention Agent") -> None:
-        super().__init__(env, text=text)
-        self._overlay = overlays.text_box(self._shape, text)
+        super().__init__(env, overlays.text_box, text=text)

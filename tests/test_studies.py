@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import pytest
 
 from phenogym import InputError
@@ -7,7 +8,7 @@ from phenogym.evaluation.task import Task
 from phenogym.runs.config import RunConfig
 from phenogym.studies.declaration import Budget, Claim, load_study, study_names
 from phenogym.studies.runner import run_study
-from phenogym.studies.statistics import estimate, judge, values_of
+from phenogym.studies.statistics import estimate, judge, judge_kept, values_of
 from phenogym.studies.summary import write_summary
 from tests.helpers import quick, small
 
@@ -91,3 +92,16 @@ def test_more_return_is_better_and_more_evaluations_worse(metric, verdict):
 @pytest.mark.parametrize(("level", "verdict"), [(1, "reproduced"), (10, "inconclusive"), (19, "not reproduced")])
 def test_verdicts_on_levels(level, verdict):
     assert judge(Claim(text="", metric="m", arm="a", at_least=level), rows_of("m", a=range(21))).verdict == verdict
+
+
+def test_a_better_player_is_not_taken_for_a_more_robust_one():
+    luck = np.random.default_rng(0).normal(1, 0.1, (4, 100))
+    rows = [
+        {"arm": arm, "return": score * plain, "bars": kept * barred / luck[place].mean()}
+        for arm, score, kept, place in (("strong", 900, 0.6, 0), ("steady", 300, 0.95, 2))
+        for plain, barred in luck[place : place + 2].T
+    ]
+    finding = judge_kept(Claim(text="", metric="bars", arm="strong", beats="steady"), rows)
+    assert finding.verdict == "not reproduced" and finding.estimate.low < -0.35 < finding.estimate.high
+    levels = [judge_kept(Claim(text="", metric="bars", arm="steady", at_least=bar), rows) for bar in (0.85, 0.95)]
+    assert [one.verdict for one in levels] == ["reproduced", "inconclusive"]

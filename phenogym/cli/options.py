@@ -60,6 +60,13 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
     return values
 
 
+def numbers(flag: str, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(word) for word in text.strip("[]").replace(",", " ").split()]
+    except ValueError:
+        raise InputError(f"Cannot read {flag} {text!r}. Write numbers with commas between, such as 0.5,1,2.") from None
+
+
 def import_named(module: str) -> ModuleType:
     try:
         return import_module(module)

@@ -1,8 +1,9 @@
 """The commands that play a policy."""
 
 import json
+import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -39,14 +40,6 @@ def evaluate(
 
     policy, task = _resolve(source, env, env_assignments, wrappers)
     env_id = env or task.spec.id
-    if (
-        workers is None
-        and task.native
-        and task.native.kind.is_light
-        and episodes <= task.max_lanes
-        and not _names_code(source)
-    ):
-        workers = 1
     result = phenogym.evaluate(
         policy, task, episodes, seed, options.worker_count(workers), task.kwargs, scheduler=scheduler, timeout=timeout
     )
@@ -93,33 +86,48 @@ def export(
 
 
 def robustness(
-    source: Source,
+    sources: Annotated[list[str], typer.Argument(metavar="POLICY...", help="One or more, as `evaluate` takes them.")],
     env: Env = None,
+    perturbations: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--perturbation", metavar="WHAT",
+            help="An id, KEY=VALUE, an option to sweep, or a wrapper as MODULE:NAME. Default: the task's variants.",
+        ),
+    ] = None,
+    strengths: Annotated[str | None, typer.Option(metavar="A,B,...", help="To sweep, such as 0.5,1,2.")] = None,
     episodes: Episodes = 100,
     seed: FirstSeed = 0,
     workers: options.Workers = None,
     env_assignments: options.EnvAssignments = None,
     wrappers: options.Wrappers = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new one under runs/.")] = None,
-) -> None:
-    """Score a policy on every variant of its task, with a plot and a video."""
+) -> None:  # fmt: skip
+    """Score policies under perturbations that they never trained on, with a page and a video."""
     from phenogym.evaluation.api import describe_score
+    from phenogym.runs.robustness_files import PAGE
     from phenogym.storage import unused_path
 
-    out = out or unused_path(Path("runs"), "robustness")
-    policy, task = _resolve(source, env, env_assignments, wrappers)
+    out, environment = out or unused_path(Path("runs"), "robustness"), options.environment(env)
     results = phenogym.robustness(
-        policy,
-        task,
-        episodes=episodes,
-        seed=seed,
-        workers=options.worker_count(workers),
-        env_kwargs=task.kwargs,
-        out=out,
-    )
-    for variant, result in results.items():
-        print(f"{variant:{max(map(len, results))}}  {describe_score(result.summary())}")
-    print(f"Table, plot and video: {out}")
+        {source: _playable(source, env) for source in sources}, environment,
+        perturbations=list(map(_perturbation, perturbations)) if perturbations else None,
+        strengths=options.numbers("--strengths", strengths), episodes=episodes, seed=seed, out=out,
+        workers=options.worker_count(workers), env_kwargs=options.parse_assignments(env_assignments),
+        wrappers=options.wrappers(wrappers),
+    )  # fmt: skip
+    for source, own in results.items():
+        print(f"{source}:\n" if len(results) > 1 else "", end="")
+        for label, result in own.items():
+            kept = "" if result is own.plain or math.isnan(own.kept[label]) else f", {own.kept[label]:.0%} kept"
+            print(f"{label:{max(map(len, own))}}  {describe_score(result.summary())}{kept}")
+    print(f"Page: {out / PAGE}")
+
+
+def _perturbation(text: str) -> Any:
+    if "=" in text:
+        return options.parse_assignments([text])
+    return options.named_object(text) if ":" in text and text.rpartition(":")[2].isidentifier() else text
 
 
 def _resolve(
@@ -128,9 +136,13 @@ def _resolve(
     from phenogym.runs.playing import on_its_task
 
     env_kwargs, environment = options.parse_assignments(env_assignments), options.environment(env)
+    return on_its_task(_playable(source, env), environment, env_kwargs, options.wrappers(wrappers))
+
+
+def _playable(source: str, env: str | None) -> "Policy":
     if env is None and _names_code(source):
         raise InputError(f"Say which environment {source} should play, such as --env phenogym/HardMaze-v0.")
-    return on_its_task(_policy(source), environment, env_kwargs, options.wrappers(wrappers))
+    return _policy(source)
 
 
 def _names_code(source: str) -> bool:

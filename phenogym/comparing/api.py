@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
+from matplotlib.figure import Figure
 
 from phenogym.agents import register_agent
 from phenogym.agents.base import Agent
 from phenogym.comparing.plan import BUDGET, Plan
 from phenogym.comparing.records import Entry, Record, find_entries
 from phenogym.comparing.summary import Evaluate, write_summary
+from phenogym.display import Displayed
 from phenogym.errors import InputError
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.cluster import executing
@@ -22,18 +24,24 @@ from phenogym.settings import overlaid, read_toml, tagged
 from phenogym.storage import check_vacant, unused_path
 from phenogym.studies.cells import FAILED, Row, folder_of
 from phenogym.studies.runner import run_study
+from phenogym.viz.page import Document
 
 FILES = tuple(f"comparison.{suffix}" for suffix in ("html", "csv", "json"))
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Displayed):
     page: Path
     """The HTML file. The CSV and the JSON lie beside it."""
     failures: list[str]
     """Why each run that is left out is."""
     results: dict[str, Any] = field(repr=False)
     """What the JSON file holds."""
+    document: Document | None = field(default=None, repr=False, compare=False)
+
+    def figures(self) -> dict[str, Figure]:
+        """Every picture of its page as a Matplotlib figure, by environment and caption."""
+        return self.document.figures() if self.document else {}
 
 
 def compare(
@@ -123,5 +131,5 @@ def _summarise(
         if (first := records.setdefault((entry.env, entry.agent, record.seed), record)) is not record:
             failures.append(f"{entry.folder} repeats the seed and settings of {first.entry.folder}.")
     return Comparison(
-        out / FILES[0], failures, write_summary(list(records.values()), failures, evaluate, plan, out, tasks)
+        out / FILES[0], failures, *write_summary(list(records.values()), failures, evaluate, plan, out, tasks)
     )

@@ -1,7 +1,5 @@
 """Writes a comparison: ``comparison.html``, ``.csv`` and ``.json``."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -15,11 +13,11 @@ from phenogym.envs import variants_of, without_variant_options
 from phenogym.errors import PhenogymError
 from phenogym.evaluation.api import EvaluationResult, finite_or_none
 from phenogym.evaluation.task import Task, stored_task
-from phenogym.storage import FORMAT_VERSION, write_text
+from phenogym.storage import FORMAT_VERSION, write_csv, write_text
 from phenogym.studies.statistics import Estimate
 from phenogym.viz import video
 from phenogym.viz.comparison import progress_by_group, returns_by_group
-from phenogym.viz.page import Picture, Section, Table, render_page
+from phenogym.viz.page import Document, Picture, Section, Table
 
 VARIANT_EPISODES, REPLAY_FRAMES, REPLAY_HEIGHT = 20, 60, 240
 Evaluate = Callable[..., EvaluationResult]
@@ -33,8 +31,8 @@ def write_summary(
     plan: str,
     out: Path,
     tasks: Mapping[str, Task],
-) -> dict[str, Any]:
-    """Returns what the JSON file holds. `tasks` has the environments that the runs' files may not name, by label."""
+) -> tuple[dict[str, Any], Document]:
+    """Returns the JSON's values and the page. `tasks` has, by label, the environments that no file may name."""
     groups: dict[str, dict[str, list[Record]]] = {}
     for record in records:
         groups.setdefault(record.entry.env, {}).setdefault(record.entry.agent, []).append(record)
@@ -48,7 +46,7 @@ def write_summary(
     rows = [record.row() for record in records]
     results = _plain({"overall": overall, "envs": envs, "runs": rows, "failures": failures})
     write_text(out / "comparison.json", json.dumps({"format_version": FORMAT_VERSION} | results, indent=1) + "\n")
-    write_text(out / "comparison.csv", _csv(rows))
+    write_csv(out / "comparison.csv", rows[0] if rows else (), (row.values() for row in rows))
 
     sections = [_section(env, runs, envs[env], notes, tasks.get(env)) for env, runs in groups.items()]
     if len(groups) > 1:
@@ -63,8 +61,9 @@ def write_summary(
     if any(len(own) < 5 for group in scores.values() for own in group.values()):
         notes.insert(1, "With fewer than five seeds such intervals are too narrow, so read them as a rough guide.")
     facts = {"Runs": str(len(records)), "Left out": str(len(failures))}
-    write_text(out / "comparison.html", render_page("Comparison", facts, notes, sections, plan))
-    return results
+    document = Document("Comparison", facts, notes, sections, plan)
+    write_text(out / "comparison.html", document.page())
+    return results, document
 
 
 def _scores(records: Sequence[Record]) -> np.ndarray:
@@ -152,14 +151,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Estimate):
         return {name: finite_or_none(number) for name, number in value._asdict().items()}
     return {key: _plain(item) for key, item in value.items()} if isinstance(value, dict) else value
-
-
-def _csv(rows: Sequence[dict[str, Any]]) -> str:
-    def as_text(cell: Any) -> Any:  # a spreadsheet would take it for a formula
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
-
-    file = io.StringIO()
-    csv.writer(file, lineterminator="\n").writerows(
-        [*map(list, rows[:1]), *(map(as_text, row.values()) for row in rows)]
-    )
-    return file.getvalue()

@@ -14,6 +14,7 @@ from phenogym.agents.blueprint import Blueprint
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.agents.genetics import check_strength, genome_bytes
 from phenogym.agents.scaling import Scaling
+from phenogym.display import Displayed
 from phenogym.errors import InputError
 from phenogym.evaluation.api import MAX_SEED
 from phenogym.evaluation.objectives import UNSCALED_TABLES, blueprint_on
@@ -43,7 +44,7 @@ class Elite(NamedTuple):
     behaviour: tuple[float, ...] | None
 
 
-class Population:
+class Population(Displayed):
     """An encoding and a search, for a loop of your own: `ask` for members, score them, and `tell` their fitness.
 
     Args:

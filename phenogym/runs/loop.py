@@ -3,6 +3,7 @@
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from phenogym.display import in_notebook
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.journal import Journal
@@ -10,13 +11,13 @@ from phenogym.runs.outcomes import Callback, Progress, Run
 from phenogym.runs.tensorboard import TensorBoardLog
 
 
-def begin(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None) -> Run:
+def begin(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None, progress: bool) -> Run:
     with closing(evolution), folder.locked():
         folder.check_vacant()
         try:
             if evolution.start:  # so that the run depends on no other file
                 evolution.start.save(folder.start)
-            return _run(evolution, folder, report, callback)
+            return _run(evolution, folder, report, callback, progress)
         except Exception:
             if not folder.timings.exists():  # no generation was saved, so the folder is free for a corrected run
                 folder.config.unlink(missing_ok=True)
@@ -24,19 +25,19 @@ def begin(evolution: Evolution, folder: RunFolder, report: bool, callback: Callb
             raise
 
 
-def go_on(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None) -> Run:
+def go_on(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None, progress: bool) -> Run:
     with closing(evolution), folder.locked():
         folder.restore(evolution)
-        return _run(evolution, folder, report, callback)
+        return _run(evolution, folder, report, callback, progress)
 
 
-def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None) -> Run:
+def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None, progress: bool) -> Run:
     folder.write_config(evolution.config)
     if not evolution.finished:
         folder.result.unlink(missing_ok=True)  # it describes a champion that may now be replaced
         if evolution.config.training.seconds:
             evolution.warm_up()
-        _generations(evolution, folder, callback)
+        _generations(evolution, folder, callback, progress)
     saved, test = evolution.champion, evolution.conclude()
     assert evolution.champion is not None
     if evolution.champion is not saved:
@@ -50,8 +51,8 @@ def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callba
     return Run(folder.path, evolution.champion, evolution.solved, test, folder.read_history(), preset)
 
 
-def _generations(evolution: Evolution, folder: RunFolder, callback: Callback | None) -> None:
-    journal, log = Journal(evolution, folder), None
+def _generations(evolution: Evolution, folder: RunFolder, callback: Callback | None, progress: bool) -> None:
+    journal, log, live = Journal(evolution, folder), None, None
 
     def saved_folder() -> Path:
         journal.flush()
@@ -61,12 +62,18 @@ def _generations(evolution: Evolution, folder: RunFolder, callback: Callback | N
         stack.callback(journal.flush)
         if evolution.config.training.tensorboard:
             log = stack.enter_context(closing(TensorBoardLog(folder.tensorboard, folder.read_history())))
+        if in_notebook() and progress:
+            from phenogym.runs.live import LiveProgress
+
+            stack.callback((live := LiveProgress(folder.read_history())).draw)
         while not evolution.finished:
             record, timing = evolution.advance()
             journal.add(record, timing)
             if log:
                 log.add(record)
+            if live:
+                live.add(record, evolution.spent)
             if callback:
-                callback(progress := Progress(evolution, dict(record), saved_folder))
-                if progress.stopped:
+                callback(told := Progress(evolution, dict(record), saved_folder))
+                if told.stopped:
                     return

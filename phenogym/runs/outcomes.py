@@ -4,17 +4,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.display import Displayed
 from phenogym.evaluation.api import EvaluationResult
+from phenogym.evaluation.task import EnvLike, Wrappers
 from phenogym.populations.population import Elite, Population
 from phenogym.populations.sources import start_of_run
 from phenogym.populations.starts import Start
 from phenogym.runs.budget import Spent
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Progress:
@@ -53,7 +59,7 @@ Callback = Callable[[Progress], object]
 
 
 @dataclass(frozen=True)
-class Run:
+class Run(Displayed):
     """A run's outcome."""
 
     folder: Path
@@ -79,6 +85,15 @@ class Run:
     def elites(self) -> list[Elite]:
         """Under MAP-Elites, the best policy of each cell, the fittest first."""
         return self.population.elites
+
+    def figures(self, env: EnvLike | None = None, wrappers: Wrappers = ()) -> "dict[str, Figure]":
+        """Every picture of its report as a Matplotlib figure, by caption.
+
+        `env` and `wrappers` are for a run that was given those as code, which its folder does not hold.
+        """
+        from phenogym.runs.report import gather  # matplotlib is slow to import
+
+        return gather(self.folder, env, wrappers).figures()
 
     def as_start(self) -> Start:
         return start_of_run(self.folder)

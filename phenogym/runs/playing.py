@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.display import Displayed, in_notebook
 from phenogym.envs import variants_of, without_variant_options
 from phenogym.errors import InputError
 from phenogym.evaluation.adapters import PolicyLike, as_policy
@@ -14,15 +16,20 @@ from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
 from phenogym.evaluation.workers import check_count
 from phenogym.policy import Policy
 from phenogym.populations.sources import load_policy
-from phenogym.storage import unused_path
+from phenogym.storage import unused_path, write_bytes
+
+INLINE_FRAMES, INLINE_HEIGHT = 150, 280  # a notebook holds its pictures, so they are kept small
 
 
-class Watched(NamedTuple):
+@dataclass(frozen=True)
+class Watched(Displayed):
     path: Path | None
-    """The video, unless the episode was shown in a window."""
+    """The video, unless the episode was shown in a window or only in a notebook."""
     total: float
     """The episode's return."""
     steps: int
+    video: bytes = field(default=b"", repr=False)
+    media_type: str = field(default="image/gif", repr=False)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -38,12 +45,13 @@ def watch(
     wrappers: Wrappers = (),
     window: bool = False,
 ) -> Watched:
-    """Record one episode of a policy.
+    """Record one episode of a policy. In a notebook, the result plays in its cell.
 
     Args:
         policy: Any policy, a policy file, a run's folder or ``zoo:NAME``.
         env: An id, a class or a function that makes the environment. By default, the one that it was evolved on.
-        out: A ``.gif`` or ``.mp4``, which is replaced. By default a new ``replay*.gif`` in the working directory.
+        out: A ``.gif`` or ``.mp4``, which is replaced. By default a new ``replay*.gif`` in the working directory; but
+            in a notebook, no file.
         seed: The episode's.
         env_kwargs: Options of the environment, over those that the policy was evolved with.
         wrappers: Classes or functions that wrap the environment, the innermost first.
@@ -61,9 +69,16 @@ def watch(
         with task.make("human") as shown:
             last = deque(video.play(player, shown, seed), maxlen=1)[0]
         return Watched(None, last.total, last.steps)
-    path = Path(out).expanduser() if out else unused_path(Path(), "replay", ".gif")
-    replay = video.save_replay(player, task, seed, path)
-    return Watched(path, replay.total, replay.steps)
+    path = Path(out).expanduser() if out else None if in_notebook() else unused_path(Path(), "replay", ".gif")
+    suffix = path.suffix.lower() if path else ".gif"
+    if suffix not in video.MOST_FRAMES:
+        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(video.MOST_FRAMES)}.")
+    size = (video.MOST_FRAMES[suffix], video.MOST_HEIGHT) if path else (INLINE_FRAMES, INLINE_HEIGHT)
+    replay = video.record(player, task, seed, *size)
+    data, media_type = (replay.gif(), "image/gif") if suffix == ".gif" else (replay.mp4(), "video/mp4")
+    if path:
+        write_bytes(path, data)
+    return Watched(path, replay.total, replay.steps, data, media_type)
 
 
 def on_its_task(

@@ -16,7 +16,7 @@ from phenogym.runs.folder import Record, RunFolder
 from phenogym.runs.search_pictures import SearchPictures
 from phenogym.storage import write_text
 from phenogym.viz import curves, networks, timelines, video
-from phenogym.viz.page import Picture, Section, render_page
+from phenogym.viz.page import Document, Picture, Section
 
 REPLAY_FRAMES = 120
 MOST_WEIGHTS = 2_000  # that are followed through a lifetime
@@ -24,6 +24,24 @@ MOST_WEIGHTS = 2_000  # that are followed through a lifetime
 
 def write_report(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappers = ()) -> list[str]:
     """Write the report of a run, finished or not. Returns its notes, such as on what it could not show."""
+    document = gather(path, env, wrappers)
+    write_text(RunFolder(path).report, document.page())
+    return list(document.notes)
+
+
+def outline(path: str | Path) -> Document:
+    """The part that is quick to make, since it plays no episode."""
+    folder = RunFolder(path)
+    config, history, champion = folder.read_config(), folder.read_begun_history(), EvolvedPolicy.load(folder.champion)
+    score = "return" if config.has_environment else "fitness"
+    pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history, champion.agent.improved_by, score))]
+    pictures += [Picture.of_figure(one.title, networks.draw(one)) for one in champion.agent.diagrams(champion.genome)]
+    facts, settings = _facts(folder, config, history, champion, score), tomli_w.dumps(config.table())
+    title, notes = f"{config.agent} on {config.env}", _stage_notes(config, history)
+    return Document(title, facts, notes, [Section("", [], pictures)], settings)
+
+
+def gather(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappers = ()) -> Document:
     folder = RunFolder(path)
     config, history = folder.read_config(), folder.read_begun_history()
     champion, score = EvolvedPolicy.load(folder.champion), "return" if config.has_environment else "fitness"
@@ -46,15 +64,11 @@ def write_report(path: str | Path, env: EnvLike | Task | None = None, wrappers: 
     except InputError as error:
         notes.append(f"The course of the search is not shown. {error}")
 
-    pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history, agent.improved_by, score))]
-    pictures += [picture for picture in search.pictures if not picture.wide] + replays + charts
-    pictures += [Picture.of_figure(one.title, networks.draw(one)) for one in agent.diagrams(champion.genome)]
-    pictures += [picture for picture in search.pictures if picture.wide]
-    sections = [Section("", [], pictures), Section("", search.tables, [])]
-    facts = _facts(folder, config, history, champion, score)
-    title, settings = f"{config.agent} on {config.env}", tomli_w.dumps(config.table())
-    write_text(folder.report, render_page(title, facts, notes, sections, settings))
-    return notes
+    brief = outline(path)
+    curve, *diagrams = brief.sections[0].pictures
+    narrow, wide = ([picture for picture in search.pictures if picture.wide == side] for side in (False, True))
+    pictures = [curve, *narrow, *replays, *charts, *diagrams, *wide]
+    return brief._replace(notes=notes, sections=[Section("", [], pictures), Section("", search.tables, [])])
 
 
 def _stage_notes(config: RunConfig, history: list[Record]) -> list[str]:

@@ -52,6 +52,7 @@ def train(
     scheduler: str | None = None,
     report: bool = True,
     callback: Callback | None = None,
+    progress: bool = True,
 ) -> Run:
     """Evolve or train a policy. The outcome depends on the seed and settings, and not on `workers`.
 
@@ -79,6 +80,7 @@ def train(
         scheduler: The address of a Dask scheduler, whose workers then run them.
         report: Whether to write ``report.html``.
         callback: Given a `Progress` after each generation, with which it may stop the run.
+        progress: Whether to draw the learning curve as it grows, in a notebook. Elsewhere nothing is shown.
 
     Raises:
         InputError: A name, a setting or a file is wrong, or the folder is taken. No work has been done.
@@ -92,7 +94,7 @@ def train(
     with _workers(run_config, workers, executor, scheduler) as pool:
         evolution = Evolution(run_config, episodes_of(run_config, task, pool), request.start)
         warn_of_habits(task, pool)
-        return loop.begin(evolution, folder, report, callback)
+        return loop.begin(evolution, folder, report, callback, progress)
 
 
 def evolve(
@@ -116,6 +118,7 @@ def evolve(
     scheduler: str | None = None,
     report: bool = True,
     callback: Callback | None = None,
+    progress: bool = True,
 ) -> Run:
     """Evolve a network for a fitness function. The other arguments, the folder and the report are those of `train`.
 
@@ -142,7 +145,7 @@ def evolve(
     run_config = RunConfig.for_function(name, Interface.of_table(inputs, outputs), request.agent, values, request.start)
     with _workers(run_config, workers, executor, scheduler) as pool:
         evolution = Evolution(run_config, _calls_of(run_config, fitness, pool), request.start)
-        return loop.begin(evolution, folder, report, callback)
+        return loop.begin(evolution, folder, report, callback, progress)
 
 
 def resume(
@@ -158,6 +161,7 @@ def resume(
     scheduler: str | None = None,
     report: bool = True,
     callback: Callback | None = None,
+    progress: bool = True,
     env: EnvLike | Task | None = None,
     wrappers: Wrappers = (),
     fitness: Callable[..., Any] | None = None,
@@ -191,12 +195,12 @@ def resume(
     start = Start.load(files.start) if config.training.start_from else None
     with _workers(config, workers, executor, scheduler) as pool:
         objective = episodes_of(config, task, pool) if task else _calls_of(config, fitness, pool)
-        return loop.go_on(Evolution(config, objective, start), files, report, callback)
+        return loop.go_on(Evolution(config, objective, start), files, report, callback, progress)
 
 
 def episodes_of(config: RunConfig, task: Task, workers: Workers) -> Objective:
     from_info = tuple(name for name in search_settings(config.settings).objectives if name != SIZE)
-    rules = Rules(config.training.patience, from_info)
+    rules = Rules(config.training.patience, from_info, skips_frames=True)
     return EpisodeObjective(Evaluator(task, workers), rules, config.training.deterministic)
 
 

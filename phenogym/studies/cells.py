@@ -1,5 +1,6 @@
 """One arm of a study with one seed: what a worker is sent, and the rows that it makes of that."""
 
+import hashlib
 import json
 import threading
 import traceback
@@ -12,6 +13,7 @@ import numpy as np
 
 from phenogym.agents import register_agent
 from phenogym.agents.base import Agent
+from phenogym.agents.genetics import genome_bytes
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.task import Task
@@ -90,16 +92,19 @@ def _trained(cell: Cell) -> Row:
     study, folder, env, env_kwargs, settings = cell.study, cell.folder, cell.env, cell.env_kwargs, cell.settings
     if folder.config.exists():
         budget = {name: settings[name] for name in UNITS if name in settings}
-        run = resume(folder.path, settings=budget, report=False, env=cell.task)
+        run = resume(folder.path, settings=budget, report=False, progress=False, env=cell.task)
     else:
         agent = study.arms[cell.arm].agent
-        run = train(env, agent, out=folder.path, settings=settings, env_kwargs=env_kwargs, report=False)
+        run = train(env, agent, out=folder.path, settings=settings, env_kwargs=env_kwargs, report=False, progress=False)
     last = run.history[-1]
     row = cell.row(solved=int(run.solved), generations=len(run.history), evaluations=last["evaluations"])
     row |= {"steps": last["steps"], GENES: run.champion.agent.parameters(run.champion.genome)}
     row |= {"return": run.test.fitness}
     for name, probe in probes_of(study, cell.arm).items():
-        row[name] = float(measure(probe, run.champion, env, env_kwargs, probe.episodes).mean())
+        mean = measure(
+            probe, run.champion, env, env_kwargs, study.budgets[cell.budget].episodes or probe.episodes
+        ).mean()
+        row[name] = float(_share(mean, run.test.fitness) if probe.kept else mean)
     progress = np.cumsum(list(map(seconds_of, folder.read_timings()))).tolist()
     if "seconds" not in settings or len(progress) != len(run.history):
         progress = [record["steps" if "steps" in settings else "generation"] for record in run.history]
@@ -114,13 +119,26 @@ def _random(cell: Cell) -> Row:
 
 def _played(cell: Cell) -> list[Row]:
     """A row for each episode of a pretrained policy."""
-    arm, episodes = cell.study.arms[cell.arm], cell.study.budgets[cell.budget].seeds
-    policy, saved = load_policy(arm.agent), cell.out / cell.arm / f"{episodes}-episodes.json"
+    arm, budget, probes = cell.study.arms[cell.arm], cell.study.budgets[cell.budget], probes_of(cell.study, cell.arm)
+    episodes = budget.episodes or budget.seeds
+    policy, saved = load_policy(arm.agent), cell.out / cell.arm / f"{episodes}-episodes-{_digest(arm.agent)}.json"
     columns = json.loads(saved.read_bytes()) if saved.exists() else {}
-    for name, probe in ({"return": Probe()} | probes_of(cell.study, cell.arm)).items():
+    for name, probe in ({"return": Probe()} | probes).items():
         if name not in columns:
             columns[name] = measure(probe, policy, policy.env_id, policy.env_kwargs | arm.env_kwargs, episodes).tolist()
             write_text(saved, json.dumps(columns))
+    plain = np.mean(columns["return"])
+    columns |= {name: _share(np.array(columns[name]), plain).tolist() for name, probe in probes.items() if probe.kept}
     return [
         {"arm": cell.arm, "seed": seed} | {name: columns[name][seed] for name in columns} for seed in range(episodes)
     ]
+
+
+def _digest(name: str) -> str:
+    """A later release may have a better policy under the same name."""
+    return hashlib.sha256(b"".join(genome_bytes(load_policy(name).genome))).hexdigest()[:8]
+
+
+def _share(returns: Any, plain: float) -> Any:
+    """A policy that scores nothing has nothing to keep."""
+    return returns / plain if plain > 0 else np.zeros_like(returns)

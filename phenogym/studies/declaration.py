@@ -40,6 +40,8 @@ class Arm(Settings):
 
 class Budget(Settings):
     seeds: int
+    episodes: int | None = None
+    """Of a pretrained arm, in place of `seeds`; and of each probe, in place of its own."""
     settings: dict[str, Any] = {}  # noqa: RUF012
     """The same for every arm."""
     by_agent: dict[str, dict[str, Any]] = {}  # noqa: RUF012
@@ -56,6 +58,8 @@ class Probe(Settings):
     env: str | None = None
     env_kwargs: dict[str, Any] = {}  # noqa: RUF012
     episodes: int = 1
+    kept: bool = False
+    """Report the return as a share of the policy's mean test return."""
     info: str | None = None
     """A key of an episode's last info, to report in place of its return."""
     needs: str | None = None
@@ -86,6 +90,10 @@ class Study(Settings):
     """Options of the environment that are set to each run's seed."""
     method: str
     """How the set-up differs from the published one, and how the arms were tuned."""
+    plan: str = ""
+    """What the tables hold, where the usual words will not do. It may name {last}, {episodes} and {last_episode}."""
+    lists_seeds: bool = False
+    """Whether the tables have a line for each run."""
     metrics: tuple[str, ...]
     """Those of the table and the figure."""
     arms: dict[str, Arm]

@@ -76,15 +76,18 @@ def _run_locally(cells: list[Cell], workers: int) -> Iterator[tuple[int, list[Ro
 
 
 def _defaults_of_format_1(cell: Cell) -> dict[str, Any]:
-    """Only our own tasks had presets then. An arm that began without one goes on without one, for new seeds too."""
+    """Presets have changed since. An arm goes on with the settings that it began with, for new seeds too."""
     stored = cell.folder.read_config() if cell.folder.config.exists() else None
-    if not stored or stored.provenance.conventions > 1 or stored.env.startswith(f"{NAMESPACE}/"):
+    if not stored or stored.provenance.conventions > 1:
         return {}
+    had_preset = stored.env.startswith(f"{NAMESPACE}/")
     return {
-        name: field.default
+        name: value
         for settings in (stored.training, stored.settings)
-        for name, field in type(settings).model_fields.items()
-        if name not in UNITS and field.default is not None and getattr(settings, name) == field.default
+        for name, value in settings
+        if name not in UNITS
+        and value is not None
+        and (had_preset or value == type(settings).model_fields[name].default)
     }
 
 

@@ -10,7 +10,7 @@ from scipy import stats
 from phenogym.studies.declaration import COSTS, SOLVED, Claim
 
 SIGNIFICANCE = 0.05
-RESAMPLES = 10_000
+RESAMPLES, LEAST_EPISODES = 10_000, 20
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 
 
@@ -55,6 +55,26 @@ def judge(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:
     significant = p_value < SIGNIFICANCE
     too_small = claim.gap is not None and lead.high < claim.gap
     return Finding(claim, _verdict(significant and ahead, significant or too_small), lead, p_value)
+
+
+def judge_kept(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:
+    """For pretrained policies, whose rows are episodes: by the interval of the mean return's share that is kept."""
+    rng = np.random.default_rng(0)
+    value, resampled = _kept(rows, claim.arm, claim.metric, rng)
+    if claim.beats:
+        theirs, their_resampled = _kept(rows, claim.beats, claim.metric, rng)
+        value, resampled = value - theirs, resampled - their_resampled
+    result, bar = _with_interval(value, resampled), claim.at_least or 0
+    can_tell = len(values_of(rows, claim.arm, claim.metric)) >= LEAST_EPISODES
+    return Finding(claim, _verdict(can_tell and result.low > bar, can_tell and result.high < bar), result, None)
+
+
+def _kept(rows: Sequence[dict[str, Any]], arm: str, metric: str, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+    """Seeds are resampled for the plain task too, since its mean is as uncertain."""
+    shares, plain = values_of(rows, arm, metric), values_of(rows, arm, "return")
+    seeds = rng.integers(len(plain), size=(RESAMPLES, len(plain)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(shares.mean()), shares[seeds].mean(axis=1) * plain.mean() / plain[seeds].mean(axis=1)
 
 
 def _verdict(holds: bool, fails: bool) -> str:

@@ -1,17 +1,16 @@
 """Writes a study's results: a Markdown page, a figure and the per-seed data."""
 
-import csv
-import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from phenogym.storage import replacing, write_text
+from phenogym.storage import replacing, write_csv, write_text
 from phenogym.studies.cells import Row
 from phenogym.studies.declaration import COSTS, GENES, SOLVED, Study
-from phenogym.studies.statistics import Estimate, Finding, estimate, judge, values_of
+from phenogym.studies.statistics import Estimate, Finding, estimate, judge, judge_kept, values_of
 from phenogym.viz.comparison import Curves, Panels, comparison, returns_by_size
 from phenogym.viz.page import DPI
 
@@ -20,12 +19,8 @@ _HEADINGS = {cost: f"{cost} until solved or stopped" for cost in COSTS} | {"retu
 
 def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out: Path) -> Path:
     """Returns the path of the page."""
-    table = io.StringIO()
     columns = [key for key in dict.fromkeys(key for row in rows for key in row) if key != "curve"]
-    writer = csv.DictWriter(table, columns, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_text(out / f"{name}.csv", table.getvalue())
+    write_csv(out / f"{name}.csv", columns, ([row.get(key, "") for key in columns] for row in rows))
 
     with replacing(out / f"{name}.png") as file:
         _figure(study, budget, rows).savefig(file, format="png", dpi=DPI)
@@ -44,7 +39,12 @@ def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
     groups = {group: _plots(study, arms, rows) for group, arms in study.groups().items()}
     settings = study.budgets[budget].settings_of(next(iter(study.arms.values())))
     axis = "CPU seconds" if "seconds" in settings else "steps" if "steps" in settings else "generation"
-    return comparison(groups, axis, alike={name for name, probe in study.probes.items() if probe.env})
+    return comparison(
+        groups,
+        axis,
+        alike={name for name, probe in study.probes.items() if probe.env and not probe.kept},
+        shares={name for name, probe in study.probes.items() if probe.kept},
+    )
 
 
 def _metrics(study: Study, arms: Sequence[str]) -> list[str]:
@@ -66,18 +66,31 @@ def _plots(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> tuple[Curv
 def _group_table(study: Study, group: str, rows: Sequence[Row]) -> str:
     arms = study.groups()[group]
     metrics = _metrics(study, arms)
-    lines = [[arm, *(_cell(rows, arm, metric, study.arms[arm].pretrained) for metric in metrics)] for arm in arms]
+    lines = [line for arm in arms for line in _lines(study, arm, metrics, rows)]
     lines += [[name, *(line.get(m, "n/a") for m in metrics)] for name, line in study.published.get(group, {}).items()]
     return _table([group or "arm", *(_HEADINGS.get(metric, metric) for metric in metrics)], lines)
 
 
+def _lines(study: Study, arm: str, metrics: Sequence[str], rows: Sequence[Row]) -> list[list[str]]:
+    """A few runs say more one by one than their interval does."""
+    own, declared = [row for row in rows if row["arm"] == arm], study.arms[arm]
+    if not (study.lists_seeds and declared.trains):
+        return [[arm, *(_cell(own, arm, metric, declared.pretrained, _is_share(study, metric)) for metric in metrics)]]
+    return [
+        [name, *(_number(np.median(values_of(some, arm, metric)), _is_share(study, metric)) for metric in metrics)]
+        for name, some in [*((f"{arm}, seed {row['seed']}", [row]) for row in own), (f"**{arm}, median**", own)]
+    ]
+
+
+def _is_share(study: Study, metric: str) -> bool:
+    return metric == SOLVED or (metric in study.probes and study.probes[metric].kept)
+
+
 def _plan(study: Study, budget: str) -> str:
     plan = study.budgets[budget]
-    if all(arm.pretrained for arm in study.arms.values()):
-        return (
-            f"Episodes from seeds 0 to {plan.seeds - 1}. Below are means and standard deviations; the claims above are "
-            "judged\non medians, with 95% intervals."
-        )
+    if study.plan:
+        episodes = plan.episodes or plan.seeds
+        return study.plan.strip().format(last=plan.seeds - 1, episodes=episodes, last_episode=episodes - 1)
     settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
     return (
         f"Seeds 0 to {plan.seeds - 1} of each arm{f' on `{study.env}`' if study.env else ''}, with {settings}.\n"
@@ -87,8 +100,14 @@ def _plan(study: Study, budget: str) -> str:
 
 def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
     tables = "\n\n".join(_group_table(study, group, rows) for group in study.groups())
-    findings = [judge(claim, rows) for claim in study.claims]
-    claims = [[finding.claim.text, _evidence(finding, rows), f"**{finding.verdict}**"] for finding in findings]
+    findings = [
+        (judge_kept if study.arms[claim.arm].pretrained and _is_share(study, claim.metric) else judge)(claim, rows)
+        for claim in study.claims
+    ]
+    claims = [
+        [finding.claim.text, _evidence(finding, rows, _is_share(study, finding.claim.metric)), f"**{finding.verdict}**"]
+        for finding in findings
+    ]
     return f"""# {study.title}
 
 ```sh
@@ -114,27 +133,29 @@ def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
 
 
-def _cell(rows: Sequence[Row], arm: str, metric: str, as_mean: bool) -> str:
+def _cell(rows: Sequence[Row], arm: str, metric: str, as_mean: bool, is_share: bool) -> str:
     values = values_of(rows, arm, metric)
     if not len(values):
         return "n/a"
     if as_mean:
-        return f"{values.mean():,.0f} ± {values.std():,.0f}"
-    text = _format(estimate(values, metric), metric)
+        return f"{_number(values.mean(), is_share)} ± {_number(values.std() / len(values) ** 0.5, is_share)}"
+    text = _format(estimate(values, metric), is_share)
     return f"{values.sum():.0f} of {len(values)}: {text}" if metric == SOLVED else text
 
 
-def _format(result: Estimate, metric: str) -> str:
-    value, low, high = (
-        f"{x:z.0%}" if metric == SOLVED else f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in result
-    )
+def _number(value: Any, is_share: bool) -> str:
+    return f"{value:z.0%}" if is_share else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _format(result: Estimate, is_share: bool) -> str:
+    value, low, high = (_number(x, is_share) for x in result)
     return value if result.low == result.high else f"{value} ({low} to {high})"
 
 
-def _evidence(finding: Finding, rows: Sequence[Row]) -> str:
-    claim, text = finding.claim, _format(finding.estimate, finding.claim.metric)
+def _evidence(finding: Finding, rows: Sequence[Row], is_share: bool = False) -> str:
+    claim, text = finding.claim, _format(finding.estimate, is_share)
     if finding.p_value is None:
-        return f"{claim.metric}: {text}"
+        return f"{claim.arm}'s lead in {claim.metric}: {text}" if claim.beats else f"{claim.metric}: {text}"
     test = "Fisher" if claim.metric == SOLVED else "Mann-Whitney"
     text = f"{claim.arm}'s lead in {claim.metric}: {text}; {test} p = {finding.p_value:.2g}"
     if claim.metric == SOLVED:  # where most runs succeed, how soon they do says more than whether

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from phenogym.agents.base import Method
-from phenogym.viz.style import BLUE, GREY, ORANGE, new_plot
+from phenogym.viz.style import BLUE, GREY, ORANGE, Figure, new_plot
 
 MOST_COLUMNS = 400
 

@@ -1,11 +1,14 @@
-"""Shows which parts of its observation a policy attends to."""
+"""Shows the image that a policy is given, and which parts of it the policy attends to."""
 
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 from PIL import Image, ImageDraw
 
+from phenogym.agents.codec import ObservationCodec
 from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.agents.images import Sight
 from phenogym.policy import Policy
 
 STRONGEST, WEAKEST = 190, 50  # opacity of the first and last patch
@@ -17,14 +20,25 @@ def attended(policy: Policy, observation: Any, height: int) -> np.ndarray | None
         return None
     inputs = policy.agent.encode([observation])
     pixels = np.atleast_3d((inputs["image"] if inputs.dtype.names else inputs)[0])
-    if pixels.dtype != np.uint8:
-        pixels = np.interp(pixels, (pixels.min(), pixels.max()), (0, 255)).astype(np.uint8)
-    scale = height / len(pixels)
-    image = Image.fromarray(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]).convert("RGB")
-    image = image.resize((round(image.width * scale), height), Image.Resampling.NEAREST)
+    image, scale = _enlarged(pixels, height), height / len(pixels)
     pen = ImageDraw.Draw(image, "RGBA")
     for (top, left, bottom, right), opacity in zip(
         boxes * scale, np.linspace(STRONGEST, WEAKEST, len(boxes)), strict=True
     ):
         pen.rectangle((left, top, right - 1, bottom - 1), (255, 255, 255, int(opacity)), (255, 255, 255, 255))
     return np.array(image)
+
+
+def seen(policy: Policy, space: Space, observation: Any, height: int) -> np.ndarray | None:
+    """`attended`, or else the observation's image, if it has one."""
+    if (marked := attended(policy, observation, height)) is not None:
+        return marked
+    sight = Sight.of(ObservationCodec(space))
+    return np.array(_enlarged(sight.images([observation])[0], height)) if sight else None
+
+
+def _enlarged(pixels: np.ndarray, height: int) -> Image.Image:
+    if pixels.dtype != np.uint8:
+        pixels = np.interp(pixels, (pixels.min(), pixels.max()), (0, 255)).astype(np.uint8)
+    image = Image.fromarray(pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]).convert("RGB")
+    return image.resize((round(image.width * height / image.height), height), Image.Resampling.NEAREST)

@@ -4,13 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
 from phenogym.agents.diagrams import HIDDEN, INPUT, OUTPUT, Diagram, FieldsDiagram, NetworkDiagram, PlacementDiagram
-from phenogym.viz.style import BLUE, ORANGE
+from phenogym.viz.style import BLUE, ORANGE, Figure
 
 MOST_ARROWS = 150
 MOST_LINES = 1_500

@@ -1,4 +1,4 @@
-"""A self-contained HTML page of facts, tables and pictures."""
+"""Facts, tables and pictures, as a self-contained HTML page or as a part of a notebook."""
 
 import base64
 import io
@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from phenogym.settings import ASSETS
+from phenogym.viz import style
+from phenogym.viz.templates import rendered
 
 DPI = 130
 
@@ -22,18 +22,29 @@ class Picture:
     media_type: str
     data: bytes
     wide: bool = False
+    drawn: Figure | None = None
 
     @classmethod
     def of_figure(cls, caption: str, figure: Figure) -> Self:
         file = io.BytesIO()
         figure.savefig(file, format="png", dpi=DPI)
-        return cls(caption, "image/png", file.getvalue(), wide=figure.get_figwidth() > 8)
+        return cls(caption, "image/png", file.getvalue(), figure.get_figwidth() > 8, figure)
 
     @classmethod
     def of_frame(cls, caption: str, frame: np.ndarray) -> Self:
         file = io.BytesIO()
         Image.fromarray(frame).save(file, "PNG")
         return cls(caption, "image/png", file.getvalue())
+
+    def figure(self) -> Figure:
+        """The one that it was drawn from. A frame gets one, and a replay that of its middle frame."""
+        if self.drawn:
+            return self.drawn
+        with Image.open(io.BytesIO(self.data)) as image:
+            image.seek(getattr(image, "n_frames", 1) // 2)
+            figure = style.Figure(figsize=(6, 6 * image.height / image.width))
+            figure.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[]).imshow(image.convert("RGB"))
+        return figure
 
     @property
     def uri(self) -> str:
@@ -52,10 +63,23 @@ class Section(NamedTuple):
     pictures: Sequence[Picture]
 
 
-def render_page(
-    title: str, facts: Mapping[str, str], notes: Sequence[str], sections: Sequence[Section], settings: str
-) -> str:
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(ASSETS), autoescape=True)
-    return templates.get_template("report.html").render(
-        title=title, facts=facts, notes=notes, sections=sections, settings=settings
-    )
+class Document(NamedTuple):
+    title: str
+    facts: Mapping[str, str]
+    notes: Sequence[str]
+    sections: Sequence[Section]
+    settings: str = ""
+
+    def page(self) -> str:
+        return rendered("report.html", **self._asdict())
+
+    def fragment(self) -> str:
+        return rendered("fragment.html", **self._asdict())
+
+    def figures(self) -> dict[str, Figure]:
+        """By caption, after the title of its section if that has one."""
+        return {
+            f"{section.title}: {picture.caption}" if section.title else picture.caption: picture.figure()
+            for section in self.sections
+            for picture in section.pictures
+        }

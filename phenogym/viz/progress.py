@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from phenogym.agents.diagrams import Diagram
 from phenogym.envs.simulation import Backdrop, Simulation
 from phenogym.viz.networks import draw_on
-from phenogym.viz.style import BLUE, GREY, new_plot
+from phenogym.viz.style import BLUE, GREY, Figure, new_plot
 
 MOST_PORTRAITS_A_SIDE = 20
 

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from phenogym.viz.style import BLUE, GREY, label, new_plot
+from phenogym.viz.style import BLUE, GREY, Figure, label, new_plot
 
 MOST_LINES = 12
 

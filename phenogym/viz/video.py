@@ -21,8 +21,7 @@ from phenogym.envs.single import SimulationEnv
 from phenogym.errors import EvaluationError, InputError
 from phenogym.evaluation.task import Task
 from phenogym.policy import Policy
-from phenogym.storage import write_bytes
-from phenogym.viz.highlights import attended
+from phenogym.viz.highlights import attended, seen
 
 MOST_STEPS = 20_000  # for environments with no time limit
 MOST_FRAMES = {".gif": 300, ".mp4": 1_000}
@@ -91,32 +90,28 @@ def outcome(episode: Played) -> str:
     return f"return {episode.total:.5g} in {episode.steps:,} step{'s' * (episode.steps != 1)}"
 
 
-def save_replay(policy: Policy, task: Task, seed: int, path: Path) -> Replay:
-    suffix = path.suffix.lower()
-    if suffix not in MOST_FRAMES:
-        raise InputError(f"Cannot write {path}: the name must end in {' or '.join(MOST_FRAMES)}.")
-    replay = record(policy, task, seed, MOST_FRAMES[suffix])
-    write_bytes(path, replay.gif() if suffix == ".gif" else replay.mp4())
-    return replay
+def record(
+    policy: Policy, task: Task, seed: int, most_frames: int, height: int = MOST_HEIGHT, with_image: bool = False
+) -> Replay:
+    """Play one episode. If it is long, every second frame is dropped, as often as needed, and the pace is kept.
 
-
-def record(policy: Policy, task: Task, seed: int, most_frames: int, height: int = MOST_HEIGHT) -> Replay:
-    """Play one episode. If it is long, every second frame is dropped, as often as needed, and the pace is kept."""
+    `with_image` shows the observation beside the scene even for a policy with no attention.
+    """
     with task.make() as env:
         if "rgb_array" not in env.metadata.get("render_modes", ()):
             raise InputError(
                 f"{task.spec.id} cannot be recorded, since it has no render mode 'rgb_array'. "
                 "If it can draw, list that in its metadata['render_modes']."
             )
-    frames, stride = [], 1
+    frames, stride, space = [], 1, task.interface.observation_space if with_image else None
     with _drawing(task) as env:
         for moment in play(policy, env, seed):
             if moment.steps % stride == 0:
-                frames.append(_frame(env, policy, moment.observation, height))
+                frames.append(_frame(env, policy, moment.observation, height, space))
                 if len(frames) > most_frames:
                     frames, stride = frames[::2], stride * 2
         if moment.steps % stride:
-            frames.append(_frame(env, policy, moment.observation, height))
+            frames.append(_frame(env, policy, moment.observation, height, space))
         if isinstance(env.unwrapped, SimulationEnv) and (footage := list(env.unwrapped.simulation.footage(0))):
             stride = -(-len(footage) // most_frames)
             frames = footage[::-stride][::-1]
@@ -146,7 +141,7 @@ def _drawing(task: Task) -> Iterator[gym.Env]:
 def side_by_side(replays: Mapping[str, Replay]) -> Replay:
     """Labelled replays in two columns, in step. One that ends early holds its last frame."""
     longest = max(replays.values(), key=lambda replay: len(replay.frames) / replay.fps)
-    height, width, _ = longest.frames[0].shape
+    height, width, _ = np.max([replay.frames[0].shape for replay in replays.values()], axis=0).tolist()
     font, frames = ImageFont.load_default(16), []
     for index in range(len(longest.frames)):
         sheet = Image.new("RGB", (2 * (width + 3 * GAP), -(-len(replays) // 2) * (height + LABEL_HEIGHT)), "white")
@@ -173,7 +168,7 @@ def play(policy: Policy, env: gym.Env, seed: int) -> Iterator[Moment]:
             return
 
 
-def _frame(env: gym.Env, policy: Policy, observation: Any, height: int) -> np.ndarray:
+def _frame(env: gym.Env, policy: Policy, observation: Any, height: int, space: gym.Space | None = None) -> np.ndarray:
     """The environment's picture, and beside it what the policy attends to, if it has attention."""
     try:
         image = Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
@@ -181,5 +176,5 @@ def _frame(env: gym.Env, policy: Policy, observation: Any, height: int) -> np.nd
         raise EvaluationError(f"The environment failed to draw itself: {error!r}") from error
     height = min(max(image.height, LEAST_HEIGHT), height)
     scene = np.array(image.resize((round(image.width * height / image.height), height)))
-    seen = attended(policy, observation, height)
-    return scene if seen is None else np.hstack([scene, np.full((height, GAP, 3), 255, np.uint8), seen])
+    view = attended(policy, observation, height) if space is None else seen(policy, space, observation, height)
+    return scene if view is None else np.hstack([scene, np.full((height, GAP, 3), 255, np.uint8), view])
