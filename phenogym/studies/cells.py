@@ -5,7 +5,7 @@ import json
 import threading
 import traceback
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,13 @@ from phenogym.evaluation.task import Task
 from phenogym.populations.sources import load_policy
 from phenogym.runs.budget import seconds_of
 from phenogym.runs.folder import RunFolder
+from phenogym.runs.outcomes import Run
 from phenogym.runs.training import resume, train
 from phenogym.settings import UNITS
 from phenogym.storage import write_text
-from phenogym.studies.declaration import GENES, Probe, Study
+from phenogym.studies.declaration import GENES, KEPT, KEPT_EARLY, Probe, Study
 from phenogym.studies.measures import RandomPolicy, measure, probes_of
+from phenogym.studies.recovery import FEW_TRIALS, recovery_curve
 
 Row = dict[str, Any]
 FAILED, MARKER = "failed", "study.json"
@@ -81,13 +83,13 @@ def run_cell(cell: Cell) -> list[Row]:
         if cell.plugin:
             register_agent(cell.plugin, arm.agent)
         with _alone if "seconds" in cell.settings else nullcontext():
-            return _played(cell) if arm.pretrained else [_trained(cell) if arm.trains else _random(cell)]
+            return _played(cell) if arm.pretrained else _trained(cell) if arm.trains else [_random(cell)]
     except Exception as error:
         cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
         return [cell.row(**{FAILED: cause.rstrip()})]
 
 
-def _trained(cell: Cell) -> Row:
+def _trained(cell: Cell) -> list[Row]:
     """A finished run trains no further when resumed, so this only measures it again."""
     study, folder, env, env_kwargs, settings = cell.study, cell.folder, cell.env, cell.env_kwargs, cell.settings
     if folder.config.exists():
@@ -108,7 +110,17 @@ def _trained(cell: Cell) -> Row:
     progress = np.cumsum(list(map(seconds_of, folder.read_timings()))).tolist()
     if "seconds" not in settings or len(progress) != len(run.history):
         progress = [record["steps" if "steps" in settings else "generation"] for record in run.history]
-    return row | {"curve": (progress, [record["champion"] for record in run.history])}
+    recovered = [_recovered(replace(cell, arm=name), run) for name, arm in study.arms.items() if arm.after == cell.arm]
+    return [*recovered, row | {"curve": (progress, [record["champion"] for record in run.history])}]
+
+
+def _recovered(cell: Cell, run: Run) -> Row:
+    arm, budget = cell.study.arms[cell.arm], cell.study.budgets[cell.budget]
+    damaged, episodes = Task.resolve(cell.env, cell.env_kwargs), budget.episodes or len(run.test.returns)
+    curve = recovery_curve(run, arm.recovery, damaged, arm.settings, cell.seed, budget.trials, episodes)
+    last, early = curve[budget.trials], curve[min(FEW_TRIALS, budget.trials)]
+    shares = {name: float(_share(value, run.test.fitness)) for name, value in ((KEPT_EARLY, early), (KEPT, last))}
+    return cell.row(**{"return": last, **shares, "curve": (list(curve), list(curve.values()))})
 
 
 def _random(cell: Cell) -> Row:

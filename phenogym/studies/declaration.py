@@ -1,6 +1,6 @@
 """A study as data: arms × seeds, and the published claims that they test."""
 
-from typing import Any
+from typing import Any, Literal
 
 from phenogym.errors import unknown
 from phenogym.populations.sources import ZOO_PREFIX
@@ -14,12 +14,19 @@ COSTS = ("generations", "evaluations")
 """Until a run was solved or stopped. Fewer are better."""
 RANDOM = "random"
 """In place of an agent: random actions."""
+KEPT, KEPT_EARLY = "kept", "kept after 20 trials"
+"""Of an arm that recovers: its return as a share of that before the damage, at the end and early on."""
+Recovery = Literal["unchanged", "evolve again", "start_from", "trial and error"]
 
 
 class Arm(Settings):
     """An agent that is trained from each seed; or a policy of the zoo, for which each seed is one episode."""
 
-    agent: str
+    agent: str = ""
+    after: str = ""
+    """In place of an agent: the arm whose run this one takes up, under its own `env_kwargs`, such as a fault."""
+    recovery: Recovery = "unchanged"
+    """What it does with that run."""
     env: str = ""
     """In place of the study's."""
     seeds: int | None = None
@@ -35,13 +42,15 @@ class Arm(Settings):
 
     @property
     def trains(self) -> bool:
-        return not self.pretrained and self.agent != RANDOM
+        return not (self.pretrained or self.after or self.agent == RANDOM)
 
 
 class Budget(Settings):
     seeds: int
     episodes: int | None = None
     """Of a pretrained arm, in place of `seeds`; and of each probe, in place of its own."""
+    trials: int = 20
+    """The episodes that an arm may spend on recovering."""
     settings: dict[str, Any] = {}  # noqa: RUF012
     """The same for every arm."""
     by_agent: dict[str, dict[str, Any]] = {}  # noqa: RUF012
@@ -78,6 +87,8 @@ class Claim(Settings):
     gap: float | None = None
     """The published difference, where there is one."""
     at_least: float | None = None
+    needs_effect: str | None = None
+    """A probe with `kept`, that measures the claim's treatment. If that costs under 5%, the claim is not tested."""
 
 
 class Study(Settings):
@@ -91,7 +102,8 @@ class Study(Settings):
     method: str
     """How the set-up differs from the published one, and how the arms were tuned."""
     plan: str = ""
-    """What the tables hold, where the usual words will not do. It may name {last}, {episodes} and {last_episode}."""
+    """What the tables hold, where the usual words will not do. It may name {last}, {episodes}, {last_episode},
+    {trials} and the budget's settings."""
     lists_seeds: bool = False
     """Whether the tables have a line for each run."""
     metrics: tuple[str, ...]

@@ -43,6 +43,7 @@ def run_study(
     cells = [
         Cell(study, budget, name, seed, out.absolute(), REGISTERED.get(arm.agent), (tasks or {}).get(name))
         for name, arm in study.arms.items()
+        if not arm.after  # the cell of the arm before it makes its rows
         for seed in range(1 if arm.pretrained else arm.seeds or study.budgets[budget].seeds)
     ]
     inherited = {cell.arm: old for cell in cells if (old := _defaults_of_format_1(cell))}

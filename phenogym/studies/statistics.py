@@ -12,6 +12,7 @@ from phenogym.studies.declaration import COSTS, SOLVED, Claim
 SIGNIFICANCE = 0.05
 RESAMPLES, LEAST_EPISODES = 10_000, 20
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
+NOT_TESTED, LEAST_EFFECT = "not tested", 0.05
 
 
 class Estimate(NamedTuple):
@@ -52,9 +53,15 @@ def judge(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:
         holds, fails = (len(ours) >= 6 and side for side in (level.low >= claim.at_least, level.high < claim.at_least))
         return Finding(claim, _verdict(holds, fails), level, None)
     lead, p_value, ahead = _compare(ours, values_of(rows, claim.beats, claim.metric), claim.metric)
+    if claim.needs_effect and (kept := kept_under(claim.needs_effect, rows)) > 1 - LEAST_EFFECT:
+        return Finding(claim, f"{NOT_TESTED}: a healthy champion keeps {kept:.0%}", lead, p_value)
     significant = p_value < SIGNIFICANCE
     too_small = claim.gap is not None and lead.high < claim.gap
     return Finding(claim, _verdict(significant and ahead, significant or too_small), lead, p_value)
+
+
+def kept_under(probe: str, rows: Sequence[dict[str, Any]]) -> float:
+    return float(np.median([row[probe] for row in rows if probe in row]))
 
 
 def judge_kept(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:

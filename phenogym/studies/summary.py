@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from phenogym.storage import replacing, write_csv, write_text
 from phenogym.studies.cells import Row
-from phenogym.studies.declaration import COSTS, GENES, SOLVED, Study
+from phenogym.studies.declaration import COSTS, GENES, KEPT, KEPT_EARLY, SOLVED, Study
 from phenogym.studies.statistics import Estimate, Finding, estimate, judge, judge_kept, values_of
-from phenogym.viz.comparison import Curves, Panels, comparison, returns_by_size
+from phenogym.viz.comparison import TRIALS, Curves, Panels, comparison, returns_by_size
 from phenogym.viz.page import DPI
 
 _HEADINGS = {cost: f"{cost} until solved or stopped" for cost in COSTS} | {"return": "test return"}
@@ -36,31 +36,38 @@ def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
         for name, arm in study.arms.items():
             agents.setdefault(arm.agent, []).append(np.array([values_of(rows, name, m) for m in (GENES, "return")]))
         return returns_by_size(agents)
-    groups = {group: _plots(study, arms, rows) for group, arms in study.groups().items()}
-    settings = study.budgets[budget].settings_of(next(iter(study.arms.values())))
-    axis = "CPU seconds" if "seconds" in settings else "steps" if "steps" in settings else "generation"
     return comparison(
-        groups,
-        axis,
+        {group: _plots(study, budget, arms, rows) for group, arms in study.groups().items()},
         alike={name for name, probe in study.probes.items() if probe.env and not probe.kept},
-        shares={name for name, probe in study.probes.items() if probe.kept},
+        shares={metric for metric in study.metrics if _is_share(study, metric)},
     )
 
 
 def _metrics(study: Study, arms: Sequence[str]) -> list[str]:
     """Those that apply to any of the arms."""
     limited = {name: probe.arms for name, probe in study.probes.items() if probe.arms is not None}
+    limited |= dict.fromkeys((KEPT, KEPT_EARLY), tuple(name for name, arm in study.arms.items() if arm.after))
+    if all(study.arms[arm].recovery == "unchanged" for arm in arms):
+        limited[KEPT_EARLY] = ()
     return [metric for metric in study.metrics if set(limited.get(metric, arms)) & set(arms)]
 
 
-def _plots(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> tuple[Curves, Panels]:
-    trained = [arm for arm in arms if study.arms[arm].trains]
-    curves = {arm: [row["curve"] for row in rows if row["arm"] == arm] for arm in trained}
-    return curves, {
-        _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in arms}
-        for metric in _metrics(study, arms)
-        if metric not in (SOLVED, "steps")
-    }
+def _plots(study: Study, budget: str, arms: Sequence[str], rows: Sequence[Row]) -> tuple[str, Curves, Panels]:
+    settings = study.budgets[budget].settings_of(study.arms[arms[0]])
+    axis = "CPU seconds" if "seconds" in settings else "steps" if "steps" in settings else "generation"
+    drawn = [arm for arm in arms if study.arms[arm].trains]
+    if not drawn and any(study.arms[arm].recovery != "unchanged" for arm in arms):
+        axis, drawn = TRIALS, list(arms)
+    curves = {arm: [row["curve"] for row in rows if row["arm"] == arm] for arm in drawn}
+    return (
+        axis,
+        curves,
+        {
+            _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in arms}
+            for metric in _metrics(study, arms)
+            if metric not in (SOLVED, "steps")
+        },
+    )
 
 
 def _group_table(study: Study, group: str, rows: Sequence[Row]) -> str:
@@ -83,14 +90,16 @@ def _lines(study: Study, arm: str, metrics: Sequence[str], rows: Sequence[Row]) 
 
 
 def _is_share(study: Study, metric: str) -> bool:
-    return metric == SOLVED or (metric in study.probes and study.probes[metric].kept)
+    return metric in (SOLVED, KEPT, KEPT_EARLY) or (metric in study.probes and study.probes[metric].kept)
 
 
 def _plan(study: Study, budget: str) -> str:
     plan = study.budgets[budget]
     if study.plan:
         episodes = plan.episodes or plan.seeds
-        return study.plan.strip().format(last=plan.seeds - 1, episodes=episodes, last_episode=episodes - 1)
+        return study.plan.strip().format(
+            last=plan.seeds - 1, episodes=episodes, last_episode=episodes - 1, trials=plan.trials, **plan.settings
+        )
     settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
     return (
         f"Seeds 0 to {plan.seeds - 1} of each arm{f' on `{study.env}`' if study.env else ''}, with {settings}.\n"

@@ -15,20 +15,21 @@ Curves = Mapping[
     str, Sequence[tuple[ArrayLike, ArrayLike]]
 ]  # by arm, then run: its progress, and its champion's return
 POINTS = 400
+TRIALS = "trials on the damaged robot"  # a logarithmic axis
 Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
 
 
 def comparison(
-    groups: Mapping[str, tuple[Curves, Panels]], axis: str, alike: Container[str], shares: Container[str] = ()
+    groups: Mapping[str, tuple[str, Curves, Panels]], alike: Container[str], shares: Container[str] = ()
 ) -> Figure:
-    """A row for each group: its learning curves, if any, then a panel for each metric with a dot for each seed.
+    """A row for each group: its learning curves, if any, along the axis that it names, then a panel for each metric with a dot for each seed.
 
     Metrics in `alike` take the scale of the first panel, and those in `shares` have one scale of their own.
     """
-    widths = [[2.3] * bool(curves) + [1] * len(panels) for curves, panels in groups.values()]
+    widths = [[2.3] * bool(curves) + [1] * len(panels) for _, curves, panels in groups.values()]
     figure = Figure(figsize=(2.4 * max(map(sum, widths)), 0.6 + 3.2 * len(groups)), layout="constrained")
     rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
-    for row, ratios, (group, (curves, panels)) in zip(rows, widths, groups.items(), strict=True):
+    for row, ratios, (group, (axis, curves, panels)) in zip(rows, widths, groups.items(), strict=True):
         row.suptitle(group)
         plots = list(row.subplots(1, len(ratios), width_ratios=ratios, squeeze=False)[0])
         if curves:
@@ -48,11 +49,14 @@ def _curves(axes: Axes, curves: Curves, axis: str) -> None:
     """A run counts from its first generation on, and keeps its last champion for as long as its arm goes on."""
     for colour, (arm, runs) in zip(cycle(COLOURS), curves.items()):
         spans = [(np.asarray(x, float), np.array(y, float)) for x, y in runs]
-        grid = np.linspace(max(x[0] for x, _ in spans), max(x[-1] for x, _ in spans), POINTS)
+        first, last = max(x[0] for x, _ in spans), max(x[-1] for x, _ in spans)
+        grid = (np.geomspace if axis == TRIALS else np.linspace)(first, last, POINTS)
         held = [y[np.searchsorted(x, grid, "right") - 1] for x, y in spans]
         low, median, high = np.quantile(held, (0.25, 0.5, 0.75), axis=0)
         axes.fill_between(grid, low, high, color=colour, alpha=0.15, linewidth=0)
         axes.plot(grid, median, color=colour, label=literal(arm), marker="o", markersize=3, markevery=[-1])
+    if axis == TRIALS:
+        axes.set_xscale("log")
     label(axes, axis, "champion's return:\nmedian and quartiles").legend(frameon=False)
 
 

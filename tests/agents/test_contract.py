@@ -80,7 +80,7 @@ def test_has_a_report_with_no_outside_program(tmp_path, monkeypatch, agent, env_
     options = quick(env_id or home_of(agent)) | {"max_episode_steps": 30}
     small_run(agent, tmp_path, 3, env_id, report=True, env_kwargs=options)
     page = (tmp_path / "report.html").read_text()
-    assert "data:image/gif" in page
+    assert ("data:image/gif" in page) == ((env_id or home_of(agent)) != PICTURE)  # which is still
     assert ("Milestones" in page) == ("hyperneat" in agent or agent in ("hybrid", *NEED_GRIDS))
     assert "<figcaption>Substrate" in page or "hyperneat" not in agent
     assert ("Footfall" in page) == (env_id == QUADRUPED)

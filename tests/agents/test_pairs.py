@@ -20,7 +20,9 @@ def refusal_of(agent, env_id):
         return r"needs grey images.*Use mlp"
     if agent == "attention" and env_id in (BOXES, CHECKERS):
         return r"have \d patches.*Change top_k"
-    if agent in NEED_GRIDS and env_id not in (PICTURE, *[DESIGN] * (agent != "picbreeder")):
+    if (agent, env_id) == ("picbreeder", DESIGN):
+        return r"paints a picture.*use cppn"
+    if agent in NEED_GRIDS and env_id not in (PICTURE, DESIGN):
         return r"needs a grid to fill.*Use neat"
     if agent == "sac" and env_id in (BOXES, DOOM, DESIGN):
         return r"needs continuous actions.*Use ppo"

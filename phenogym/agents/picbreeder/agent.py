@@ -58,7 +58,7 @@ class Picbreeder(Cppn):
     def levels(self, outputs: np.ndarray) -> np.ndarray:
         colours = np.empty(outputs.shape, np.float32)
         _to_rgb(np.ascontiguousarray(outputs).reshape(-1, 3), self.settings.colour, colours.reshape(-1, 3))
-        return colours
+        return np.nan_to_num(colours, copy=False)
 
 
 @kernel
