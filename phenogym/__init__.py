@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population, requery
     from phenogym.evaluation.functions import Score
     from phenogym.geometry import Geometry, Layer
+    from phenogym.losses import Examples, Loss
     from phenogym.populations.adaptation import trial_and_error
     from phenogym.populations.population import Population
     from phenogym.populations.sources import load_policy
@@ -32,6 +33,7 @@ _MODULES = {
     "evaluation.api": ("EvaluationResult", "evaluate", "evaluate_population", "requery"),
     "evaluation.functions": ("Score",),
     "geometry": ("Geometry", "Layer"),
+    "losses": ("Examples", "Loss"),
     "populations.adaptation": ("trial_and_error",),
     "populations.population": ("Population",),
     "populations.sources": ("load_policy",),
@@ -48,9 +50,11 @@ __all__ = [
     "EvaluationError",
     "EvaluationResult",
     "EvaluationTimeout",
+    "Examples",
     "Geometry",
     "InputError",
     "Layer",
+    "Loss",
     "PhenogymError",
     "Policy",
     "Population",

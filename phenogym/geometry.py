@@ -65,6 +65,10 @@ class Geometry(Settings):
     outputs: Layer
     recurrent: bool = False
     """Whether each hidden layer also feeds itself."""
+    skip_links: bool = False
+    """Whether each layer also feeds the one after the next."""
+    separate_sheets: bool = False
+    """Whether the inputs' `frames` lie on top of each other, and each has a CPPN output of its own, in place of a z."""
 
     @property
     def layers(self) -> tuple[Layer, ...]:
@@ -72,7 +76,22 @@ class Geometry(Settings):
 
     @property
     def dimensions(self) -> int:
-        return max(layer.dimensions for layer in self.layers)
+        return max(layer.dimensions for layer in (self.sheet, *self.layers[1:]))
+
+    @property
+    def sheets(self) -> int:
+        """Parts of the inputs that have the same places."""
+        return (self.inputs.frames or 1) if self.separate_sheets else 1
+
+    @property
+    def sheet(self) -> Layer:
+        """One of those."""
+        return self.inputs.model_copy(update={"frames": None}) if self.separate_sheets else self.inputs
+
+    def coordinates(self) -> list[np.ndarray]:
+        """Of each layer, as (dimensions, size)."""
+        inputs = np.tile(self.sheet.coordinates(self.dimensions), self.sheets)
+        return [inputs, *(layer.coordinates(self.dimensions) for layer in self.layers[1:])]
 
 
 def _spread(count: int) -> np.ndarray:

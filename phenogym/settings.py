@@ -36,6 +36,13 @@ class Settings(BaseModel):
             raise ValueError("it is not a switch, so give a value other than true or false.")
         return value
 
+    @field_validator("*")
+    @classmethod
+    def _refuse_huge_numbers(cls, value: Any) -> Any:
+        if any(type(number) is int and abs(number) >= 2**63 for number in (value if type(value) is tuple else [value])):
+            raise ValueError("it is too large for a kernel. Give a whole number below 2 to the power of 63.")
+        return value
+
     @classmethod
     def parse(cls, values: Mapping[str, Any], what: str = "setting") -> Self:
         """Check `values`; `what` is the word for one of them in an error message."""

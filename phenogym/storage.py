@@ -1,9 +1,11 @@
 """Versioned files of arrays and JSON, written atomically and read without running code."""
 
 import csv
+import hashlib
 import io
 import json
 import os
+import re
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -24,11 +26,21 @@ Arrays = dict[str, np.ndarray]
 
 
 @contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """An error in writing, such as a full disk, does not say by itself which file it was."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of `path` only once it is whole and on disk."""
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
     try:
-        with partial.open("wb") as file:
+        with naming(path), partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -43,6 +55,15 @@ def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
     return next(path for path in paths if not path.exists())
 
 
+def folder_name(label: str) -> str:
+    """A plain label as it is. Any other text, or what might be one of our files, is made plain and given a digest."""
+    is_file = re.search(r"\.(html|csv|json|md|png|svg|pdf|tex|partial)$|\.$", label, re.IGNORECASE)
+    if re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", label, re.ASCII) and not is_file:
+        return label
+    words = "-".join(re.findall(r"[A-Za-z0-9_]+(?:\.\d+)?", label))[:60]
+    return f"{words}-{hashlib.sha256(label.encode(errors='replace')).hexdigest()[:8]}".lstrip("-")
+
+
 def write_bytes(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as file:
@@ -50,7 +71,7 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode())
+    write_bytes(path, text.encode(errors="replace"))  # a path in it may not be Unicode
 
 
 def write_csv(path: Path, headings: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -75,6 +96,7 @@ def reading_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
     """Yield a file's header and arrays. Failing to make sense of them is reported as damage to the file."""
     if not path.is_file():
         raise InputError(f"There is no {kind} file at {path}. Check the path.")
+    is_whole = False
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -87,14 +109,18 @@ def reading_archive(path: Path, kind: str) -> Iterator[tuple[dict[str, Any], Arr
         if header["kind"] != kind:
             raise InputError(f"it holds a {header['kind']}, not a {kind}.")
         check_version(header["format_version"])
+        is_whole = True  # every member has passed its checksum
         yield header, arrays
     except InputError as error:
         raise InputError(f"Cannot load {path}: {error}") from None
     except Exception as error:
-        raise InputError(
-            f"{path} is damaged or is not a phenogym {kind} ({type(error).__name__}: {str(error)[:80]}). "
-            "Restore it from a copy."
-        ) from error
+        cause = f"{type(error).__name__}: {str(error)[:80]}"
+        if is_whole and not isinstance(error, ValueError | KeyError):
+            raise InputError(
+                f"{path} was read whole, but using it failed ({cause}). If it was edited, restore it from a copy. If "
+                "not, this is a bug in phenogym: please report it, with the versions of your packages."
+            ) from error
+        raise InputError(f"{path} is damaged or is not a phenogym {kind} ({cause}). Restore it from a copy.") from error
 
 
 def archive_kind(path: Path) -> str | None:

@@ -6,6 +6,7 @@ import random
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from phenogym.agents.base import Agent
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.api import evaluate
+from phenogym.evaluation.stepping import moments
 from phenogym.evaluation.task import EnvLike, Task, Wrappers
 from phenogym.evaluation.workers import DEFAULT_TIMEOUT
 from phenogym.populations.sources import load_policy
@@ -155,16 +157,18 @@ def _short(env_id: EnvLike | Task, env_kwargs: Mapping[str, Any] | None, wrapper
 
 def _play(env: gym.Env, seed: int, act: Any) -> tuple[tuple[Any, ...], ...]:
     """Each step's action, observation and reward."""
-    steps, (observation, _), done = [], env.reset(seed=seed), False
-    while not done:
-        action = act(observation)
-        space = env.action_space
+
+    def checked(observation: Any) -> Any:
+        action, space = act(observation), env.action_space
         as_given = np.asarray(action, space.dtype) if isinstance(space, gym.spaces.Box) else action
         _expect(space.contains(as_given), f"The action {action!r:.80} is not in {space}.")
-        observation, reward, terminated, truncated, _ = env.step(action)
-        _expect(env.observation_space.contains(observation), f"{observation!r:.80} is not in the observation space.")
-        steps.append(copy.deepcopy((action, observation, reward)))
-        done = terminated or truncated
+        return action
+
+    steps = []
+    for moment in islice(moments(env, seed, checked), 1, None):
+        seen = moment.observation
+        _expect(env.observation_space.contains(seen), f"{seen!r:.80} is not in the observation space.")
+        steps.append(copy.deepcopy((moment.action, seen, moment.reward)))
     return tuple(steps)
 
 

@@ -19,6 +19,7 @@ RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
 FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v0"
 DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
 CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
+ATARI, CONDITIONING = "phenogym/Atari-v0", "phenogym/Conditioning-v0"
 TASKS = [env_id for env_id in environment_ids() if variants_of(env_id)[0] == env_id]
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
 COMMAND = [sys.executable, "-m", "phenogym"]
@@ -161,7 +162,7 @@ def quick(env_id):
 def small(agent):
     """Settings that make an agent cheap to test."""
     if "population" in agent_type(agent).Settings.model_fields:
-        return {"population": 12} | ({"switch": 2} if agent == "hybrid" else {})
+        return {"population": 12} | {"hybrid": {"switch": 2}, "dppn": {"learning_steps": 5}}.get(agent, {})
     own = (
         {"n_steps": 8, "n_epochs": 2} if "ppo" in agent else {"learning_starts": 8, "buffer_size": 40, "train_freq": 4}
     )
@@ -206,3 +207,8 @@ class Climb:
 
     def restore(self, state):
         self.best, self.generation = state["best"], int(state["generation"])
+
+
+def without_examples(agent):
+    """Settings for a task that has nothing to learn from."""
+    return {"inheritance": "none"} if agent == "dppn" else {}

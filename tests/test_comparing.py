@@ -2,17 +2,22 @@ import csv
 import json
 import os
 import shutil
+import tomllib
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pandas
 import pytest
 from scipy import stats
 
 import phenogym
 from phenogym import InputError
+from phenogym.cli.options import parse_sweeps
 from phenogym.comparing import statistics
+from phenogym.comparing.plan import Plan
 from phenogym.plugins import VectorAgent
-from tests.helpers import MAZE, RACING, Climb, Toy, cli, small
+from tests.helpers import MAZE, RACING, WALK, Climb, Toy, cli, small
 
 FEW = {"validation_episodes": 2, "test_episodes": 3, "episodes": 1}
 NEAT = {"agent": "neat", "settings": {"population": 10}}
@@ -126,7 +131,11 @@ def test_existing_runs_are_told_apart_by_their_settings_and_played_on_the_varian
         ({"seconds": 5}, "one budget"),
         ({"agents": ["neet"]}, "Did you mean 'neat'"),
         ({"agents": ["neat", "neat"]}, "listed twice"),
-        ({"agents": [{"agent": "neat", "label": "../up"}]}, "names a folder"),
+        ({"sweep": {"populaton": [4, 6]}, "envs": [MAZE]}, "Did you mean 'population'"),
+        ({"sweep": {"population": [4, 4]}}, "has 4 twice"),
+        ({"sweep": {"population": [4, 1]}}, r"neat \(population=1\) on Toy-v0"),
+        ({"sweep": {"seed": [1]}}, "sets seed"),
+        ({"sweep": {key: list(range(50)) for key in ("population", "stagnation")}}, "2,500 combinations"),
         ({"agents": ["ppo"], "settings": {"population": 5}}, "ppo on Toy-v0: Unknown setting"),
         ({"settings": {"seed": 4}}, "sets seed"),
         ({"envs": ["CartPol-v1"]}, "CartPole-v1"),
@@ -144,10 +153,53 @@ def test_statistics_match_worked_examples():
     assert statistics.improvement(a, b) == stats.mannwhitneyu(a, b).statistic / 24 == 14 / 24
     assert statistics.improvement(a, b, b + 200, a) == pytest.approx((14 / 24 + 1) / 2)
     sample = np.random.default_rng(0).normal(size=400)
-    value, low, high = statistics.bootstrapped(statistics.mean, sample)
+    value, low, high = statistics.bootstrapped(lambda runs: runs.mean(axis=-1), sample)
     assert (value - low, high - value) == pytest.approx((1.96 * sample.std() / 20,) * 2, rel=0.1)
+    assert statistics.trimmed_mean(a)[1:] == pytest.approx(tuple(stats.ttest_1samp(a, 0).confidence_interval()))
     scores = {
         "x": {"a": np.array([10.0]), "b": np.array([20.0])},
         "y": {"a": np.array([3.0, 1]), "b": np.array([-1.0])},
     }
     assert {agent: own.value for agent, own in statistics.overall(scores).items()} == {"a": 0.5, "b": 0.5}
+
+
+@pytest.mark.parametrize(("seeds", "trimmed"), [(3, 0), (5, 0), (3, 0.25), (5, 0.25), (10, 0.25)])
+def test_intervals_of_95_percent_cover_that_often(seeds, trimmed):
+    estimates = [statistics.trimmed_mean(runs, trimmed) for runs in np.random.default_rng(0).normal(size=(600, seeds))]
+    assert np.mean([low < 0 < high for _, low, high in estimates]) > 0.91
+
+
+def test_a_sweep_gives_tidy_tables_and_figures_for_a_paper(tmp_path):
+    label = "<b>a|b $x$ 100%/../é"
+    agents = [{"agent": "neat", "label": label}, {"agent": "mlp", "label": "comparison.html"}]
+    envs = [{"env": MAZE, "label": "comparison.csv", "env_kwargs": {"max_episode_steps": 4}}]
+    sweep = {"add_node": np.array([0.01, 0.5]), "sensor_noise": (0, 0.1)}
+    settings = FEW | {"population": 4}
+    result = phenogym.compare(agents, envs, seeds=2, generations=2, sweep=sweep, settings=settings, out=tmp_path)
+    runs, curves = (pandas.read_csv(tmp_path / name) for name in ("comparison.csv", "curves.csv"))
+    assert runs.groupby(["base_agent", "sensor_noise"]).size().tolist() == [4, 4, 2, 2] and len(curves) == 24
+    assert runs.success.tolist() == [0] * 12 and pandas.DataFrame(result.runs).shape == runs.shape
+    for run in runs.itertuples():
+        champion = phenogym.load_policy(run.folder)
+        assert (
+            tmp_path in Path(run.folder).resolve().parents and champion.env_kwargs["sensor_noise"] == run.sensor_noise
+        )
+        assert champion.name == "mlp" or champion.agent.settings.add_node == run.add_node
+
+    assert "<b>a" not in result.page.read_text()
+    assert {path.suffix for path in tmp_path.glob("_paper/Sweep*/against-add_node.*")} == {".svg", ".pdf"}
+    latex, markdown = (next(tmp_path.glob(f"_paper/comp*/test-scores.{kind}")).read_text() for kind in ("tex", "md"))
+    assert r"\textbar{}b \$x\$ 100\%" in latex and r"\<b\>a\|b" in markdown
+    for figure in (figure for figure in result.figures().values() if figure.legends):
+        figure.draw_without_rendering()
+        assert not figure.legends[0].get_window_extent().overlaps(figure.axes[0].get_window_extent())
+
+
+def test_sweeps_are_read_from_a_command_and_from_a_plan():
+    typed = ["search=cma, ars", "hidden=[8,8],[16]", "sigma=[0.1,1e-2]", "novelty=True,false", "env.world.drag=0"]
+    assert list(parse_sweeps(typed).values()) == [["cma", "ars"], [[8, 8], [16]], [0.1, 0.01], [True, False], [0]]
+    with pytest.raises(InputError, match="population=50,150"):
+        parse_sweeps(["population"])
+    text = f'steps = 9\nagents = ["mlp"]\nenvs = ["{WALK}"]\n[sweep]\nworld.gravity = [5, 9]'
+    arms = Plan.parse(tomllib.loads(text)).study().arms.values()
+    assert [arm.env_kwargs["world"]["gravity"] for arm in arms] == [5, 9]

@@ -17,9 +17,14 @@ from hypothesis import strategies as st
 import phenogym
 from phenogym import InputError
 from phenogym.comparing.plan import Plan
+from phenogym.envs.maze.layout import load_layout
 from phenogym.settings import ASSETS, read_toml
+from phenogym.studies.declaration import load_study
+from phenogym.studies.runner import check_arms
+from tests.conftest import ROOT
 from tests.helpers import MAZE, Accepted, accept
 from tests.runs.test_files import FIXTURES
+from tests.test_studies import OWN
 
 RUNS = sorted(FIXTURES.glob("format-*/*"))
 PLAN = {
@@ -28,7 +33,9 @@ PLAN = {
     "agents": ["neat", {"agent": "mlp", "label": "wide", "settings": {"hidden": 32}}],
     "envs": [{"env": MAZE, "label": "noisy", "env_kwargs": {"sensor_noise": 0.1}}],
     "settings": {"episodes": 2},
+    "sweep": {"population": [4, 6]},
 }
+LEHMAN = "2\n30 50\n90\n270 50\n0 0 300 0\n150 0 150 60.5\n"
 WILD = [0, -1, 0.5, 2**62, 1e308, 1e-320, math.nan, -math.inf, True, "", "a\0", "../é", [], [[2**62]], {}, {"a": 1}]
 
 
@@ -54,12 +61,17 @@ def mutations(table, *more):
     return st.builds(replaced, st.just(table), st.sampled_from(places(table)), st.sampled_from([*WILD, None, *more]))
 
 
-def toml_files(table):
-    """With one value changed, or with a few bytes put in."""
-    clean = tomli_w.dumps(table).encode()
-    spliced = st.builds(
-        lambda at, new: clean[:at] + new + clean[at:], st.integers(0, len(clean)), st.binary(max_size=3)
+def damaged(clean):
+    """With a few bytes taken out, and some others put in."""
+    new = st.binary(max_size=3) | st.sampled_from([b"nan", b"-1", b"1e999", b"9" * 30, b"\n"])
+    return st.builds(
+        lambda at, cut, new: clean[:at] + new + clean[at + cut :], st.integers(0, len(clean)), st.integers(0, 3), new
     )
+
+
+def toml_files(table):
+    """With one value changed, or damaged."""
+    spliced = damaged(tomli_w.dumps(table).encode())
     return mutations(table, datetime.date(2020, 1, 1)).map(lambda changed: tomli_w.dumps(changed).encode()) | spliced
 
 
@@ -102,7 +114,7 @@ def test_any_header_of_a_policy(folder, run, data):
     try_policy(folder / "policy.npz", run, lambda header: data.draw(mutations(header)))
 
 
-@given(toml_files(read_toml(ASSETS / "mazes/risi.toml")))
+@given(toml_files(read_toml(ASSETS / "mazes/risi.toml")) | damaged(LEHMAN.encode()))
 def test_any_maze(folder, text):
     (folder / "maze.toml").write_bytes(text)
     with suppress(InputError), closing(gym.make(MAZE, layout=folder / "maze.toml")) as env:
@@ -123,3 +135,47 @@ def test_a_character_that_cannot_be_seen_is_shown(folder):
     (folder / "pasted.toml").write_text("seeds = 2\nsteps =\u00a0100\n", encoding="utf-8")
     with pytest.raises(InputError, match=r"line 2.*steps =\\xa0100"):
         read_toml(folder / "pasted.toml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LEHMAN,
+        "\ufeff" + LEHMAN.replace("\n", " \r\n\r\n").replace(" ", "\t"),
+        "# walls = 2\n" + LEHMAN.replace("90", "90 # heading").rstrip(),
+        "0\n600\n" + LEHMAN.replace("270 50", "270 50\n31 20"),
+    ],
+    ids=range(4),
+)
+def test_lehmans_maze_is_its_toml_twin(folder, text):
+    (folder / "maze.txt").write_bytes(text.encode())
+    twin = {"start": [30, 50], "heading": 90, "goal": [270, 50], "walls": [[0, 0, 300, 0], [150, 0, 150, 60.5]]}
+    assert load_layout(folder / "maze.txt") == load_layout(twin)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("3" + LEHMAN[1:], "count of 3 walls"), (LEHMAN.replace(".", ","), "line 6"), (LEHMAN * 30_000, "over the limit")],
+    ids=range(3),
+)
+def test_a_bad_maze_of_his_says_why(folder, text, message):
+    (folder / "maze.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_layout(folder / "maze.txt")
+
+
+@given(damaged((ROOT / "benchmarks/neat-python.ini").read_bytes()))
+def test_any_file_of_neat_pythons(folder, text):
+    (folder / "config.ini").write_bytes(text)
+    with pytest.MonkeyPatch.context() as patch, pytest.raises((Accepted, InputError)):
+        patch.setattr("phenogym.runs.loop._run", accept)
+        phenogym.train(MAZE, config=folder / "config.ini", out=folder / "unused")
+
+
+@given(toml_files(tomllib.loads(OWN)))
+def test_any_study(folder, text):
+    (folder / "study.toml").write_bytes(text)
+    with suppress(InputError):
+        study = load_study(str(folder / "study.toml"))
+        check_arms(study, "only")
+        assert all((folder / name).resolve().parent == folder for name in study.arms)

@@ -3,24 +3,47 @@ import csv
 import numpy as np
 import pytest
 
+import phenogym
 from phenogym import InputError
 from phenogym.evaluation.task import Task
 from phenogym.runs.config import RunConfig
 from phenogym.studies.declaration import Budget, Claim, load_study, study_names
-from phenogym.studies.runner import run_study
+from phenogym.studies.runner import check_arms, run_study
 from phenogym.studies.statistics import estimate, judge, judge_kept, values_of
 from phenogym.studies.summary import write_summary
-from tests.helpers import quick, small
+from tests.digits.test_data import few_digits
+from tests.helpers import MAZE, cli, quick, small
+
+BRIEF = {f"{kind}-convnet": {"epochs": 1} for kind in ("hypernetwork", "direct")} | {
+    "dppn-autoencoder": {"generations": 1, "learning_steps": 2},
+    "direct-autoencoder": {"steps": 2},
+}
+OWN = f"""
+title = "Mine | <i>"
+env = "{MAZE}"
+metrics = ["return", "noisy"]
+arms.small = {{ agent = "neat", settings.population = 4, env_kwargs.max_episode_steps = 9 }}
+arms.chance = {{ agent = "random", env_kwargs.max_episode_steps = 9 }}
+budgets.only = {{ seeds = 2, settings.generations = 1 }}
+probes.noisy = {{ env_kwargs.sensor_noise = 0.1 }}
+claims = [
+    {{ text = "It | wins", arm = "small", beats = "chance" }},
+    {{ text = "Even so", metric = "noisy", arm = "chance", at_least = 1 }},
+]
+"""
 
 
 def tiny(name):
     study = load_study(name)
     trained = {arm.agent for arm in study.arms.values() if arm.trains}
-    settings = {"generations": 1 if name == "baselines" else 3, "validation_episodes": 2, "test_episodes": 2}
-    budget = Budget(seeds=2, settings=settings, by_agent={agent: small(agent) for agent in trained})
+    settings = {"generations": 1 if len(study.arms) > 8 else 3, "validation_episodes": 2, "test_episodes": 2}
+    by_agent = {agent: small(agent) for agent in trained}
+    budget = Budget(seeds=2, trials=5, control_episodes=1, settings=settings, by_agent=by_agent, by_experiment=BRIEF)
     short = {"max_episode_steps": 10} if len(study.arms) > 6 or study.groups().keys() != {""} else {}
     arms = {
-        key: arm.model_copy(update={"seeds": None, "env_kwargs": arm.env_kwargs | short | quick(arm.env or study.env)})
+        key: arm.model_copy(
+            update={"seeds": None, "env_kwargs": arm.env_kwargs | short | quick(arm.env or study.env or MAZE)}
+        )
         for key, arm in study.arms.items()
     }
     probes = {key: probe.model_copy(update={"episodes": 1}) for key, probe in study.probes.items()}
@@ -32,14 +55,16 @@ def rows_of(metric, **arms):
 
 
 @pytest.mark.parametrize("name", study_names())
-def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, kept_engine, name):
+def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, tmp_path_factory, kept_engine, name):
     declared = load_study(name)
     assert list(declared.budgets) == ["quick", "laptop", "paper"]
     for budget in declared.budgets.values():
         for arm in {(arm.env, arm.agent): arm for arm in declared.arms.values() if arm.trains}.values():
             task = Task.resolve(arm.env or declared.env, arm.env_kwargs)
             RunConfig.for_task(task, arm.agent, budget.settings_of(arm))
-    rows = run_study(tiny(name), "tiny", tmp_path, workers=1)
+    digits = str(few_digits(tmp_path_factory.mktemp("digits")))
+    rows = run_study(tiny(name).model_copy(update={"data": digits}), "tiny", tmp_path, workers=1)
+    assert not [row["failed"] for row in rows if "failed" in row]
     page = write_summary(name, tiny(name), "tiny", rows, tmp_path).read_text()
     assert all(claim.text in page for claim in declared.claims)
     assert "**reproduced**" not in page  # two seeds cannot show that
@@ -105,3 +130,53 @@ def test_a_better_player_is_not_taken_for_a_more_robust_one():
     assert finding.verdict == "not reproduced" and finding.estimate.low < -0.35 < finding.estimate.high
     levels = [judge_kept(Claim(text="", metric="bars", arm="steady", at_least=bar), rows) for bar in (0.85, 0.95)]
     assert [one.verdict for one in levels] == ["reproduced", "inconclusive"]
+
+
+def test_a_claim_is_not_tested_where_its_treatment_does_nothing():
+    rows = rows_of("return", a=range(20, 30), b=range(10))
+    claim = Claim(text="", arm="a", beats="b", needs_effect="faults")
+    verdicts = [judge(claim, [*rows, {"arm": "c", "faults": kept}]).verdict for kept in (0.99, 0.5)]
+    assert verdicts == ["not tested: a healthy champion keeps 99%", "reproduced"]
+
+
+@pytest.mark.parametrize(("margin", "verdict"), [(20, "reproduced"), (10, "inconclusive"), (2, "not reproduced")])
+def test_verdicts_on_being_no_further_behind_than_a_margin(margin, verdict):
+    rows = rows_of("error", a=range(10, 20), b=range(10))
+    assert judge(Claim(text="", metric="error", arm="a", beats="b", within=margin), rows).verdict == verdict
+
+
+def test_recovery_is_measured_on_the_damaged_robot(tmp_path):
+    study = tiny("damage")
+    arms = {name: arm for name, arm in study.arms.items() if "champion" in (name, arm.after)}
+    rows = {row["arm"]: row for row in run_study(study.model_copy(update={"arms": arms}), "tiny", tmp_path, 1)}
+    options = arms["unchanged"].env_kwargs | {"fault_seed": 1}
+    damaged = phenogym.evaluate(phenogym.load_policy(tmp_path / "champion/seed-1"), study.env, 2, env_kwargs=options)
+    assert rows["unchanged"]["return"] == damaged.mean != rows["champion"]["return"]
+    assert rows["start-from"]["curve"][0] == [1, 2, 5]
+
+
+def test_a_users_own_study_gets_verdicts(tmp_path):
+    (tmp_path / "my study.toml").write_text(OWN.replace("\n", "\r\n"), "utf-8-sig")
+    cli("study", "my study.toml", "--workers", 1, "--out", "out", cwd=tmp_path)
+    page = (tmp_path / "out/my study.md").read_text()
+    assert r"| It \| wins |" in page and "**inconclusive**" in page and "**not tested" in page and "<i>" not in page
+    assert all((tmp_path / f"out/my study{end}").exists() for end in (".svg", ".pdf", ".tex", "-curves.csv"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('beats = "chance"', 'beats = "chanse"', "Did you mean 'chance'"),
+        ('metric = "noisy"', 'metric = "noisey"', "Did you mean 'noisy'"),
+        (", at_least = 1", "", "exactly one of beats and at_least"),
+        ("arms.small", 'arms."../up"', "names a folder"),
+        ("settings.population", "settings.populaton", "The arm small: .*population"),
+        ("sensor_noise", "sensor_nose", "The arm small: .*sensor_noise"),
+        ('"phenogym/', '"os:phenogym/', "cannot import"),
+        ("seeds = 2", "seeds = 0", "seeds"),
+    ],
+)
+def test_a_mistake_in_such_a_study_is_refused_before_any_run(tmp_path, old, new, message):
+    (tmp_path / "own.toml").write_text(OWN.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        check_arms(load_study(str(tmp_path / "own.toml")), "only")

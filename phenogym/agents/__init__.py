@@ -24,6 +24,8 @@ AGENTS = {
     "hybrid": "agents.hyperneat.direct:Hybrid",
     "cppn": "agents.patterns.agent:Cppn",
     "picbreeder": "agents.picbreeder.agent:Picbreeder",
+    "dppn": "agents.dppn.agent:Dppn",
+    "cppn-es": "agents.dppn.fixed:FixedCppn",
     "direct": "agents.patterns.agent:Direct",
     "attention": "agents.attention.agent:Attention",
     "linear": "agents.layers.agent:Linear",
@@ -39,7 +41,7 @@ AGENTS = {
     "sac": "baselines.agents:Sac",
     "dqn": "baselines.agents:Dqn",
 }
-YIELDING = ("linear", "picbreeder")
+YIELDING = ("linear", "picbreeder", "dppn", "cppn-es")
 """Our names that a plug-in may have, since it was free to before we did. It then takes the place of ours."""
 ENTRY_POINTS = "phenogym.agents"
 NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)  # it becomes part of a folder's name

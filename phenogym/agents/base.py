@@ -17,6 +17,7 @@ from phenogym.agents.scaling import Groups, Scaling, scaled
 from phenogym.agents.tracing import Trace, traced
 from phenogym.errors import InputError
 from phenogym.interface import Interface
+from phenogym.losses import Loss
 from phenogym.search.base import Genomes, Search
 from phenogym.search.variation import Variation
 from phenogym.settings import Settings
@@ -61,6 +62,10 @@ class Agent(ABC):
     improved_by: ClassVar[Method] = Method()
     run_defaults: ClassVar[Mapping[str, Any]] = {}
     """Settings of the training loop that suit this agent, over those that a preset has for all agents."""
+    learns = False
+    """Whether a run has each genome go through `learned` before it is scored."""
+    passes_learning_on = False
+    """Whether offspring then inherit what it has learned."""
     scaling: Scaling | None = None
     """The statistics that its inputs are standardised by."""
 
@@ -83,6 +88,13 @@ class Agent(ABC):
     def variation(self, genomes: Any = None) -> Variation:
         """How genomes are made and varied. `genomes` says which kind, for an agent that has more than one."""
         raise InputError(f"The genomes of {type(self).__name__} cannot be varied one by one. Define its variation.")
+
+    def learned(self, genomes: Any, loss: Loss, seed: int) -> Any:
+        """The genomes after each, by itself, has descended the loss's gradient."""
+        raise InputError(f"{type(self).__name__} has no gradients to learn by. Use the agent dppn.")
+
+    def check_loss(self, loss: Loss) -> None:  # noqa: B027 (any loss may do)
+        """Raises `InputError` for one that `learned` would refuse, before a run has begun."""
 
     def recoded(self, genomes: Any, kind: type) -> Any:
         """Genomes as those of `kind` that make the same networks, for an agent that has more than one. Else None."""

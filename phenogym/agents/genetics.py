@@ -13,6 +13,7 @@ from phenogym.agents.neat import editing
 from phenogym.agents.neat.anatomy import Anatomy
 from phenogym.agents.neat.editing import Link, Node
 from phenogym.errors import InputError
+from phenogym.losses import Loss
 from phenogym.search.neat.graphs import Graphs
 from phenogym.search.variation import Parents
 from phenogym.search.vectors import Vectors
@@ -105,6 +106,20 @@ class Genetics(ABC):
         pair = variation.adopt(type(self.genome).join([self.genome, translated(other.genome, other.agent, agent)]))
         parents = Parents(np.array([0]), np.array([1]), np.zeros(1, np.bool_))
         return self._copy_with(variation.breed(pair, parents, _generator(seed), 0), agent)
+
+    def fit(self, loss: Loss, seed: int = 0) -> Self:
+        """Of a `dppn`: a copy whose weights have been learned by gradient descent, under its settings.
+
+        Args:
+            loss: `Examples`, or a `Loss` of your own.
+            seed: Fixes the minibatches of the latter.
+
+        Raises:
+            InputError: This agent has no gradients, or the examples do not fit its inputs and outputs.
+        """
+        if not isinstance(loss, Loss):
+            raise InputError(f"Bad loss = {loss!r:.60}: give phenogym.Examples(inputs, targets).")
+        return self._copy_with(self.agent.learned(self.genome, loss, seed))
 
     def to_networkx(self) -> Any:
         """A `networkx.DiGraph` of the nodes and the enabled links, with their fields as attributes."""

@@ -17,7 +17,7 @@ import torch
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
-from phenogym.baselines.agents import Baseline
+from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
 from phenogym.baselines.training_envs import TrainingEnvs
 from phenogym.errors import EvaluationError, PhenogymError
@@ -34,7 +34,7 @@ _turns = threading.Lock()
 class Sb3Learner:
     """A `Learner`."""
 
-    def __init__(self, agent: Baseline, task: Task, seed: int) -> None:
+    def __init__(self, agent: Sb3Agent, task: Task, seed: int) -> None:
         self._agent, self._seed, settings = agent, seed, agent.settings
         self._envs = envs = TrainingEnvs(agent, task)
         # Stored rewards would be rescaled as the statistics drift, which unsettles the off-policy algorithms.

@@ -7,7 +7,7 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 
-from phenogym.baselines.agents import Baseline
+from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.vec_env import NativeVecEnv
 from phenogym.evaluation.task import Task
 
@@ -15,7 +15,7 @@ from phenogym.evaluation.task import Task
 class TrainingEnvs(VecEnvWrapper):
     """Any task in the agent's `training_spaces`. It counts steps, and keeps the returns of finished episodes."""
 
-    def __init__(self, agent: Baseline, task: Task) -> None:
+    def __init__(self, agent: Sb3Agent, task: Task) -> None:
         count = agent.settings.n_envs
         self._agent, self._native = agent, task.native is not None
         envs: VecEnv
@@ -55,7 +55,7 @@ class TrainingEnvs(VecEnvWrapper):
 
 
 class _Adapted(gym.Wrapper):
-    def __init__(self, env: gym.Env, agent: Baseline) -> None:
+    def __init__(self, env: gym.Env, agent: Sb3Agent) -> None:
         super().__init__(env)
         self._agent = agent
         self.observation_space, self.action_space = agent.training_spaces()

@@ -8,7 +8,7 @@ import numpy as np
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
-from phenogym.envs.simulation import Generators
+from phenogym.envs.lanes import Lanes
 from phenogym.errors import InputError
 from phenogym.evaluation.task import Task
 from phenogym.evaluation.workers import check_count
@@ -32,42 +32,38 @@ class NativeVecEnv(VecEnv):
         super().__init__(n_envs, self.simulation.observation_space, self.simulation.action_space)
         creator: Any = task.spec.entry_point
         self.metadata |= {"render_fps": creator.metadata["render_fps"]}
-        self._limit, self._repeat, self._peaks = task.max_steps or np.inf, repeat, list(peaks)
-        self._lanes, self._generators = np.arange(n_envs), Generators([None] * n_envs)
-        self._returns, self._lengths, self._opened = np.zeros(n_envs), np.zeros(n_envs, np.int64), time.time()
+        self._lanes, self._repeat, self._peaks = Lanes(self.simulation, task.max_steps), repeat, list(peaks)
+        self._returns, self._opened = np.zeros(n_envs), time.time()
 
     def reset(self) -> np.ndarray:
-        for lane, seed in enumerate(self._seeds):
-            if seed is not None:
-                self._generators.reseed(lane, seed)
+        self._lanes.seed(self._lanes.all, self._seeds)
         self._reset_seeds()
-        self._restart(self._lanes)
+        self._restart(self._lanes.all)
         return self.simulation.observations.copy()
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = self.simulation.as_checked_actions(actions)
 
     def step_wait(self) -> Any:
-        simulation, lanes = self.simulation, self._lanes
-        rewards, dones = np.zeros(self.num_envs), np.zeros(self.num_envs, np.bool_)
-        largest = -np.inf
+        simulation, lanes = self.simulation, self._lanes.all
+        rewards, largest = np.zeros(self.num_envs), -np.inf
         for _ in range(self._repeat):
-            simulation.step(lanes, self._actions)
+            self._lanes.step(lanes, self._actions)
             rewards[lanes] += simulation.rewards[lanes]
-            self._lengths[lanes] += 1
             if self._peaks:
                 largest = np.maximum(largest, simulation.observations[:, self._peaks])
-            dones = simulation.ended | (self._lengths >= self._limit)
+            terminated, truncated = self._lanes.endings()
+            dones = terminated | truncated
             if not len(lanes := np.flatnonzero(~dones)):
                 break
         self._returns += rewards
         observations = simulation.observations.copy()
         if self._peaks:
             observations[:, self._peaks] = largest
-        infos = self._infos({"TimeLimit.truncated": dones & (simulation.expired | ~simulation.ended)})
+        infos = self._infos({"TimeLimit.truncated": truncated & ~terminated})
         finished = np.flatnonzero(dones)
         for lane in finished.tolist():
-            total, length = round(self._returns[lane].item(), 6), self._lengths[lane].item()
+            total, length = round(self._returns[lane].item(), 6), self._lanes.steps[lane].item()
             infos[lane]["episode"] = {"r": total, "l": length, "t": round(time.time() - self._opened, 6)}
             infos[lane]["terminal_observation"] = observations[lane].copy()
         if len(finished):
@@ -76,10 +72,8 @@ class NativeVecEnv(VecEnv):
         return observations, rewards.astype(np.float32), dones, infos
 
     def _restart(self, lanes: np.ndarray) -> None:
-        simulation = self.simulation
-        simulation.reset(lanes, self._generators)
-        for array in (simulation.ended, simulation.expired, self._returns, self._lengths):
-            array[lanes] = 0
+        self._lanes.restart(lanes)
+        self._returns[lanes] = 0
         infos = self._infos({})
         for lane in lanes:
             self.reset_infos[lane] = infos[lane]

@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import os
+import signal
 import sys
 
 import typer
@@ -36,6 +38,9 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a job's time limit stops it as Ctrl-C does
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     sys.path.append(os.getcwd())  # noqa: PTH109 (for MODULE:attribute and MODULE:Env-v0)
     try:
         app(prog_name="phenogym")

@@ -20,10 +20,13 @@ def compare(
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Runs of each pair. Default: 3.")] = None,
     steps: options.Steps = None,
     seconds: options.Seconds = None,
-    assignments: options.Assignments = None,
-    modules: Annotated[
-        list[str] | None, typer.Option("--import", metavar="MODULE", help="It registers your environments or agents.")
+    generations: Annotated[int | None, typer.Option(metavar="N", help="A budget of generations.")] = None,
+    sweeps: Annotated[
+        list[str] | None,
+        typer.Option("--sweep", metavar="KEY=V1,V2", help="A setting or option to vary. Several make a grid."),
     ] = None,
+    assignments: options.Assignments = None,
+    modules: options.Modules = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/comparison.")] = None,
@@ -32,7 +35,7 @@ def compare(
     for module in modules or ():
         options.import_named(module)
     if sources and (len(sources) > 1 or sources[0].is_dir()):
-        if any((agents, envs, seeds, steps, seconds, assignments, scheduler)):
+        if any((agents, envs, seeds, steps, seconds, generations, sweeps, assignments, scheduler)):
             raise InputError("Runs that exist are compared as they are. Give only --out, --workers and --import.")
         result = phenogym.compare_runs(sources, out=out, workers=options.worker_count(workers))
     else:
@@ -41,6 +44,7 @@ def compare(
         with following_runs() as callback:
             result = phenogym.compare(
                 agents, envs, seeds=seeds, steps=steps, seconds=seconds, config=sources[0] if sources else None,
+                generations=generations, sweep=options.parse_sweeps(sweeps) or None,
                 settings=options.parse_assignments(assignments) or None, out=out or "runs/comparison",
                 workers=options.worker_count(workers), scheduler=scheduler, callback=callback,
             )  # fmt: skip

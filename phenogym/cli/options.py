@@ -29,6 +29,9 @@ RegisteringEnv = Annotated[
     str | None,
     typer.Option("--env", metavar="MODULE:NAME", help="For an environment of your own: its id, class or function."),
 ]
+Modules = Annotated[
+    list[str] | None, typer.Option("--import", metavar="MODULE", help="It registers your environments or agents.")
+]
 Wrappers = Annotated[
     list[str] | None,
     typer.Option("--wrapper", metavar="MODULE:NAME", help="A class or function that wraps the environment."),
@@ -53,11 +56,28 @@ def parse_assignments(assignments: list[str] | None) -> dict[str, Any]:
         for part in tables:
             if not isinstance(table := table.setdefault(part, {}), dict):
                 raise InputError(f"Cannot set {key}, since {part} already has a value. Give one of the two.")
-        try:
-            table[name] = tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
-        except ValueError:
-            table[name] = text
+        table[name] = _value(text)
     return values
+
+
+def _value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
+    except ValueError:
+        return text
+
+
+def parse_sweeps(assignments: list[str] | None) -> dict[str, list[Any]]:
+    """Each is a key and its values, with commas between them. A value may itself be a list, in brackets."""
+    sweep: dict[str, list[Any]] = {}
+    for assignment in assignments or ():
+        key, _, text = (part.strip() for part in assignment.partition("="))
+        listed = _value(f"[{text}]")
+        values = listed if isinstance(listed, list) else [_value(word.strip()) for word in text.split(",")]
+        if not (key and values) or "" in values or key in sweep:
+            raise InputError(f"Cannot read --sweep {assignment!r}. Give each key once, as in population=50,150.")
+        sweep[key] = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    return sweep
 
 
 def numbers(flag: str, text: str | None) -> list[float] | None:

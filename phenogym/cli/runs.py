@@ -11,6 +11,7 @@ import typer
 
 import phenogym
 from phenogym.cli import options
+from phenogym.errors import PhenogymError
 
 if TYPE_CHECKING:
     from phenogym.runs.outcomes import Progress, Run
@@ -132,8 +133,10 @@ def _follow(start: "Callable[..., Run]") -> "Run":
     try:
         with showing_progress() as show:
             run = start(callback=update)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, OSError) as error:
         hint = f" Go on with: phenogym resume {shlex.quote(str(folder))}" if folder else ""
+        if isinstance(error, OSError):
+            raise PhenogymError(f"{error}. Mend that, as by making room on the disk.{hint}") from None
         print(f"Interrupted.{hint}", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     files = RunFolder(run.folder)

@@ -10,27 +10,38 @@ import typer
 
 from phenogym.cli import options
 from phenogym.cli.runs import INTERRUPTED
-from phenogym.errors import EvaluationError
+from phenogym.errors import EvaluationError, InputError
 
 
 def study(
-    name: Annotated[str, typer.Argument(help="A study from `phenogym list`.")],
+    name: Annotated[str, typer.Argument(help="A study from `phenogym list`, or the TOML file of your own.")],
     budget: Annotated[
-        str, typer.Option(metavar="quick|laptop|paper", help="How many seeds and generations.")
-    ] = "quick",
+        str | None, typer.Option(metavar="NAME", help="Ours are quick, laptop and paper. Default: the study's first.")
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="For digits: an NPZ file, or a folder of IDX files.")
+    ] = None,
+    modules: options.Modules = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/study-NAME-BUDGET.")] = None,
 ) -> None:
-    """Test a published claim. Run the same command again to resume."""
+    """Test a published claim, or one of your own. Run the same command again to resume."""
     from phenogym.evaluation.cluster import executing
+    from phenogym.storage import folder_name
     from phenogym.studies.cells import FAILED
     from phenogym.studies.declaration import load_study
-    from phenogym.studies.runner import run_study
+    from phenogym.studies.runner import check_arms, run_study
     from phenogym.studies.summary import write_summary
 
-    declared = load_study(name)
-    out = out or Path("runs", f"study-{name}-{budget}")
+    for module in modules or ():
+        options.import_named(module)
+    declared, stem = load_study(name), Path(name).stem
+    if data and not any(arm.experiment for arm in declared.arms.values()):
+        raise InputError(f"The study {stem} reads no digits. Leave out --data.")
+    declared = declared.model_copy(update={"data": str(data.absolute())} if data else {})
+    check_arms(declared, budget := budget or next(iter(declared.budgets)))
+    out = out or Path("runs", folder_name(f"study-{stem}-{budget}"))
     with executing(scheduler, None, options.worker_count(workers)) as (executor, count), following_runs() as callback:
         rows = run_study(declared, budget, out, count, callback, executor)
     if failed := [row for row in rows if FAILED in row]:

@@ -14,7 +14,8 @@ from phenogym.agents import register_agent
 from phenogym.agents.base import Agent
 from phenogym.comparing.plan import BUDGET, Plan
 from phenogym.comparing.records import Entry, Record, find_entries
-from phenogym.comparing.summary import Evaluate, write_summary
+from phenogym.comparing.summary import PAPER, Evaluate, write_summary
+from phenogym.comparing.sweeps import flattened
 from phenogym.display import Displayed
 from phenogym.errors import InputError
 from phenogym.evaluation.api import evaluate
@@ -26,18 +27,25 @@ from phenogym.studies.cells import FAILED, Row, folder_of
 from phenogym.studies.runner import run_study
 from phenogym.viz.page import Document
 
-FILES = tuple(f"comparison.{suffix}" for suffix in ("html", "csv", "json"))
+FILES = ("comparison.html", "comparison.csv", "comparison.json", "curves.csv", PAPER)
 
 
 @dataclass(frozen=True)
 class Comparison(Displayed):
+    """What `compare` found."""
+
     page: Path
-    """The HTML file. The CSV and the JSON lie beside it."""
+    """The HTML file. The other files lie beside it."""
     failures: list[str]
     """Why each run that is left out is."""
     results: dict[str, Any] = field(repr=False)
     """What the JSON file holds."""
     document: Document | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def runs(self) -> list[dict[str, Any]]:
+        """A row for each run, as in ``comparison.csv``. `pandas.DataFrame` takes them as they are."""
+        return list(self.results["runs"])
 
     def figures(self) -> dict[str, Figure]:
         """Every picture of its page as a Matplotlib figure, by environment and caption."""
@@ -51,6 +59,8 @@ def compare(
     seeds: int | None = None,
     steps: float | None = None,
     seconds: float | None = None,
+    generations: int | None = None,
+    sweep: Mapping[str, Iterable[Any]] | None = None,
     settings: Mapping[str, Any] | None = None,
     config: str | Path | None = None,
     out: str | Path = "runs/comparison",
@@ -67,6 +77,9 @@ def compare(
         seeds: How many, counted from 0; 3 if not given.
         steps: The environment steps that each run may take.
         seconds: Or its CPU time.
+        generations: Or its generations, which is fair only where they cost the same.
+        sweep: The values of each setting or option to vary, as ``{"population": [50, 150]}``. Every combination is
+            run. A key is a setting if any agent has it, and else an option; ``env.KEY`` is always an option.
         settings: For every agent.
         config: A TOML file with any of the above, which the arguments override.
         out: The folder for the runs and the page.
@@ -74,12 +87,18 @@ def compare(
         executor: Does the runs in place of the local pool. Its workers must see the folder `out`.
         scheduler: The address of a Dask scheduler, whose workers then do them.
         callback: Given the runs done, their total, and the latest one's arm, seed and return.
+
+    Raises:
+        InputError: A name or a setting is wrong, or `out` holds other runs. Nothing has been trained.
     """
     values = {} if config is None else read_toml(config)
     if settings and isinstance(values.get("settings"), dict):
         settings = values["settings"] | dict(settings)
+    if isinstance(sweep, Mapping) and isinstance(values.get("sweep"), dict):
+        sweep = flattened(values["sweep"]) | dict(sweep)
     listed = _named(agents) if isinstance(agents, list | tuple) else agents
     given = {"agents": listed, "envs": envs, "seeds": seeds, "steps": steps, "seconds": seconds, "settings": settings}
+    given |= {"generations": generations, "sweep": sweep}
     plan = Plan.parse(overlaid(values, {name: value for name, value in given.items() if value is not None}), "key")
     for ground in plan.envs if envs is None else ():
         if isinstance(ground.env, str) and ":" in ground.env:
@@ -88,21 +107,37 @@ def compare(
     study, out = plan.study(), Path(out).expanduser()
     with executing(scheduler, executor, workers) as (executor, workers):
         rows = run_study(study, BUDGET, out, workers, callback, executor, plan.tasks())
-        done = [row for row in rows if FAILED not in row]
-        entries = [Entry._make([*row["arm"].split("/"), folder_of(out, row["arm"], row["seed"])]) for row in done]
-        failures = [f"{row['arm']}, seed {row['seed']}: {row[FAILED]}" for row in rows if FAILED in row]
+        entries, failures = [], []
+        for row in rows:
+            own, folder = plan.pairings[row["arm"]], folder_of(out, row["arm"], row["seed"])
+            if FAILED in row:
+                failures.append(f"{'/'.join(own.labels)}, seed {row['seed']}: {row[FAILED]}")
+            else:
+                entries.append(
+                    Entry(*own.labels, folder, (own.ground.name, own.contender.name), own.options | own.settings)
+                )
         arms = {name: tagged(arm.model_dump(mode="json", exclude_defaults=True)) for name, arm in study.arms.items()}
         text = tomli_w.dumps({"seeds": plan.seeds, **study.budgets[BUDGET].settings, **arms})
-        tasks = {ground.name: ground.task for ground in plan.envs}
-        return _summarise(entries, failures, partial(evaluate, workers=workers, executor=executor), text, out, tasks)
+        tasks = {pairing.labels[0]: pairing.task for pairing in plan.pairings.values()}
+        play = partial(evaluate, workers=workers, executor=executor)
+        return _summarise(entries, failures, play, text, out, tasks, list(plan.sweep))
 
 
 def compare_runs(folders: Iterable[str | Path], *, out: str | Path | None = None, workers: int = 1) -> Comparison:
-    """Compare runs that exist. Each of `folders` is a run, or holds some. Their budgets need not be equal."""
+    """Compare runs that exist. Their budgets need not be equal.
+
+    Args:
+        folders: Each is a run, or holds some.
+        out: A new or empty folder for the page. By default, a new one under ``runs/``.
+        workers: Processes that play the champions on their environment's variants.
+
+    Raises:
+        InputError: A folder holds no run, or `out` is taken.
+    """
     entries, failures = find_entries([folders] if isinstance(folders, str | Path) else folders)
     out = Path(out).expanduser() if out else unused_path(Path("runs"), "comparison-of-runs")
     check_vacant(out, FILES)
-    return _summarise(entries, failures, partial(evaluate, workers=workers), "", out, {})
+    return _summarise(entries, failures, partial(evaluate, workers=workers), "", out, {}, [])
 
 
 def _named(agents: Sequence[Any]) -> list[Any]:
@@ -119,7 +154,13 @@ def _named(agents: Sequence[Any]) -> list[Any]:
 
 
 def _summarise(
-    entries: list[Entry], failures: list[str], evaluate: Evaluate, plan: str, out: Path, tasks: Mapping[str, Task]
+    entries: list[Entry],
+    failures: list[str],
+    evaluate: Evaluate,
+    plan: str,
+    out: Path,
+    tasks: Mapping[str, Task],
+    sweep: list[str],
 ) -> Comparison:
     records: dict[tuple[str, str, int], Record] = {}
     for entry in entries:
@@ -131,5 +172,5 @@ def _summarise(
         if (first := records.setdefault((entry.env, entry.agent, record.seed), record)) is not record:
             failures.append(f"{entry.folder} repeats the seed and settings of {first.entry.folder}.")
     return Comparison(
-        out / FILES[0], failures, *write_summary(list(records.values()), failures, evaluate, plan, out, tasks)
+        out / FILES[0], failures, *write_summary(list(records.values()), failures, evaluate, plan, out, tasks, sweep)
     )

@@ -1,32 +1,34 @@
 """What to compare, as a user writes it."""
 
+import math
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from phenogym.agents import NAME
-from phenogym.errors import InputError
+from phenogym.agents import agent_type
+from phenogym.comparing import sweeps
+from phenogym.comparing.sweeps import OPTION_PREFIXES, Point
+from phenogym.errors import InputError, unknown
 from phenogym.evaluation.task import Task
 from phenogym.runs.config import RunConfig
+from phenogym.runs.settings import TrainingSettings
 from phenogym.settings import UNITS, Settings
+from phenogym.storage import folder_name
 from phenogym.studies.declaration import Arm, Budget, Study
 
 BUDGET = "comparison"
+MOST_ARMS = 2_000
+FIXED = {"seed", "early_stop", *UNITS}
 
 
 class Labelled(Settings):
-    label: str = ""
-    """Its name on the page and in the folder."""
-
-    @field_validator("label")
-    @classmethod
-    def _fit_for_a_path(cls, label: str) -> str:
-        if label and not NAME.fullmatch(label):
-            raise ValueError(f"{label!r:.70} also names a folder. Use up to 64 letters, digits, dots and dashes.")
-        return label
+    label: Annotated[str, Field(max_length=200)] = ""
+    """Its name in tables and figures: any text."""
 
 
 class Contender(Labelled):
@@ -36,6 +38,9 @@ class Contender(Labelled):
     @property
     def name(self) -> str:
         return self.label or self.agent
+
+    def has_setting(self, key: str) -> bool:
+        return key.partition(".")[0] in TrainingSettings.model_fields | agent_type(self.agent).Settings.model_fields
 
 
 class Ground(Labelled):
@@ -51,15 +56,43 @@ class Ground(Labelled):
     def task(self) -> Task:
         return Task.resolve(self.env, self.env_kwargs, self.wrappers)
 
+    def may_have_option(self, key: str) -> bool:
+        """Only our own environments list theirs."""
+        native, name = self.task.native, sweeps.bare(key).partition(".")[0]
+        return not native or name in (*native.kind.Options.model_fields, "max_episode_steps")
+
+
+class Pairing(NamedTuple):
+    """An agent on an environment, at one point of the sweep."""
+
+    ground: Ground
+    contender: Contender
+    options: Point
+    settings: Point
+    task: Task
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        return sweeps.labelled(self.ground.name, self.options), sweeps.labelled(self.contender.name, self.settings)
+
 
 class Plan(Settings):
-    agents: Annotated[tuple[Contender, ...], Field(min_length=1, max_length=30)]
+    agents: Annotated[tuple[Contender, ...], Field(min_length=1, max_length=MOST_ARMS)]
+    """Names, or tables with the keys agent, label and settings."""
     envs: Annotated[tuple[Ground, ...], Field(min_length=1, max_length=100)]
+    """Ids, or tables with the keys env, label and env_kwargs."""
     seeds: Annotated[int, Field(ge=1, le=1_000)] = 3
+    """How many runs each pair has, from seed 0 up."""
     steps: int | None = None
+    """A budget of environment steps for each run."""
     seconds: float | None = None
+    """Or one of CPU time."""
+    generations: int | None = None
+    """Or one of generations, which is fair only where they cost the same."""
     settings: dict[str, Any] = {}  # noqa: RUF012
     """For every agent."""
+    sweep: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = {}  # noqa: RUF012
+    """A list of values for each setting or option to vary. Every combination is run."""
 
     @field_validator("agents", "envs", mode="before")
     @classmethod
@@ -71,41 +104,86 @@ class Plan(Settings):
             {info.field_name[:-1]: entry} if isinstance(entry, str) or callable(entry) else entry for entry in entries
         ]
 
-    @model_validator(mode="before")
+    @field_validator("sweep", mode="before")
     @classmethod
-    def _no_generations(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if "generations" in values:
-            raise ValueError("Agents' generations differ in cost. Give a comparison steps, or seconds of CPU time.")
-        return values
+    def _plain_values(cls, sweep: Any) -> Any:
+        if not isinstance(sweep, Mapping):
+            return sweep
+        return {
+            key: [value.tolist() if isinstance(value, np.generic | np.ndarray) else value for value in values]
+            if isinstance(values, list | tuple | np.ndarray)
+            else values
+            for key, values in sweeps.flattened(sweep).items()
+        }
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.steps is None) == (self.seconds is None):
-            raise ValueError("Give a comparison one budget for every run: steps, or seconds of CPU time.")
-        for names in ([entry.name.lower() for entry in self.agents], [entry.name.lower() for entry in self.envs]):
-            if twice := next((name for name in names if names.count(name) > 1), None):
+        if len(self.budget) != 1:
+            raise ValueError("Give a comparison one budget for every run: steps, seconds of CPU time, or generations.")
+        for entries in (self.agents, self.envs):
+            if twice := _repeated(entry.name.lower() for entry in entries):
                 raise ValueError(f"{twice!r} is listed twice. Remove one, or give each a label of its own.")
-        for settings in (self.settings, *(entry.settings for entry in self.agents)):
-            if fixed := settings.keys() & {"seed", "early_stop", *UNITS}:
+        for settings in (self.settings, self.sweep, *(entry.settings for entry in self.agents)):
+            if fixed := settings.keys() & FIXED:
                 raise ValueError(f"The comparison sets {min(fixed)} for all runs. Take it out of the settings.")
+        for key, values in self.sweep.items():
+            if twice := _repeated(map(sweeps.shown, values)):
+                raise ValueError(f"The sweep of {key} has {twice:.60} twice. Remove one.")
+        if (count := len(self.agents) * len(self.envs) * math.prod(map(len, self.sweep.values()))) > MOST_ARMS:
+            raise ValueError(f"That is {count:,} combinations; the limit is {MOST_ARMS:,}. Give fewer values.")
         return self
+
+    @property
+    def budget(self) -> dict[str, Any]:
+        return {unit: getattr(self, unit) for unit in UNITS if getattr(self, unit) is not None}
+
+    @cached_property
+    def pairings(self) -> dict[str, Pairing]:
+        """By the path of their folder. What lacks a swept key is run once, and not once for each of its values."""
+        settings = {key: values for key, values in self.sweep.items() if self._is_setting(key)}
+        options = {key: values for key, values in self.sweep.items() if key not in settings}
+        pairings: dict[str, Pairing] = {}
+        for ground in self.envs:
+            for point in sweeps.grid({key: values for key, values in options.items() if ground.may_have_option(key)}):
+                task = (
+                    Task.resolve(ground.env, sweeps.at(point, ground.env_kwargs), ground.wrappers)
+                    if point
+                    else ground.task
+                )
+                for entry in self.agents:
+                    for own in sweeps.grid({key: values for key, values in settings.items() if entry.has_setting(key)}):
+                        pairing = Pairing(ground, entry, point, own, task)
+                        if pairings.setdefault("/".join(map(folder_name, pairing.labels)), pairing) is not pairing:
+                            raise InputError(f"{pairing.labels} is there twice. Give each a label of its own.")
+        return pairings
+
+    def _is_setting(self, key: str) -> bool:
+        if not key.startswith(OPTION_PREFIXES) and any(entry.has_setting(key) for entry in self.agents):
+            return True
+        if any(ground.may_have_option(key) for ground in self.envs):
+            return False
+        models: list[type[Settings]] = [TrainingSettings, *(agent_type(entry.agent).Settings for entry in self.agents)]
+        models += [ground.task.native.kind.Options for ground in self.envs if ground.task.native]
+        raise unknown("setting or option to sweep:", key, (name for model in models for name in model.model_fields))
 
     def tasks(self) -> dict[str, Task]:
         """Of each arm."""
-        return {f"{ground.name}/{entry.name}": ground.task for ground in self.envs for entry in self.agents}
+        return {name: pairing.task for name, pairing in self.pairings.items()}
 
     def study(self) -> Study:
         """A misspelt name or setting is refused here, before anything is trained."""
-        limit = {"steps": self.steps} if self.seconds is None else {"seconds": self.seconds}
         arms = {}
-        for ground in self.envs:
-            for entry in self.agents:
-                settings = {"early_stop": False} | self.settings | entry.settings
-                try:
-                    config = RunConfig.for_task(ground.task, entry.agent, settings | limit)
-                except InputError as error:
-                    raise InputError(f"{entry.name} on {ground.name}: {error}") from None
-                arm = Arm(agent=entry.agent, env=config.env, env_kwargs=config.env_kwargs, settings=settings)
-                arms[f"{ground.name}/{entry.name}"] = arm
-        budgets = {BUDGET: Budget(seeds=self.seeds, settings=limit)}
-        return Study(title="", method="", metrics=(), claims=(), arms=arms, budgets=budgets)
+        for name, pairing in self.pairings.items():
+            entry = pairing.contender
+            settings = sweeps.at(pairing.settings, {"early_stop": False} | self.settings | entry.settings)
+            try:
+                config = RunConfig.for_task(pairing.task, entry.agent, settings | self.budget)
+            except InputError as error:
+                raise InputError(f"{pairing.labels[1]} on {pairing.labels[0]}: {error}") from None
+            arms[name] = Arm(agent=entry.agent, env=config.env, env_kwargs=config.env_kwargs, settings=settings)
+        budgets = {BUDGET: Budget(seeds=self.seeds, settings=self.budget)}
+        return Study(title="", arms=arms, budgets=budgets, times_runs=True)
+
+
+def _repeated(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)

@@ -1,4 +1,7 @@
-"""The measures of Agarwal et al. (2021), with 95% intervals from a bootstrap over each environment's runs."""
+"""The measures of Agarwal et al. (2021).
+
+A bootstrap over a few runs gives intervals that are too narrow, so only Student's are said to be of 95%.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import permutations
@@ -23,8 +26,14 @@ def bootstrapped(statistic: Callable[..., Any], *samples: np.ndarray) -> Estimat
     return Estimate(value, *np.quantile(resampled, (0.025, 0.975)).tolist())
 
 
-def mean(sample: np.ndarray) -> Any:
-    return sample.mean(axis=-1)
+def trimmed_mean(sample: np.ndarray, share: float = 0.0) -> Estimate:
+    """With `share` cut from each end, and Student's 95% interval; when trimmed, that of Tukey and McLaughlin (1963)."""
+    value, cut = float(stats.trim_mean(sample, share)), int(share * len(sample))
+    if (kept := len(sample) - 2 * cut) < 2:
+        return Estimate(value, np.nan, np.nan)
+    winsorised = sample.clip(*np.sort(sample)[[cut, -1 - cut]])
+    error = np.sqrt(winsorised.var() * len(sample) / (kept * (kept - 1)))
+    return Estimate(value, *(value + error * stats.t.ppf((0.025, 0.975), kept - 1)).tolist())
 
 
 def interquartile_mean(*samples: np.ndarray) -> Any:

@@ -1,6 +1,7 @@
-"""Writes a comparison: ``comparison.html``, ``.csv`` and ``.json``."""
+"""Writes a comparison: its page, its data, and its figures and tables for a paper."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,17 +10,21 @@ import numpy as np
 
 from phenogym.comparing import statistics
 from phenogym.comparing.records import Record
+from phenogym.comparing.sweep_pictures import sweep_sections
 from phenogym.envs import variants_of, without_variant_options
 from phenogym.errors import PhenogymError
 from phenogym.evaluation.api import EvaluationResult, finite_or_none
 from phenogym.evaluation.task import Task, stored_task
-from phenogym.storage import FORMAT_VERSION, write_csv, write_text
+from phenogym.storage import FORMAT_VERSION, folder_name, write_csv, write_text
 from phenogym.studies.statistics import Estimate
 from phenogym.viz import video
 from phenogym.viz.comparison import progress_by_group, returns_by_group
 from phenogym.viz.page import Document, Picture, Section, Table
+from phenogym.viz.publishing import as_markdown, latex_table, markdown_table, save_for_print
 
 VARIANT_EPISODES, REPLAY_FRAMES, REPLAY_HEIGHT = 20, 60, 240
+MOST_PAIRED, MOST_REPLAYS = 30, 12  # agents on an environment; and replays in a sweep
+PAPER = "_paper"  # no label makes a folder of this name
 Evaluate = Callable[..., EvaluationResult]
 Runs = Mapping[str, Sequence[Record]]  # by agent
 
@@ -31,8 +36,12 @@ def write_summary(
     plan: str,
     out: Path,
     tasks: Mapping[str, Task],
+    sweep: Sequence[str],
 ) -> tuple[dict[str, Any], Document]:
-    """Returns the JSON's values and the page. `tasks` has, by label, the environments that no file may name."""
+    """Returns the JSON's values and the page. `tasks` has, by label, the environments that no file may name.
+
+    `sweep` has the keys to plot the scores against.
+    """
     groups: dict[str, dict[str, list[Record]]] = {}
     for record in records:
         groups.setdefault(record.entry.env, {}).setdefault(record.entry.agent, []).append(record)
@@ -41,29 +50,57 @@ def write_summary(
     envs = {env: _measures(runs, evaluate, notes) for env, runs in groups.items()}
     overall: dict[str, Any] = {
         "iqm": statistics.overall(scores),
-        "improvement": statistics.improvements(list(scores.values())),
+        "improvement": _improvements(list(scores.values())),
     }
-    rows = [record.row() for record in records]
+    keys = list(dict.fromkeys(key for record in records for key in record.entry.point))
+    rows = [record.row(keys) for record in records]
     results = _plain({"overall": overall, "envs": envs, "runs": rows, "failures": failures})
-    write_text(out / "comparison.json", json.dumps({"format_version": FORMAT_VERSION} | results, indent=1) + "\n")
-    write_csv(out / "comparison.csv", rows[0] if rows else (), (row.values() for row in rows))
+    write_text(
+        out / "comparison.json", json.dumps({"format_version": FORMAT_VERSION} | results, indent=1, default=str) + "\n"
+    )
+    curves = [row for record in records for row in record.curve_rows(keys)]
+    for name, table in (("comparison", rows), ("curves", curves)):
+        write_csv(out / f"{name}.csv", table[0] if table else (), (row.values() for row in table))
 
-    sections = [_section(env, runs, envs[env], notes, tasks.get(env)) for env, runs in groups.items()]
+    replays = max(MOST_REPLAYS // max(len(groups), 1), 1) if sweep else MOST_PAIRED
+    sections = sweep_sections(records, sweep)
+    sections += [_section(env, runs, envs[env], notes, tasks.get(env), replays) for env, runs in groups.items()]
     if len(groups) > 1:
         lines = [[agent, _text(value)] for agent, value in overall["iqm"].items()]
         scaled = Table(
             "Scores scaled so that each environment's worst run is 0 and its best 1", ["agent", "IQM"], lines
         )
-        sections.insert(0, Section("Over all environments", [scaled, _improvement_table(overall["improvement"])], []))
+        sections.insert(0, Section("Over all environments", [scaled, *_improvement_table(overall["improvement"])], []))
     notes.insert(
-        0, "A run's score is its champion's mean test return. Brackets hold 95% bootstrap intervals over runs."
+        0,
+        "A run's score is its champion's mean test return. For one environment's mean and IQM, brackets hold Student's "
+        "95% interval over runs. The others are from a bootstrap, and are only a rough guide with few seeds.",
     )
-    if any(len(own) < 5 for group in scores.values() for own in group.values()):
-        notes.insert(1, "With fewer than five seeds such intervals are too narrow, so read them as a rough guide.")
     facts = {"Runs": str(len(records)), "Left out": str(len(failures))}
     document = Document("Comparison", facts, notes, sections, plan)
     write_text(out / "comparison.html", document.page())
+    _write_for_paper(sections, out / PAPER)
     return results, document
+
+
+def _write_for_paper(sections: Sequence[Section], folder: Path) -> None:
+    for section in sections:
+        own = folder / folder_name(section.title)
+        for picture in section.pictures:
+            if picture.drawn:
+                save_for_print(picture.drawn, own / _stem(picture.caption))
+        for caption, headings, lines in section.tables:
+            cells = [list(map(as_markdown, line)) for line in (headings, *lines)]
+            write_text(own / f"{_stem(caption)}.md", markdown_table(cells[0], cells[1:]) + "\n")
+            write_text(own / f"{_stem(caption)}.tex", latex_table(headings, lines))
+
+
+def _stem(caption: str) -> str:
+    return "-".join(re.findall(r"\w+", re.split("[,:]", caption)[0].lower()))[:80]
+
+
+def _improvements(groups: Sequence[Mapping[str, np.ndarray]]) -> dict[str, dict[str, Estimate]]:
+    return statistics.improvements(groups) if max(map(len, groups), default=0) <= MOST_PAIRED else {}
 
 
 def _scores(records: Sequence[Record]) -> np.ndarray:
@@ -76,8 +113,8 @@ def _measures(runs: Runs, evaluate: Evaluate, notes: list[str]) -> dict[str, Any
         rows = [record.row() for record in records]
         agents[agent] = {
             "runs": len(records),
-            "mean": statistics.bootstrapped(statistics.mean, _scores(records)),
-            "iqm": statistics.bootstrapped(statistics.interquartile_mean, _scores(records)),
+            "mean": statistics.trimmed_mean(_scores(records)),
+            "iqm": statistics.trimmed_mean(_scores(records), 0.25),
             **{key: float(np.median([row[key] for row in rows])) for key in ("parameters", "steps", "seconds")},
             "variants": {},
         }
@@ -86,7 +123,7 @@ def _measures(runs: Runs, evaluate: Evaluate, notes: list[str]) -> dict[str, Any
         except PhenogymError as error:
             notes.append(f"{agent} was not played on the variants. {error}")
     scores = {agent: _scores(records) for agent, records in runs.items()}
-    return {"agents": agents, "improvement": statistics.improvements([scores])}
+    return {"agents": agents, "improvement": _improvements([scores])}
 
 
 def _variants(records: Sequence[Record], evaluate: Evaluate) -> dict[str, Estimate]:
@@ -98,10 +135,12 @@ def _variants(records: Sequence[Record], evaluate: Evaluate) -> dict[str, Estima
         variant: [evaluate(record.champion, variant, VARIANT_EPISODES, env_kwargs=options).mean for record in records]
         for variant in variants
     }
-    return {variant: statistics.bootstrapped(statistics.mean, np.array(own)) for variant, own in means.items()}
+    return {variant: statistics.trimmed_mean(np.array(own)) for variant, own in means.items()}
 
 
-def _section(env: str, runs: Runs, measures: dict[str, Any], notes: list[str], known: Task | None) -> Section:
+def _section(
+    env: str, runs: Runs, measures: dict[str, Any], notes: list[str], known: Task | None, replays: int
+) -> Section:
     time = "CPU seconds" if all(record.cpu for own in runs.values() for record in own) else "seconds"
     agents = measures["agents"]
     lines = [
@@ -110,7 +149,7 @@ def _section(env: str, runs: Runs, measures: dict[str, Any], notes: list[str], k
     ]
     headings = ["agent", "runs", "mean", "IQM", "parameters", "steps", time]
     tables = [Table("Test scores, and the medians of size and cost", headings, lines)]
-    tables.append(_improvement_table(measures["improvement"]))
+    tables += _improvement_table(measures["improvement"])
     if varied := {agent: own["variants"] for agent, own in agents.items() if own["variants"]}:
         headings = ["agent", *(variant.rpartition("/")[2] for variant in next(iter(varied.values())))]
         lines = [[agent, *map(_text, own.values())] for agent, own in varied.items()]
@@ -122,7 +161,8 @@ def _section(env: str, runs: Runs, measures: dict[str, Any], notes: list[str], k
         pictures.append(Picture.of_figure(f"Against {name}", progress_by_group(curves, name)))
     dots = returns_by_group({agent: _scores(own) for agent, own in runs.items()}, "score of each run")
     pictures.append(Picture.of_figure("Test scores", dots))
-    for agent, own in runs.items():
+    best = sorted(runs, key=lambda agent: -_scores(runs[agent]).mean())[:replays]
+    for agent, own in ((agent, own) for agent, own in runs.items() if agent in best):
         middle = sorted(own, key=lambda record: record.score)[(len(own) - 1) // 2]
         try:
             task = stored_task(middle.champion.env_id, middle.champion.env_kwargs, middle.champion.handed, known)
@@ -133,11 +173,12 @@ def _section(env: str, runs: Runs, measures: dict[str, Any], notes: list[str], k
     return Section(env, tables, pictures)
 
 
-def _improvement_table(chances: Mapping[str, Mapping[str, Estimate]]) -> Table:
+def _improvement_table(chances: Mapping[str, Mapping[str, Estimate]]) -> list[Table]:
     lines = [
         [agent, *(_text(own[other]) if other in own else "" for other in chances)] for agent, own in chances.items()
     ]
-    return Table("Probability of improvement: that a run of the row beats one of the column", ["", *chances], lines)
+    caption = "Probability of improvement: that a run of the row beats one of the column"
+    return [Table(caption, ["", *chances], lines)] if chances else []
 
 
 def _text(value: float | Estimate) -> str:

@@ -5,6 +5,7 @@ a lane's result depend on its place in the batch, and so a run on its number of 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -32,12 +33,20 @@ class Bound(NamedTuple):
 
 def kernel(function: F) -> F:
     """Compile on first use and cache on disk. The cache misses edits to a callee in another file."""
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
+    return _cached(function)
 
 
 def lean_kernel(function: F) -> F:
     """A kernel that makes no array. So it need not count references, which would take longer than a small network."""
-    return njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function)
+    return _cached(function, _nrt=False)
+
+
+def _cached(function: F, **options: Any) -> F:
+    compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
+    if compiled is not function:  # Numba may be off
+        with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+            compiled.enable_caching()
+    return compiled
 
 
 def inline(function: F) -> F:

@@ -16,6 +16,8 @@ def register_environments() -> None:
     _register("Quadruped", "quadruped", "Quadruped", max_episode_steps=300)
     _register("Quadruped", "quadruped", "ServoQuadruped", version=1, max_episode_steps=300)
     _register("Checkers", "checkers", "Checkers", max_episode_steps=10_000_000)
+    _register("Conditioning", "conditioning", "Conditioning")
+    _register("Atari", "atari", "Atari")
     _register("Picture", "picture", "Picture")
     _register("SoftBotDesign", "softbot", "Design")
     _register("SoftBotWalk", "softbot", "Walk", max_episode_steps=80)

@@ -12,7 +12,10 @@ from gymnasium.utils import seeding
 from phenogym.envs.window import Viewer, Window
 from phenogym.errors import InputError
 from phenogym.geometry import Geometry
+from phenogym.losses import Examples
 from phenogym.settings import Settings
+
+HUGE = 1e4
 
 
 class Generators(dict[int, np.random.Generator]):
@@ -123,6 +126,10 @@ class Simulation(ABC):
         """A file of what a lane's episode has made."""
         raise NotImplementedError
 
+    def examples(self) -> Examples | None:
+        """Observations with their best actions, if those are known, for an agent that learns by gradient."""
+        return None
+
     def backdrop(self) -> Backdrop | None:
         return None
 
@@ -136,7 +143,10 @@ class Simulation(ABC):
     def as_actions(self, actions: Any) -> Any:
         """Actions by lane in the array form that `step` takes. Kernels check no bounds, so this must."""
         space = self.action_space
-        array = np.asarray(actions)
+        try:
+            array = np.asarray(actions)
+        except ValueError:
+            raise InputError(f"An action must be numbers of shape {space.shape}; got a ragged list.") from None
         if type(space) is spaces.Box and array.dtype == space.dtype and array.shape[1:] == space.shape:
             return np.ascontiguousarray(array)  # the usual case, for which the checks below take longer than a step
         if array.ndim == 1 and space.shape == (1,):
@@ -153,11 +163,19 @@ class Simulation(ABC):
             array.dtype.kind in "iu" and array.min() >= 0 and (array < space.nvec).all()
         ):
             raise InputError(f"An action must hold whole numbers from 0 to {space.nvec.max() - 1}; got others.")
-        return np.ascontiguousarray(array, space.dtype)
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(array, space.dtype)
+
+    def as_bounded_actions(self, actions: Any) -> np.ndarray:
+        """`as_actions`, where a value that is infinite, or too large to compute with, counts as the nearest bound."""
+        array, space = self.as_actions(actions), self.action_space
+        if isinstance(space, spaces.Box) and array.dtype.kind == "f" and not np.abs(array).max(initial=0) <= HUGE:
+            return np.where(np.abs(array) > HUGE, array.clip(space.low, space.high), array)
+        return array
 
     def as_checked_actions(self, actions: Any) -> np.ndarray:
         """`as_actions` for callers of `Env.step`, who are better served by an error than by a NaN reward."""
-        array = self.as_actions(actions)
+        array = self.as_bounded_actions(actions)
         if len(array) != len(self.rewards):
             raise InputError(f"Got {len(array)} actions for {len(self.rewards)} environments. Give one each.")
         if array.dtype.kind == "f" and np.isnan(array).any():

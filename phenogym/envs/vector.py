@@ -9,7 +9,8 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from phenogym.envs.simulation import Generators, Simulation
+from phenogym.envs.lanes import Lanes
+from phenogym.envs.simulation import Simulation
 from phenogym.envs.single import SimulationEnv, env_class
 from phenogym.errors import InputError, unknown
 
@@ -45,12 +46,8 @@ class SimulationVectorEnv(VectorEnv):
         self.single_action_space = self.simulation.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._limit = max_episode_steps if max_episode_steps and max_episode_steps > 0 else np.inf
-        self._lanes = np.arange(num_envs)
-        self._generators = Generators([None] * num_envs)
-        self._steps = np.zeros(num_envs, np.int64)
+        self._lanes = Lanes(self.simulation, max_episode_steps)
         self._finished = np.zeros(num_envs, np.bool_)
-        self._started = False
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -63,25 +60,20 @@ class SimulationVectorEnv(VectorEnv):
         mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs)), np.bool_)
         if len(seeds) != self.num_envs or mask.shape != (self.num_envs,):
             raise InputError(f"A list of seeds and a reset_mask need one entry for each of {self.num_envs} lanes.")
-        for lane in self._lanes[mask]:
-            if (lane_seed := seeds[lane]) is not None:
-                self._generators.reseed(lane, int(lane_seed))
+        self._lanes.seed(np.flatnonzero(mask), seeds)
         self._restart(mask)
-        self._started = True
         return self.simulation.observations.copy(), self._info(mask)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         simulation = self.simulation
         waiting = self._finished.any()
-        if not self._started or (waiting and self.autoreset_mode is AutoresetMode.DISABLED):
-            raise ResetNeeded("Call reset before step, and for every finished lane when autoreset is disabled.")
-        lanes = self._lanes[~self._finished] if waiting else self._lanes
-        simulation.step(lanes, simulation.as_checked_actions(actions))
-        self._steps += 1
+        if not self._lanes.started.all() or (waiting and self.autoreset_mode is AutoresetMode.DISABLED):
+            raise ResetNeeded("Reset every lane before step, and every finished lane when autoreset is disabled.")
+        lanes = np.flatnonzero(~self._finished) if waiting else self._lanes.all
+        self._lanes.step(lanes, simulation.as_checked_actions(actions))
         if waiting:
             self._restart(self._finished)
-        rewards, terminated = simulation.rewards.copy(), simulation.ended & ~simulation.expired
-        truncated = (self._steps >= self._limit) | simulation.expired
+        rewards, (terminated, truncated) = simulation.rewards.copy(), self._lanes.endings()
         self._finished = terminated | truncated
         final = self._finish() if self.autoreset_mode is AutoresetMode.SAME_STEP and self._finished.any() else {}
         info = self._info(np.ones(self.num_envs, np.bool_)) | final
@@ -90,20 +82,39 @@ class SimulationVectorEnv(VectorEnv):
     def render(self) -> Any:
         return tuple(map(self.simulation.draw, range(self.num_envs))) if self.render_mode else None
 
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """What each lane, as a single environment, gives for an attribute or for ``render``."""
+        if name == "render":
+            return self.render(*args, **kwargs) or (None,) * self.num_envs
+        if name == "np_random":
+            return tuple(self._lanes.generators[lane] for lane in range(self.num_envs))
+        shared = {
+            "observation_space": self.single_observation_space, "action_space": self.single_action_space,
+            "metadata": self.env_type.metadata, "render_mode": self.render_mode, "spec": self.spec,
+            "geometry": self.simulation.geometry, "simulation": self.simulation,
+        }  # fmt: skip
+        if name not in shared:
+            raise AttributeError(
+                f"A lane has no {name!r}, only {', '.join(shared)}, np_random and render. "
+                'For environments of their own, give make_vec vectorization_mode="sync".'
+            )
+        return (shared[name],) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
     def close_extras(self, **kwargs: Any) -> None:
         self.simulation.close()
 
     def _restart(self, mask: np.ndarray) -> None:
-        lanes, simulation = self._lanes[mask], self.simulation
-        simulation.reset(lanes, self._generators)
-        for array in (simulation.rewards, simulation.ended, simulation.expired, self._steps, self._finished):
-            array[lanes] = 0
+        self._lanes.restart(lanes := np.flatnonzero(mask))
+        self._finished[lanes] = False
 
     def _finish(self) -> dict[str, Any]:
         """Restart the finished lanes at once, and return the ``info`` entries that describe their last step."""
         mask = self._finished.copy()
         observations = np.full(self.num_envs, None)
-        for lane in self._lanes[mask]:
+        for lane in np.flatnonzero(mask):
             observations[lane] = self.simulation.observations[lane].copy()
         info = self._info(mask)
         for rows in info.values():

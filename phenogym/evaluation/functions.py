@@ -5,6 +5,7 @@ import re
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, cycle
 from time import monotonic
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from phenogym.evaluation.jobs import Episodes
 from phenogym.evaluation.objectives import Objective, Scores
 from phenogym.evaluation.workers import Workers
 from phenogym.interface import Interface
+from phenogym.losses import Loss
 from phenogym.search.base import Genomes
 from phenogym.search.settings import MAX_OBJECTIVES
 
@@ -61,6 +63,10 @@ class FunctionObjective(Objective):
             raise InputError(f"Bad fitness = {self.function!r:.60}: give a function from a network to a number.")
         self.task, self._seeded = None, "seed" in inspect.signature(self.function).parameters
         self.deterministic = not self._seeded if self.declared is None else self.declared
+
+    @cached_property
+    def loss(self) -> Loss | None:
+        return self.function if isinstance(self.function, Loss) else None
 
     def blueprint(self, name: str, agent: Agent) -> Blueprint:
         return Blueprint(name, agent, self.name, {}, ("fitness",))
@@ -149,7 +155,7 @@ def _call_all(job: _Calls) -> list[Any]:
             for net, seed in calls:
                 try:
                     results.append(function(net, seed=seed) if seeded else function(net))
-                except Exception as error:
+                except (Exception, SystemExit) as error:
                     which = f"candidate {job.numbers[len(results) // len(job.seeds)]}" + f" with seed {seed}" * seeded
                     cause = "".join(traceback.format_exception(error)).rstrip()
                     raise EvaluationError(f"The fitness function failed for {which}:\n{cause}") from error

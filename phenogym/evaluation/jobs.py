@@ -105,6 +105,12 @@ class Job:
         candidates, seeds = self.candidates.take(needed), self.seeds[start:stop]
         return replace(self, candidates=candidates, members=members - members[0], seeds=seeds, numbers=numbers)
 
+    @property
+    def may_share_process(self) -> bool:
+        """Whether it runs no code but ours, which leaves the global generators alone."""
+        kinds = [self.task.native and self.task.native.kind, type(getattr(self.candidates, "agent", None))]
+        return all(kind and kind.__module__.startswith("phenogym.") for kind in kinds)
+
     def meter(self) -> Meter | None:
         return self.candidates.meter(len(self.members)) if self.rules.measures else None
 
@@ -120,7 +126,7 @@ def reporting(what: object, timeout: float) -> Iterator[None]:
             yield
     except (EvaluationTimeout, EngineCrash):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         # The traceback goes in as text, since not every exception survives the trip from a worker.
         cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
         raise EvaluationError(f"Evaluation failed for {what}:\n{cause}".rstrip()) from error

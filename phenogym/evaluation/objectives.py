@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from phenogym.agents.base import Agent
@@ -14,7 +16,9 @@ from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.jobs import Episodes, Rules
 from phenogym.evaluation.survey import first_scaling
 from phenogym.evaluation.task import Task
+from phenogym.evaluation.workers import Workers
 from phenogym.interface import Interface
+from phenogym.losses import Loss
 from phenogym.search.base import Genomes
 from phenogym.search.settings import search_settings
 
@@ -36,6 +40,18 @@ class Objective(ABC):
     """Whether all seeds give the same score."""
     task: Task | None
     """The environment, if there is one."""
+    workers: Workers
+
+    @cached_property
+    def loss(self) -> Loss | None:
+        """What an agent can learn from by gradient descent, if anything."""
+        return None
+
+    def taught(self, agent: Agent, genomes: Genomes, seed: int) -> Genomes:
+        """The genomes of an agent that `learns`, once they have."""
+        assert self.loss
+        parts = [genomes.take(range(*span)) for span in self.workers.spans(len(genomes), 1)]
+        return type(genomes).join(self.workers.map(partial(agent.learned, loss=self.loss, seed=seed), parts))
 
     @abstractmethod
     def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
@@ -76,8 +92,15 @@ class EpisodeObjective(Objective):
 
     def __post_init__(self) -> None:
         self.task = task = self.evaluator.task
-        self.interface = task.interface
+        self.interface, self.workers = task.interface, self.evaluator.workers
         self.deterministic = task.deterministic if self.declared is None else self.declared
+
+    @cached_property
+    def loss(self) -> Loss | None:
+        if not self.evaluator.task.native:
+            return None
+        with closing(self.evaluator.task.open(1)) as simulation:
+            return simulation.examples()
 
     def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
         candidates = GenomeCandidates(blueprint.agent, genomes)

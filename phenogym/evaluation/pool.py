@@ -10,6 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, as_completed
+from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -51,7 +52,7 @@ def _key(workers: int) -> tuple[Any, ...]:
 
 
 _pool: _Pool | None = None
-_lock = threading.RLock()
+_lock, _turns = threading.RLock(), threading.RLock()
 
 
 def is_running() -> bool:
@@ -158,4 +159,6 @@ def _unpack_and_call(payload: bytes, callers: dict[str, str]) -> Any:
             f"A worker cannot load the policy or environment: {error!r}. Put its module on the import path, "
             "or stay in this process with workers=1 and no timeout."
         ) from error
-    return function(job)
+    # Users' code may seed a global generator, so where a worker has several threads, such jobs take turns.
+    with nullcontext() if getattr(job, "may_share_process", False) else _turns:
+        return function(job)

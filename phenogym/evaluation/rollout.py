@@ -78,13 +78,14 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
     deadline = time.monotonic() + wave.timeout
     may_skip = wave.rules.skips_frames and simulation.can_hold and patience < 0
     held = policies if may_skip and isinstance(policies, HeldPolicies) else None
+    as_actions = simulation.as_actions if isinstance(policies, NetworkPolicies) else simulation.as_bounded_actions
     while len(lanes):
         if held:
             steps = held.repeat if limit < 0 else min(held.repeat, limit - lengths.item(lanes[0]))
             actions = simulation.as_actions(held.decide(lanes, simulation.observations))
             lengths[lanes] += simulation.hold(lanes, actions, steps)[lanes] - 1  # the tally counts the last
         else:
-            simulation.step(lanes, simulation.as_actions(policies.act(lanes, simulation.observations)))
+            simulation.step(lanes, as_actions(policies.act(lanes, simulation.observations)))
         if min(len(simulation.observations), len(simulation.rewards), len(simulation.ended)) < count:
             raise InputError("A simulation must keep a row for every lane. Write into rewards[lanes], not rewards.")
         lanes = lanes[: _tally(lanes, simulation.rewards, simulation.ended, limit, patience, returns, lengths, losses)]

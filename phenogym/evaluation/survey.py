@@ -15,6 +15,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from phenogym.agents.base import Agent
 from phenogym.agents.scaling import Scaling
 from phenogym.evaluation import watchdog
+from phenogym.evaluation.stepping import moments
 from phenogym.evaluation.task import Task
 from phenogym.evaluation.workers import Workers
 
@@ -110,10 +111,6 @@ def _some_actions(env: gym.Env, seed: int) -> list[Any]:
 def _random_play(env: gym.Env, seed: int, actions: list[Any]) -> Iterator[tuple[Any, Any]]:
     """Each observation that a policy would act on, with the reward that came with it."""
     rng = np.random.default_rng([seed, 1])  # which is no echo of the environment's own
-    reward: Any = 0.0
-    (observation, _), terminated, truncated = env.reset(seed=seed), False, False
-    for choice in rng.integers(len(actions), size=LONGEST_EPISODE).tolist():
-        if terminated or truncated:
-            return
-        yield observation, reward
-        observation, reward, terminated, truncated, _ = env.step(copy.copy(actions[choice]))
+    choices = iter(rng.integers(len(actions), size=LONGEST_EPISODE).tolist())
+    episode = islice(moments(env, seed, lambda _: copy.copy(actions[next(choices)])), LONGEST_EPISODE)
+    return ((moment.observation, moment.reward) for moment in episode if not moment.is_last)

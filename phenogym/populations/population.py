@@ -66,7 +66,7 @@ class Population(Displayed):
     def __init__(
         self,
         agent: str | type[Agent] | None = None,
-        env: EnvLike | None = None,
+        env: EnvLike | Task | None = None,
         *,
         inputs: int | Space | None = None,
         outputs: int | Space | None = None,

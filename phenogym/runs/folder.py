@@ -21,6 +21,7 @@ from phenogym.evaluation.api import EvaluationResult, describe_score
 from phenogym.runs.budget import seconds_of
 from phenogym.runs.config import RunConfig
 from phenogym.runs.evolution import Evolution
+from phenogym.runs.provenance import provenance
 from phenogym.settings import read_toml
 from phenogym.storage import (
     CHAMPION,
@@ -28,8 +29,10 @@ from phenogym.storage import (
     PARTIAL_SUFFIX,
     Arrays,
     check_vacant,
+    naming,
     reading_archive,
     save_archive,
+    write_bytes,
     write_text,
 )
 
@@ -48,6 +51,7 @@ class RunFolder:
         self.champion = self.path / CHAMPION
         self.start = self.path / "start.npz"
         self.result = self.path / "result.json"
+        self.provenance = self.path / "provenance.jsonl"
         self.report = self.path / "report.html"
         self.tensorboard = self.path / "tensorboard"
         self._lock = self.path / ".lock"
@@ -55,7 +59,7 @@ class RunFolder:
     def check_vacant(self) -> None:
         if self.config.exists():
             raise InputError(f"{self.path} already holds a run. Go on with it using resume, or choose another folder.")
-        leftovers = {self._lock.name, self.tensorboard.name}  # of a failed start
+        leftovers = {self._lock.name, self.tensorboard.name, self.provenance.name}  # of a failed start
         leftovers |= {path.name + PARTIAL_SUFFIX for path in (self.config, self.start)}
         leftovers |= {self.start.name} if self._lock.exists() else set()
         check_vacant(self.path, leftovers)
@@ -82,12 +86,16 @@ class RunFolder:
     def write_config(self, config: RunConfig) -> None:
         write_text(self.config, tomli_w.dumps(config.table()))
 
+    def add_provenance(self, generation: int) -> None:
+        earlier = self.provenance.read_bytes() if self.provenance.exists() else b""
+        write_bytes(self.provenance, earlier + json.dumps(provenance(generation)).encode() + b"\n")
+
     def save_generations(
         self, config: RunConfig, records: Sequence[Record], timings: Sequence[Record],
         new_champion: EvolvedPolicy | None, state: Arrays,
     ) -> None:  # fmt: skip
         for path, lines in ((self.timings, timings), (self.history, records)):
-            with path.open("a", encoding="utf-8", newline="\n") as file:
+            with naming(path), path.open("a", encoding="utf-8", newline="\n") as file:
                 file.write("".join(json.dumps(line) + "\n" for line in lines))
                 if path == self.history:  # nothing depends on the timings
                     file.flush()
@@ -130,8 +138,14 @@ class RunFolder:
 
     def read_history(self, limit: int | None = None) -> list[Record]:
         records = _read_lines(self.history, HISTORY_KEYS)[:limit]
-        if None in records:
-            raise InputError(f"{self.history} is damaged at line {records.index(None) + 1}. Restore it from a copy.")
+        for number, record in enumerate(records, 1):
+            if record is None or not _holds_numbers(record, HISTORY_KEYS, ("best", "mean", "champion")):
+                raise InputError(f"{self.history} is damaged at line {number}. Restore it from a copy.")
+            if record["generation"] != number:
+                raise InputError(
+                    f"{self.history} has generation {record['generation']} at line {number}, so a line is doubled or "
+                    "missing. Restore it from a copy, or delete the line that is doubled."
+                )
         return [record for record in records if record]
 
     def read_begun_history(self) -> list[Record]:
@@ -151,8 +165,18 @@ class RunFolder:
             raise InputError(f"{self.result} is damaged. Resume the run to write it again.") from None
 
     def read_timings(self, limit: int | None = None) -> list[Record]:
-        """Nothing depends on them, so damaged lines are passed over."""
-        return [record for record in _read_lines(self.timings, TIMING_KEYS)[:limit] if record]
+        """A line that a kill has cut short is passed over."""
+        records = [record for record in _read_lines(self.timings, TIMING_KEYS)[:limit] if record]
+        for record in records:
+            if not _holds_numbers(record, TIMING_KEYS | record.keys() & {"cpu"}):
+                raise InputError(
+                    f"{self.timings} has something other than a number in {record!s:.120}. Delete that line."
+                )
+        return list({record["generation"]: record for record in records}.values())
+
+
+def _holds_numbers(record: Record, keys: set[str], optional: Sequence[str] = ()) -> bool:
+    return all(type(record[key]) in (int, float) or (record[key] is None and key in optional) for key in keys)
 
 
 def _read_lines(path: Path, keys: set[str]) -> list[Record | None]:

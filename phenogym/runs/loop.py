@@ -20,8 +20,8 @@ def begin(evolution: Evolution, folder: RunFolder, report: bool, callback: Callb
             return _run(evolution, folder, report, callback, progress)
         except Exception:
             if not folder.timings.exists():  # no generation was saved, so the folder is free for a corrected run
-                folder.config.unlink(missing_ok=True)
-                folder.start.unlink(missing_ok=True)
+                for path in (folder.config, folder.start, folder.provenance):
+                    path.unlink(missing_ok=True)
             raise
 
 
@@ -34,6 +34,7 @@ def go_on(evolution: Evolution, folder: RunFolder, report: bool, callback: Callb
 def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None, progress: bool) -> Run:
     folder.write_config(evolution.config)
     if not evolution.finished:
+        folder.add_provenance(evolution.generation)
         folder.result.unlink(missing_ok=True)  # it describes a champion that may now be replaced
         if evolution.config.training.seconds:
             evolution.warm_up()

@@ -15,7 +15,7 @@ from phenogym.evaluation.objectives import Objective
 from phenogym.evaluation.seeds import first_seed
 from phenogym.populations.population import Population
 from phenogym.populations.starts import Start
-from phenogym.runs.heats import Heats, check_droppable, in_heats
+from phenogym.runs.heats import check_droppable, in_heats
 from phenogym.runs.settings import TrainingSettings
 from phenogym.storage import Arrays, nest, unnest
 
@@ -62,6 +62,13 @@ class Breeding:
         self._whole_episodes = not (settings.patience or settings.training_env_kwargs)
         self.population.held, self._settings = True, settings
         check_droppable(settings.keep_playing, blueprint.agent)
+        if blueprint.agent.learns:
+            if not objective.loss:
+                raise InputError(
+                    f"{blueprint.name} learns from examples, and this task has none. Use phenogym/Picture-v0, give "
+                    "evolve phenogym.Examples(inputs, targets) as its fitness, or set inheritance=none."
+                )
+            blueprint.agent.check_loss(objective.loss)
 
     def advance(self, generation: int, objective: Objective, seeds: Callable[[], range], offer: Offer) -> Round:
         population, measuring_steps = self.population, 0
@@ -71,9 +78,13 @@ class Breeding:
             )
             population.rescale(scaling)
         blueprint, genomes = population.blueprint, population.genomes
-        (played, improved), fitness, finishers, mean = self._score(
-            objective, range(1) if objective.deterministic else seeds()
-        )
+        if blueprint.agent.learns:
+            genomes = objective.taught(blueprint.agent, genomes, first_seed(population.seed, generation))
+        (played, improved), fitness, finishers, mean = in_heats(
+            lambda genomes, seeds: objective.score(blueprint, genomes, seeds, training=True),
+            genomes, range(1) if objective.deterministic else seeds(), self._settings,
+        )  # fmt: skip
+        improved = improved or (genomes if blueprint.agent.learns and blueprint.agent.passes_learning_on else None)
         with np.errstate(invalid="ignore", over="ignore"):
             further = [] if played.objectives is None else [played.objectives.mean(axis=1)]
             behaviours = None if played.behaviours is None else played.behaviours.mean(axis=1)
@@ -92,13 +103,6 @@ class Breeding:
             population.rescale(agent.scaling.updated(played.moments.sum(axis=(0, 1)), agent.scaling_table))
         steps, seconds = measuring_steps + int(played.lengths.sum()), time.perf_counter() - started
         return Round(fitness, mean, steps, seconds, summary, lambda: EvolvedPolicy.members(blueprint, scored))
-
-    def _score(self, objective: Objective, seeds: range) -> Heats:
-        blueprint, genomes = self.population.blueprint, self.population.genomes
-        return in_heats(
-            lambda genomes, seeds: objective.score(blueprint, genomes, seeds, training=True),
-            genomes, seeds, self._settings,
-        )  # fmt: skip
 
     def move_to(self, objective: Objective, blueprint: Blueprint) -> None:
         self.population.move_to(blueprint)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from phenogym.evaluation.survey import warn_of_habits
 from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
 from phenogym.evaluation.workers import Workers
 from phenogym.interface import Interface
+from phenogym.populations.sources import read_start
 from phenogym.populations.starts import Start
 from phenogym.runs import loop
 from phenogym.runs.config import RunConfig, in_our_words
@@ -196,6 +197,14 @@ def resume(
     with _workers(config, workers, executor, scheduler) as pool:
         objective = episodes_of(config, task, pool) if task else _calls_of(config, fitness, pool)
         return loop.go_on(Evolution(config, objective, start), files, report, callback, progress)
+
+
+def warm_up(task: Task, agent: str, settings: Mapping[str, Any]) -> None:
+    """Compile and load what such a run needs."""
+    start = read_start(settings.get("start_from"))
+    config = RunConfig.for_task(task, agent, settings, start)
+    with closing(Evolution(config, episodes_of(config, task, Workers()), start)) as evolution:
+        evolution.warm_up()
 
 
 def episodes_of(config: RunConfig, task: Task, workers: Workers) -> Objective:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import pkgutil
 import threading
 import traceback
 from contextlib import nullcontext
@@ -14,6 +15,9 @@ import numpy as np
 from phenogym.agents import register_agent
 from phenogym.agents.base import Agent
 from phenogym.agents.genetics import genome_bytes
+from phenogym.digits import EXPERIMENTS
+from phenogym.digits.data import load_digits
+from phenogym.digits.pictures import PICTURE
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.api import evaluate
 from phenogym.evaluation.task import Task
@@ -21,17 +25,17 @@ from phenogym.populations.sources import load_policy
 from phenogym.runs.budget import seconds_of
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.outcomes import Run
-from phenogym.runs.training import resume, train
+from phenogym.runs.training import resume, train, warm_up
 from phenogym.settings import UNITS
 from phenogym.storage import write_text
-from phenogym.studies.declaration import GENES, KEPT, KEPT_EARLY, Probe, Study
-from phenogym.studies.measures import RandomPolicy, measure, probes_of
+from phenogym.studies.declaration import GENES, KEPT, KEPT_EARLY, RANDOM, Probe, Study
+from phenogym.studies.measures import RandomPolicy, best_constant, measure, probes_of
 from phenogym.studies.recovery import FEW_TRIALS, recovery_curve
 
 Row = dict[str, Any]
-FAILED, MARKER = "failed", "study.json"
-RANDOM_EPISODES = 8  # for each seed of a random arm
+FAILED, MARKER, RESULT = "failed", "study.json", "result.json"
 _alone = threading.Lock()  # CPU time is the whole process's, so threads take turns at runs that count it
+_warm: set[tuple[Path, str]] = set()  # the arms whose kernels this process has
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,10 @@ def run_cell(cell: Cell) -> list[Row]:
         if cell.plugin:
             register_agent(cell.plugin, arm.agent)
         with _alone if "seconds" in cell.settings else nullcontext():
-            return _played(cell) if arm.pretrained else _trained(cell) if arm.trains else [_random(cell)]
-    except Exception as error:
+            if arm.trains or arm.pretrained:
+                return _trained(cell) if arm.trains else _played(cell)
+            return [_experiment(cell) if arm.experiment else _control(cell)]
+    except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
         return [cell.row(**{FAILED: cause.rstrip()})]
 
@@ -92,6 +98,9 @@ def run_cell(cell: Cell) -> list[Row]:
 def _trained(cell: Cell) -> list[Row]:
     """A finished run trains no further when resumed, so this only measures it again."""
     study, folder, env, env_kwargs, settings = cell.study, cell.folder, cell.env, cell.env_kwargs, cell.settings
+    if study.times_runs and not folder.result.exists() and (cell.out, cell.arm) not in _warm:
+        warm_up(Task.resolve(env, env_kwargs), study.arms[cell.arm].agent, settings)
+        _warm.add((cell.out, cell.arm))
     if folder.config.exists():
         budget = {name: settings[name] for name in UNITS if name in settings}
         run = resume(folder.path, settings=budget, report=False, progress=False, env=cell.task)
@@ -123,9 +132,24 @@ def _recovered(cell: Cell, run: Run) -> Row:
     return cell.row(**{"return": last, **shares, "curve": (list(curve), list(curve.values()))})
 
 
-def _random(cell: Cell) -> Row:
-    policy = RandomPolicy(Task.resolve(cell.env, cell.env_kwargs).interface.action_space)
-    result = evaluate(policy, cell.env, RANDOM_EPISODES, cell.seed * RANDOM_EPISODES, env_kwargs=cell.env_kwargs)
+def _experiment(cell: Cell) -> Row:
+    """Its result is kept for as long as its digits and settings stay the same."""
+    digits, name = load_digits(cell.study.data), cell.study.arms[cell.arm].experiment
+    settings = {key: value for key, value in cell.settings.items() if key != "seed"}
+    digest = hashlib.sha256(json.dumps([name, settings]).encode() + digits.train.images.tobytes()).hexdigest()[:8]
+    folder = cell.folder.path / digest
+    if not (folder / RESULT).exists():
+        measures = pkgutil.resolve_name(f"phenogym.digits.{EXPERIMENTS[name]}")(digits, settings, cell.seed, folder)
+        write_text(folder / RESULT, json.dumps(measures))
+    picture = {"picture": folder / PICTURE} if (folder / PICTURE).exists() else {}
+    return cell.row(**json.loads((folder / RESULT).read_bytes()), data=str(digits), **picture)
+
+
+def _control(cell: Cell) -> Row:
+    task, policy = Task.resolve(cell.env, cell.env_kwargs), cell.study.arms[cell.arm].agent
+    episodes = cell.study.budgets[cell.budget].control_episodes
+    player = RandomPolicy(task.interface.action_space) if policy == RANDOM else best_constant(task)
+    result = evaluate(player, cell.env, episodes, cell.seed * episodes, env_kwargs=cell.env_kwargs)
     return cell.row() | {"return": result.fitness}
 
 

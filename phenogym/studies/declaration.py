@@ -1,10 +1,15 @@
 """A study as data: arms × seeds, and the published claims that they test."""
 
-from typing import Any, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from phenogym.errors import unknown
+from pydantic import Field, model_validator
+
+from phenogym.digits import EXPERIMENTS
+from phenogym.errors import InputError, unknown
 from phenogym.populations.sources import ZOO_PREFIX
 from phenogym.settings import ASSETS, Settings, read_toml
+from phenogym.storage import folder_name
 
 FOLDER = ASSETS / "studies"
 SOLVED = "solved"
@@ -12,29 +17,47 @@ SOLVED = "solved"
 GENES = "parameters"
 COSTS = ("generations", "evaluations")
 """Until a run was solved or stopped. Fewer are better."""
-RANDOM = "random"
-"""In place of an agent: random actions."""
+ERROR = "error"
+"""Less is better here too."""
+MEASURED = ("return", "steps", SOLVED, GENES, *COSTS)
+RANDOM, CONSTANT = "random", "constant"
+"""In place of an agent: random actions, and the one action that does best."""
 KEPT, KEPT_EARLY = "kept", "kept after 20 trials"
 """Of an arm that recovers: its return as a share of that before the damage, at the end and early on."""
 Recovery = Literal["unchanged", "evolve again", "start_from", "trial and error"]
+
+Count = Annotated[int, Field(ge=1, le=100_000)]
 
 
 class Arm(Settings):
     """An agent that is trained from each seed; or a policy of the zoo, for which each seed is one episode."""
 
     agent: str = ""
+    """An agent's name, zoo:NAME, "random" for random actions, or "constant" for the best single action."""
+    experiment: str = ""
+    """In place of an agent: one of the experiments on digits."""
     after: str = ""
     """In place of an agent: the arm whose run this one takes up, under its own `env_kwargs`, such as a fault."""
     recovery: Recovery = "unchanged"
     """What it does with that run."""
     env: str = ""
     """In place of the study's."""
-    seeds: int | None = None
+    seeds: Count | None = None
     """In place of the budget's."""
     settings: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The agent's, below those of the budget."""
     env_kwargs: dict[str, Any] = {}  # noqa: RUF012
+    """The environment's options."""
     group: str = ""
     """The arms of a group share a table and a row of the figure."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(map(bool, (self.agent, self.after, self.experiment))) != 1:
+            raise ValueError("give it exactly one of agent, after and experiment.")
+        if self.experiment and self.experiment not in EXPERIMENTS:
+            raise unknown("experiment", self.experiment, EXPERIMENTS)
+        return self
 
     @property
     def pretrained(self) -> bool:
@@ -42,22 +65,30 @@ class Arm(Settings):
 
     @property
     def trains(self) -> bool:
-        return not (self.pretrained or self.after or self.agent == RANDOM)
+        return not (self.pretrained or self.after or self.experiment or self.agent in (RANDOM, CONSTANT))
 
 
 class Budget(Settings):
-    seeds: int
-    episodes: int | None = None
+    seeds: Count
+    """Runs of each arm, from seed 0 up."""
+    episodes: Count | None = None
     """Of a pretrained arm, in place of `seeds`; and of each probe, in place of its own."""
-    trials: int = 20
+    control_episodes: Count = 8
+    """For each seed of a random or constant arm."""
+    trials: Count = 20
     """The episodes that an arm may spend on recovering."""
     settings: dict[str, Any] = {}  # noqa: RUF012
     """The same for every arm."""
     by_agent: dict[str, dict[str, Any]] = {}  # noqa: RUF012
     """Settings that scale with the budget, but that only some agents have."""
     by_group: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    """Settings for the arms of one group."""
+    by_experiment: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    """Settings for one experiment, by its name. The others are for agents."""
 
     def settings_of(self, arm: Arm) -> dict[str, Any]:
+        if arm.experiment:
+            return arm.settings | self.by_experiment.get(arm.experiment, {})
         return arm.settings | self.settings | self.by_agent.get(arm.agent, {}) | self.by_group.get(arm.group, {})
 
 
@@ -65,8 +96,11 @@ class Probe(Settings):
     """A further score of each champion, with no more training, in another environment or with other options."""
 
     env: str | None = None
+    """In place of the arm's."""
     env_kwargs: dict[str, Any] = {}  # noqa: RUF012
-    episodes: int = 1
+    """Over the arm's."""
+    episodes: Count = 1
+    """From seed 0 up, unless the budget says how many."""
     kept: bool = False
     """Report the return as a share of the policy's mean test return."""
     info: str | None = None
@@ -76,42 +110,62 @@ class Probe(Settings):
     arms: tuple[str, ...] | None = None
     """The arms that it applies to, if not all."""
 
+    @property
+    def is_share(self) -> bool:
+        return self.kept or self.info == "is_success"
+
 
 class Claim(Settings):
     """That one arm beats another on a metric; or, with `at_least`, that an arm's median reaches a value."""
 
     text: str
-    metric: str
+    """The claim in words."""
+    metric: str = "return"
+    """What it is judged on."""
     arm: str
+    """The arm that it is about."""
     beats: str | None = None
+    """The arm that this one should be ahead of."""
+    within: Annotated[float, Field(gt=0)] | None = None
+    """With `beats`: it is enough to be no more than this far behind."""
     gap: float | None = None
     """The published difference, where there is one."""
     at_least: float | None = None
+    """In place of `beats`: the level that its median should reach."""
     needs_effect: str | None = None
     """A probe with `kept`, that measures the claim's treatment. If that costs under 5%, the claim is not tested."""
 
 
 class Study(Settings):
     title: str
+    """The heading of its page."""
     heading: str = "published claim"
     """What its claims are."""
     env: str = ""
     """Where agents are trained. A pretrained policy brings its own."""
     seeded_options: tuple[str, ...] = ()
     """Options of the environment that are set to each run's seed."""
-    method: str
+    data: str = ""
+    """For experiments on digits: an NPZ file, or a folder of IDX files."""
+    times_runs: bool = False
+    """Compile kernels before each arm's first run, so that no run's timings include that."""
+    method: str = ""
     """How the set-up differs from the published one, and how the arms were tuned."""
     plan: str = ""
     """What the tables hold, where the usual words will not do. It may name {last}, {episodes}, {last_episode},
     {trials} and the budget's settings."""
     lists_seeds: bool = False
     """Whether the tables have a line for each run."""
-    metrics: tuple[str, ...]
+    metrics: Annotated[tuple[str, ...], Field(min_length=1)] = ("return",)
     """Those of the table and the figure."""
-    arms: dict[str, Arm]
-    budgets: dict[str, Budget]
+    arms: Annotated[dict[str, Arm], Field(min_length=1)]
+    """What is compared, by name."""
+    budgets: Annotated[dict[str, Budget], Field(min_length=1)]
+    """By name, for --budget."""
     probes: dict[str, Probe] = {}  # noqa: RUF012
-    claims: tuple[Claim, ...]
+    """Further metrics, by name."""
+    claims: tuple[Claim, ...] = ()
+    """Each gets a verdict."""
     published: dict[str, dict[str, dict[str, str]]] = {}  # noqa: RUF012
     """Further lines for the tables: by group, then by the line's name, then by metric."""
 
@@ -128,6 +182,47 @@ def study_names() -> list[str]:
 
 
 def load_study(name: str) -> Study:
-    if name not in study_names():
+    """One of ours by its name, or a user's by the path of its TOML file."""
+    if name not in study_names() and not (Path(name).suffix or Path(name).is_file()):
         raise unknown("study", name, study_names())
-    return Study.parse(read_toml(FOLDER / f"{name}.toml"))
+    path = FOLDER / f"{name}.toml" if name in study_names() else Path(name).expanduser()
+    table = read_toml(path)
+    try:
+        study = Study.parse(table, "key")
+        _check_names(study)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return study.model_copy(update={"data": study.data and str(path.parent / Path(study.data).expanduser())})
+
+
+def _check_names(study: Study) -> None:
+    """Every name that one part of a study has for another."""
+    trained = [name for name, arm in study.arms.items() if arm.trains]
+    for name, arm in study.arms.items():
+        if folder_name(name) != name or [other.lower() for other in study.arms].count(name.lower()) > 1:
+            raise InputError(
+                f"The arm {name!r:.70} also names a folder. Give each its own, of letters, digits and dashes."
+            )
+        if arm.after and arm.after not in trained:
+            raise unknown("trained arm", arm.after, trained)
+        if not (arm.env or study.env or arm.pretrained or arm.experiment):
+            raise InputError(f"The arm {name!r} has no environment. Give it, or the study, an env.")
+    for env in (study.env, *(part.env or "" for parts in (study.arms, study.probes) for part in parts.values())):
+        module, _, env_id = env.rpartition(":")
+        if module:
+            raise InputError(f'a file cannot import a module. Write "{env_id}" there, and add --import {module}.')
+    if taken := study.probes.keys() & {*MEASURED, KEPT, KEPT_EARLY, "arm", "seed", "curve", "failed", "data"}:
+        raise InputError(f"The probe {min(taken)!r} has the name of something that every run has. Rename it.")
+    named = [name for probe in study.probes.values() for name in probe.arms or ()]
+    for claim in study.claims:
+        named += [claim.arm, *filter(None, [claim.beats])]
+        if (claim.beats is None) == (claim.at_least is None):
+            raise InputError(f"The claim {claim.text!r:.60} needs exactly one of beats and at_least.")
+        if claim.needs_effect and claim.needs_effect not in study.probes:
+            raise unknown("probe", claim.needs_effect, study.probes)
+    if missing := next((name for name in named if name not in study.arms), None):
+        raise unknown("arm", missing, study.arms)
+    metrics = (*MEASURED, KEPT, KEPT_EARLY, *study.probes)
+    for metric in (*study.metrics, *(claim.metric for claim in study.claims)):
+        if metric not in metrics and not any(arm.experiment for arm in study.arms.values()):
+            raise unknown("metric", metric, metrics)

@@ -1,13 +1,13 @@
 """What a trained robot can do once it is damaged: the ways to recover, each as a sequence of trials."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
 from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.evaluation.api import evaluate, evaluate_population
+from phenogym.evaluation.api import evaluate_population
 from phenogym.evaluation.seeds import first_seed
 from phenogym.evaluation.task import Task
 from phenogym.populations.adaptation import trial_and_error
@@ -30,7 +30,7 @@ def recovery_curve(
     made = list(islice(_trials(run, way, damaged, settings, seed), trials))
     scores = np.nan_to_num([score for _, score in made], nan=-np.inf)
     chosen = {spent: int(scores[:spent].argmax()) for spent in (*CHECKPOINTS, trials) if spent <= trials}
-    tests = {place: evaluate(made[place][0], damaged, episodes).fitness for place in set(chosen.values())}
+    tests = {place: _play([made[place][0]], damaged, episodes, 0)[0] for place in set(chosen.values())}
     return {spent: tests[place] for spent, place in chosen.items()}
 
 
@@ -39,13 +39,26 @@ def _trials(run: Run, way: Recovery, damaged: Task, settings: Mapping[str, Any],
     if way == "unchanged":
         yield run.champion, 0.0
     elif way == "trial and error":
-        found = trial_and_error(run, lambda policy: evaluate(policy, damaged, 1, next(seeds)).mean, trials=FEW_TRIALS)
+        found = trial_and_error(
+            run, lambda policy: _play([policy], damaged, 1, next(seeds))[0], trials=FEW_TRIALS, **settings
+        )
         yield from ((attempt.policy, attempt.score) for attempt in found.attempts)
     else:
         start = run.champion if way == "start_from" else None
-        population = Population(run.champion.blueprint.name, damaged, seed=seed, settings=settings, start_from=start)
+        population = Population(
+            run.champion.blueprint.name,
+            damaged,
+            env_kwargs=damaged.kwargs,
+            seed=seed,
+            settings=settings,
+            start_from=start,
+        )
         for episode in seeds:
             members = population.ask()
-            fitness = [result.fitness for result in evaluate_population(members, damaged, 1, episode)]
+            fitness = _play(members, damaged, 1, episode)
             yield from zip(members, fitness, strict=True)
             population.tell(fitness)
+
+
+def _play(policies: Sequence[EvolvedPolicy], task: Task, episodes: int, seed: int) -> list[float]:
+    return [result.fitness for result in evaluate_population(policies, task, episodes, seed, env_kwargs=task.kwargs)]

@@ -9,17 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from phenogym.agents import REGISTERED
+from phenogym.digits.data import load_digits
 from phenogym.envs import NAMESPACE
 from phenogym.errors import EvaluationError, InputError, unknown
 from phenogym.evaluation.pool import run_on_executor, run_on_pool
 from phenogym.evaluation.task import Task
 from phenogym.evaluation.workers import MAX_WORKERS, check_count
-from phenogym.populations.sources import read_start
+from phenogym.populations.sources import load_policy, read_start
 from phenogym.runs.config import RunConfig
 from phenogym.settings import UNITS
 from phenogym.storage import PARTIAL_SUFFIX, check_vacant, write_text
 from phenogym.studies.cells import FAILED, MARKER, Cell, Row, run_cell
 from phenogym.studies.declaration import Study
+from phenogym.studies.measures import probes_of
 
 
 def run_study(
@@ -111,3 +113,26 @@ def _claim_folder(study: Study, cells: list[Cell], out: Path) -> None:
                         "Move it away, or choose another folder with --out."
                     )
     write_text(marker, plan)
+
+
+def check_arms(study: Study, budget: str) -> None:
+    """Refuse a misspelt agent, setting or option, and digits that cannot be read, before anything is trained."""
+    if budget not in study.budgets:
+        raise unknown("budget", budget, study.budgets)
+    for name, arm in study.arms.items():
+        cell = Cell(study, budget, name, 0, Path(), None, None)
+        try:
+            if arm.experiment:
+                load_digits(study.data)
+                continue
+            policy = load_policy(arm.agent) if arm.pretrained else None
+            env, options = (
+                (policy.env_id, policy.env_kwargs | arm.env_kwargs) if policy else (cell.env, cell.env_kwargs)
+            )
+            task = Task.resolve(env, options)
+            if arm.trains:
+                RunConfig.for_task(task, arm.agent, cell.settings, read_start(cell.settings.get("start_from")))
+            for probe in probes_of(study, name).values() if not arm.after else ():
+                Task.resolve(probe.env or env, options | probe.env_kwargs)
+        except InputError as error:
+            raise InputError(f"The arm {name}: {error}") from None

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from phenogym.studies.declaration import COSTS, SOLVED, Claim
+from phenogym.studies.declaration import COSTS, ERROR, SOLVED, Claim
 
 SIGNIFICANCE = 0.05
-RESAMPLES, LEAST_EPISODES = 10_000, 20
+RESAMPLES, LEAST_EPISODES, LEAST_SEEDS = 10_000, 20, 6
 REPRODUCED, NOT_REPRODUCED, INCONCLUSIVE = "reproduced", "not reproduced", "inconclusive"
 NOT_TESTED, LEAST_EFFECT = "not tested", 0.05
 
@@ -35,26 +35,38 @@ def values_of(rows: Sequence[dict[str, Any]], arm: str, metric: str) -> np.ndarr
 
 
 def estimate(values: np.ndarray, metric: str) -> Estimate:
-    """The share solved with Wilson's interval, which stays wide at 0 or all; otherwise the median, bootstrapped."""
+    """The share solved with Wilson's interval, which stays wide at 0 or all.
+
+    Otherwise the median, between the two runs that hold it with 95% confidence, whatever the distribution. With fewer
+    than `LEAST_SEEDS`, no two do, and those are the lowest and the highest.
+    """
     if metric == SOLVED:
         interval = stats.binomtest(int(values.sum()), len(values)).proportion_ci(method="wilson")
         return Estimate(float(values.mean()), interval.low, interval.high)
-    return _with_interval(np.median(values), _resampled_medians(values, np.random.default_rng(0)))
+    ordered, outside = np.sort(values), max(int(stats.binom.ppf(SIGNIFICANCE / 2, len(values), 0.5)) - 1, 0)
+    return Estimate(float(np.median(values)), float(ordered[outside]), float(ordered[-1 - outside]))
 
 
 def judge(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:
     """A comparison is reproduced if the arm is significantly ahead. It is not if the arm is significantly behind,
     or if the interval of its lead lies below the published gap. A level is judged by the interval of the median."""
     ours = values_of(rows, claim.arm, claim.metric)
+    if not (len(ours) and len(values_of(rows, claim.beats or claim.arm, claim.metric))):
+        return Finding(claim, f"{NOT_TESTED}: an arm has no {claim.metric}", Estimate(np.nan, np.nan, np.nan), None)
     if claim.beats is None:
         assert claim.at_least is not None
         level = estimate(ours, claim.metric)
-        # With fewer than six runs, even their whole range is not a 95% interval of the median.
-        holds, fails = (len(ours) >= 6 and side for side in (level.low >= claim.at_least, level.high < claim.at_least))
+        holds, fails = (
+            len(ours) >= LEAST_SEEDS and side for side in (level.low >= claim.at_least, level.high < claim.at_least)
+        )
         return Finding(claim, _verdict(holds, fails), level, None)
     lead, p_value, ahead = _compare(ours, values_of(rows, claim.beats, claim.metric), claim.metric)
     if claim.needs_effect and (kept := kept_under(claim.needs_effect, rows)) > 1 - LEAST_EFFECT:
         return Finding(claim, f"{NOT_TESTED}: a healthy champion keeps {kept:.0%}", lead, p_value)
+    if claim.within:
+        can_tell = len(ours) >= LEAST_SEEDS
+        verdict = _verdict(can_tell and lead.low > -claim.within, can_tell and lead.high < -claim.within)
+        return Finding(claim, verdict, lead, None)
     significant = p_value < SIGNIFICANCE
     too_small = claim.gap is not None and lead.high < claim.gap
     return Finding(claim, _verdict(significant and ahead, significant or too_small), lead, p_value)
@@ -89,14 +101,14 @@ def _verdict(holds: bool, fails: bool) -> str:
 
 
 def _compare(ours: np.ndarray, theirs: np.ndarray, metric: str) -> tuple[Estimate, float, bool]:
-    """Our lead, a two-sided p-value, and whether we are ahead. More is better, but for costs."""
+    """Our lead, a two-sided p-value, and whether we are ahead. More is better, but for costs and errors."""
     if metric == SOLVED:
         a, b = estimate(ours, metric), estimate(theirs, metric)
         lead = a.value - b.value  # with Newcombe's interval
         low, high = np.hypot(a.value - a.low, b.high - b.value), np.hypot(a.high - a.value, b.value - b.low)
         table = [[int(side.sum()), int((1 - side).sum())] for side in (ours, theirs)]
         return Estimate(lead, lead - low, lead + high), stats.fisher_exact(table).pvalue, lead > 0
-    if metric in COSTS:
+    if metric in (*COSTS, ERROR):
         ours, theirs = -ours, -theirs
     rng = np.random.default_rng(0)
     leads = _resampled_medians(ours, rng) - _resampled_medians(theirs, rng)

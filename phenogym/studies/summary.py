@@ -1,37 +1,52 @@
 """Writes a study's results: a Markdown page, a figure and the per-seed data."""
 
+import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from phenogym.storage import replacing, write_csv, write_text
 from phenogym.studies.cells import Row
-from phenogym.studies.declaration import COSTS, GENES, KEPT, KEPT_EARLY, SOLVED, Study
-from phenogym.studies.statistics import Estimate, Finding, estimate, judge, judge_kept, values_of
-from phenogym.viz.comparison import TRIALS, Curves, Panels, comparison, returns_by_size
+from phenogym.studies.declaration import COSTS, ERROR, GENES, KEPT, KEPT_EARLY, SOLVED, Study
+from phenogym.studies.statistics import LEAST_SEEDS, Estimate, Finding, estimate, judge, judge_kept, values_of
+from phenogym.viz.comparison import TRIALS, Curves, Panels, comparison, returns_by_size, side_by_side
 from phenogym.viz.page import DPI
+from phenogym.viz.publishing import as_markdown, latex_table, markdown_table, save_for_print
 
 _HEADINGS = {cost: f"{cost} until solved or stopped" for cost in COSTS} | {"return": "test return"}
+_NOT_COLUMNS = ("curve", "picture", "data")
 
 
 def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out: Path) -> Path:
-    """Returns the path of the page."""
-    columns = [key for key in dict.fromkeys(key for row in rows for key in row) if key != "curve"]
-    write_csv(out / f"{name}.csv", columns, ([row.get(key, "") for key in columns] for row in rows))
+    """`name` is the study's, or the path of its file. Returns the path of the page."""
+    stem = Path(name).stem
+    columns = [key for key in dict.fromkeys(key for row in rows for key in row) if key not in _NOT_COLUMNS]
+    write_csv(out / f"{stem}.csv", columns, ([row.get(key, "") for key in columns] for row in rows))
+    points = ((row["arm"], row["seed"], *point) for row in rows for point in zip(*row.get("curve", ()), strict=True))
+    write_csv(out / f"{stem}-curves.csv", ["arm", "seed", "progress", "return"], points)
+    write_text(
+        out / f"{stem}.tex", "\n".join(latex_table(*_group_table(study, group, rows)) for group in study.groups())
+    )
 
-    with replacing(out / f"{name}.png") as file:
-        _figure(study, budget, rows).savefig(file, format="png", dpi=DPI)
+    figures = {stem: _figure(study, budget, rows)}
+    if pictures := {row["arm"]: row["picture"] for row in rows if "picture" in row and row["seed"] == 0}:
+        figures[f"{stem}-pictures"] = side_by_side(pictures)
+    for own, figure in figures.items():
+        with replacing(out / f"{own}.png") as file:
+            figure.savefig(file, format="png", dpi=DPI)
+        save_for_print(figure, out / own)
 
-    page = out / f"{name}.md"
-    write_text(page, _page(name, study, budget, rows))
-    return page
+    write_text(out / f"{stem}.md", page_of(name, study, budget, rows))
+    return out / f"{stem}.md"
 
 
 def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
-    if GENES in study.metrics:
+    if study.metrics == (GENES, "return"):
         agents: dict[str, list[np.ndarray]] = {}
         for name, arm in study.arms.items():
             agents.setdefault(arm.agent, []).append(np.array([values_of(rows, name, m) for m in (GENES, "return")]))
@@ -43,13 +58,12 @@ def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
     )
 
 
-def _metrics(study: Study, arms: Sequence[str]) -> list[str]:
-    """Those that apply to any of the arms."""
-    limited = {name: probe.arms for name, probe in study.probes.items() if probe.arms is not None}
-    limited |= dict.fromkeys((KEPT, KEPT_EARLY), tuple(name for name, arm in study.arms.items() if arm.after))
-    if all(study.arms[arm].recovery == "unchanged" for arm in arms):
-        limited[KEPT_EARLY] = ()
-    return [metric for metric in study.metrics if set(limited.get(metric, arms)) & set(arms)]
+def _metrics(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    """Those that were measured of any of the arms. With no trials, there is no early share to give."""
+    measured = {key for row in rows if row["arm"] in arms for key in row}
+    measured -= {KEPT_EARLY} if all(study.arms[arm].recovery == "unchanged" for arm in arms) else set()
+    measured -= {"return"} if ERROR in measured or study.arms[arms[0]].experiment else set()
+    return [metric for metric in study.metrics if metric in measured]
 
 
 def _plots(study: Study, budget: str, arms: Sequence[str], rows: Sequence[Row]) -> tuple[str, Curves, Panels]:
@@ -64,18 +78,18 @@ def _plots(study: Study, budget: str, arms: Sequence[str], rows: Sequence[Row]) 
         curves,
         {
             _HEADINGS.get(metric, metric): {arm: values_of(rows, arm, metric) for arm in arms}
-            for metric in _metrics(study, arms)
-            if metric not in (SOLVED, "steps")
+            for metric in _metrics(study, arms, rows)
+            if metric not in (SOLVED, "steps") and not metric.endswith(f" {GENES}")
         },
     )
 
 
-def _group_table(study: Study, group: str, rows: Sequence[Row]) -> str:
+def _group_table(study: Study, group: str, rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
     arms = study.groups()[group]
-    metrics = _metrics(study, arms)
+    metrics = _metrics(study, arms, rows)
     lines = [line for arm in arms for line in _lines(study, arm, metrics, rows)]
     lines += [[name, *(line.get(m, "n/a") for m in metrics)] for name, line in study.published.get(group, {}).items()]
-    return _table([group or "arm", *(_HEADINGS.get(metric, metric) for metric in metrics)], lines)
+    return [group or "arm", *(_HEADINGS.get(metric, metric) for metric in metrics)], lines
 
 
 def _lines(study: Study, arm: str, metrics: Sequence[str], rows: Sequence[Row]) -> list[list[str]]:
@@ -84,62 +98,60 @@ def _lines(study: Study, arm: str, metrics: Sequence[str], rows: Sequence[Row]) 
     if not (study.lists_seeds and declared.trains):
         return [[arm, *(_cell(own, arm, metric, declared.pretrained, _is_share(study, metric)) for metric in metrics)]]
     return [
-        [name, *(_number(np.median(values_of(some, arm, metric)), _is_share(study, metric)) for metric in metrics)]
-        for name, some in [*((f"{arm}, seed {row['seed']}", [row]) for row in own), (f"**{arm}, median**", own)]
+        [name, *(_median(values_of(some, arm, metric), _is_share(study, metric)) for metric in metrics)]
+        for name, some in [*((f"{arm}, seed {row['seed']}", [row]) for row in own), (f"{arm}, median", own)]
     ]
 
 
 def _is_share(study: Study, metric: str) -> bool:
-    return metric in (SOLVED, KEPT, KEPT_EARLY) or (metric in study.probes and study.probes[metric].kept)
+    return metric in (SOLVED, KEPT, KEPT_EARLY) or (metric in study.probes and study.probes[metric].is_share)
 
 
 def _plan(study: Study, budget: str) -> str:
     plan = study.budgets[budget]
     if study.plan:
         episodes = plan.episodes or plan.seeds
-        return study.plan.strip().format(
-            last=plan.seeds - 1, episodes=episodes, last_episode=episodes - 1, trials=plan.trials, **plan.settings
-        )
+        known = plan.settings | {"last": plan.seeds - 1, "episodes": episodes, "last_episode": episodes - 1}
+        known |= {"trials": plan.trials}
+        return re.sub(r"\{(\w+)\}", lambda name: _grouped(known.get(name[1], name[0])), study.plan.strip())
     settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
+    spread = "95% intervals" if plan.seeds >= LEAST_SEEDS else "the range of the runs"
     return (
-        f"Seeds 0 to {plan.seeds - 1} of each arm{f' on `{study.env}`' if study.env else ''}, with {settings}.\n"
-        "Figures are shares or medians, with 95% intervals."
+        f"Seeds 0 to {plan.seeds - 1} of each arm{f' on `{study.env}`' if study.env else ''}"
+        f"{f', with {settings}' if settings else ''}.\nFigures are shares or medians, with {spread}."
     )
 
 
-def _page(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
-    tables = "\n\n".join(_group_table(study, group, rows) for group in study.groups())
-    findings = [
-        (judge_kept if study.arms[claim.arm].pretrained and _is_share(study, claim.metric) else judge)(claim, rows)
-        for claim in study.claims
+def _grouped(value: Any) -> str:
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def page_of(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
+    stem, claims = quote(Path(name).stem), []
+    for claim in study.claims:
+        is_share = _is_share(study, claim.metric)
+        finding = (judge_kept if study.arms[claim.arm].pretrained and is_share else judge)(claim, rows)
+        claims.append([*map(as_markdown, (claim.text, _evidence(finding, rows, is_share))), f"**{finding.verdict}**"])
+    data = [f"{as_markdown(text)}." for text in dict.fromkeys(row["data"] for row in rows if "data" in row)]
+    parts = [
+        f"# {as_markdown(study.title)}",
+        f"```sh\n{shlex.join(['phenogym', 'study', name, '--budget', budget])}\n```",
+        *[markdown_table([as_markdown(study.heading), "measured", "verdict"], claims)] * bool(claims),
+        "\n".join([_plan(study, budget), *data, f"[{stem}.csv]({stem}.csv) has every seed."]),
+        *(_markdown(*_group_table(study, group, rows)) for group in study.groups()),
+        f"![The result of each arm and seed]({stem}.png)",
+        *[f"![What seed 0 of each arm learned]({stem}-pictures.png)"] * any("picture" in row for row in rows),
+        *["## Method", study.method.strip()] * bool(study.method),
     ]
-    claims = [
-        [finding.claim.text, _evidence(finding, rows, _is_share(study, finding.claim.metric)), f"**{finding.verdict}**"]
-        for finding in findings
-    ]
-    return f"""# {study.title}
-
-```sh
-phenogym study {name} --budget {budget}
-```
-
-{_table([study.heading, "measured", "verdict"], claims)}
-
-{_plan(study, budget)}
-[{name}.csv]({name}.csv) has every seed.
-
-{tables}
-
-![The result of each arm and seed]({name}.png)
-
-## Method
-
-{study.method.strip()}
-"""
+    return "\n\n".join(parts) + "\n"
 
 
-def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
+def _markdown(headings: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+    return markdown_table(list(map(as_markdown, headings)), [list(map(as_markdown, line)) for line in lines])
+
+
+def _median(values: np.ndarray, is_share: bool) -> str:
+    return _number(np.median(values), is_share) if len(values) else "n/a"
 
 
 def _cell(rows: Sequence[Row], arm: str, metric: str, as_mean: bool, is_share: bool) -> str:

@@ -3,18 +3,23 @@
 import textwrap
 from collections.abc import Container, Mapping, Sequence
 from itertools import cycle
+from numbers import Real
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import ArrayLike
+from PIL import Image
 
-from phenogym.viz.style import COLOURS, Figure, label, literal, new_plot
+from phenogym.viz.style import COLOURS, SMALL, Figure, colours, column_plot, label, literal, new_plot
 
 Curves = Mapping[
     str, Sequence[tuple[ArrayLike, ArrayLike]]
 ]  # by arm, then run: its progress, and its champion's return
 POINTS = 400
+MOST_IN_A_LEGEND = 24
 TRIALS = "trials on the damaged robot"  # a logarithmic axis
 Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
 
@@ -22,18 +27,19 @@ Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
 def comparison(
     groups: Mapping[str, tuple[str, Curves, Panels]], alike: Container[str], shares: Container[str] = ()
 ) -> Figure:
-    """A row for each group: its learning curves, if any, along the axis that it names, then a panel for each metric with a dot for each seed.
+    """A row for each group: any learning curves, along the axis that it names, then a panel for each metric.
 
-    Metrics in `alike` take the scale of the first panel, and those in `shares` have one scale of their own.
+    A dot is a seed. Metrics in `alike` take the scale of the first panel, and `shares` have one of their own.
     """
     widths = [[2.3] * bool(curves) + [1] * len(panels) for _, curves, panels in groups.values()]
-    figure = Figure(figsize=(2.4 * max(map(sum, widths)), 0.6 + 3.2 * len(groups)), layout="constrained")
+    figure = Figure(figsize=(2.4 * max(2, *map(sum, widths)), 0.4 + 3.4 * len(groups)), layout="constrained")
     rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
     for row, ratios, (group, (axis, curves, panels)) in zip(rows, widths, groups.items(), strict=True):
-        row.suptitle(group)
+        row.suptitle(literal(group))
         plots = list(row.subplots(1, len(ratios), width_ratios=ratios, squeeze=False)[0])
         if curves:
-            _curves(plots.pop(0), curves, axis)
+            _curves(drawn := plots.pop(0), curves, axis)
+            drawn.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=SMALL, borderpad=0)
         first_share = next((axes for axes, metric in zip(plots, panels, strict=True) if metric in shares), None)
         for axes, (metric, arms) in zip(plots, panels.items(), strict=True):
             leader = first_share if metric in shares else plots[0] if metric in alike else None
@@ -41,34 +47,86 @@ def comparison(
                 axes.sharey(leader)
             if metric in shares:
                 axes.yaxis.set_major_formatter(PercentFormatter(1))
-            _dots(label(axes, "", textwrap.fill(metric, 36)), arms)
+            _dots(label(axes, "", textwrap.fill(literal(metric), 36)), arms)
     return figure
 
 
 def _curves(axes: Axes, curves: Curves, axis: str) -> None:
     """A run counts from its first generation on, and keeps its last champion for as long as its arm goes on."""
-    for colour, (arm, runs) in zip(cycle(COLOURS), curves.items()):
+    for colour, (arm, runs) in zip(colours(len(curves)), curves.items(), strict=True):
         spans = [(np.asarray(x, float), np.array(y, float)) for x, y in runs]
         first, last = max(x[0] for x, _ in spans), max(x[-1] for x, _ in spans)
         grid = (np.geomspace if axis == TRIALS else np.linspace)(first, last, POINTS)
         held = [y[np.searchsorted(x, grid, "right") - 1] for x, y in spans]
         low, median, high = np.quantile(held, (0.25, 0.5, 0.75), axis=0)
         axes.fill_between(grid, low, high, color=colour, alpha=0.15, linewidth=0)
-        axes.plot(grid, median, color=colour, label=literal(arm), marker="o", markersize=3, markevery=[-1])
+        axes.plot(grid, median, color=colour, label=_wrapped(arm), marker="o", markersize=3, markevery=[-1])
     if axis == TRIALS:
         axes.set_xscale("log")
-    label(axes, axis, "champion's return:\nmedian and quartiles").legend(frameon=False)
+    label(axes, axis, "champion's return:\nmedian and quartiles")
 
 
 def progress_by_group(curves: Curves, axis: str) -> Figure:
-    figure, axes = new_plot("", "")
+    figure, axes = column_plot("", "", _legend_lines(curves))
     _curves(axes, curves, axis)
-    return figure
+    return _with_legend(figure, curves)
 
 
 def returns_by_group(groups: Mapping[str, np.ndarray], dot: str = "return of each episode") -> Figure:
-    figure, axes = new_plot("", f"{dot}, and median")
-    _dots(axes, groups)
+    """A row for each group, so that long names stay level."""
+    names = list(map(_wrapped, groups, cycle([24])))
+    figure, axes = column_plot(f"{dot}, and median", "")
+    figure.set_figheight(min(0.7 + len(names) * (0.15 + 0.13 * max(name.count("\n") + 1 for name in names)), 60))
+    for place, (colour, values) in enumerate(zip(colours(len(groups)), groups.values(), strict=True)):
+        axes.scatter(values, place + np.linspace(-0.2, 0.2, len(values)), s=10, color=colour)
+        axes.vlines(np.median(values), place - 0.35, place + 0.35, color="0.2")
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    return figure
+
+
+def scores_by_value(key: str, values: Mapping[str, Any], lines: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
+    """`values` are by their text, as each line's scores are. Numbers lie on a scale, and all else in its own order."""
+    figure, axes = column_plot(literal(key), "score of each run, and mean", _legend_lines(lines))
+    are_numbers = all(isinstance(value, Real) and not isinstance(value, bool) for value in values.values())
+    places = values if are_numbers else {text: place for place, text in enumerate(values)}
+    if are_numbers and 0 < 10 * min(places.values()) <= max(places.values()):
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    for colour, (name, line) in zip(colours(len(lines)), lines.items(), strict=True):
+        texts = sorted(line, key=places.__getitem__)
+        for text in texts:
+            axes.scatter([places[text]] * len(line[text]), line[text], s=8, color=colour, alpha=0.4, linewidth=0)
+        means = [line[text].mean() for text in texts]
+        axes.plot([places[text] for text in texts], means, "o-", color=colour, markersize=4, label=_wrapped(name))
+    if len(values) <= 8 or not are_numbers:
+        slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(values)) > 36 else {}
+        axes.set_xticks(list(places.values()), [_wrapped(text, 24) for text in places], **slant)
+    return _with_legend(figure, lines)
+
+
+def side_by_side(pictures: Mapping[str, Path]) -> Figure:
+    figure = Figure(figsize=(4.5 * len(pictures), 5.6), layout="constrained")
+    for axes, (name, path) in zip(figure.subplots(1, len(pictures), squeeze=False)[0], pictures.items(), strict=True):
+        with Image.open(path) as image:
+            axes.imshow(np.array(image), interpolation="nearest")
+        axes.set_title(literal(name))
+        axes.set_axis_off()
+    return figure
+
+
+def _wrapped(name: str, width: int = 48) -> str:
+    return literal(textwrap.fill(name, width, max_lines=3, placeholder="…"))
+
+
+def _legend_lines(names: Mapping[str, Any]) -> int:
+    return sum(_wrapped(name).count("\n") + 1 for name in names) if len(names) <= MOST_IN_A_LEGEND else 0
+
+
+def _with_legend(figure: Figure, names: Mapping[str, Any]) -> Figure:
+    """Below the plot, where it covers no curve."""
+    if len(names) <= MOST_IN_A_LEGEND:
+        figure.legend(frameon=False, loc="outside lower left", fontsize=SMALL, labelspacing=0.3)
     return figure
 
 

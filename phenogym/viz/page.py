@@ -27,7 +27,7 @@ class Picture:
     @classmethod
     def of_figure(cls, caption: str, figure: Figure) -> Self:
         file = io.BytesIO()
-        figure.savefig(file, format="png", dpi=DPI)
+        figure.savefig(file, format="png", dpi=DPI * (1.7 if figure.get_figwidth() == style.COLUMN else 1))
         return cls(caption, "image/png", file.getvalue(), figure.get_figwidth() > 8, figure)
 
     @classmethod

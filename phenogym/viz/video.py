@@ -9,8 +9,9 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import gymnasium as gym
 import imageio_ffmpeg
@@ -19,6 +20,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from phenogym.envs.single import SimulationEnv
 from phenogym.errors import EvaluationError, InputError
+from phenogym.evaluation.stepping import Moment, moments_of
 from phenogym.evaluation.task import Task
 from phenogym.policy import Policy
 from phenogym.viz.highlights import attended, seen
@@ -29,13 +31,6 @@ LAST_FRAME_MS = 1_000
 SHORTEST_FRAME_MS = 20  # browsers slow down GIFs that ask for less
 LEAST_HEIGHT, MOST_HEIGHT = 192, 480  # pixels
 MOST_TILED_FRAMES, TILE_HEIGHT, LABEL_HEIGHT, GAP = 550, 192, 28, 4
-
-
-class Moment(NamedTuple):
-    steps: int
-    total: float
-    observation: Any
-    info: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -156,16 +151,7 @@ def side_by_side(replays: Mapping[str, Replay]) -> Replay:
 
 def play(policy: Policy, env: gym.Env, seed: int) -> Iterator[Moment]:
     """Yield after the reset and after each step."""
-    observation, info = env.reset(seed=seed)
-    policy.reset(seed=seed)
-    total = 0.0
-    yield Moment(0, total, observation, info)
-    for step in range(1, ((env.spec and env.spec.max_episode_steps) or MOST_STEPS) + 1):
-        observation, reward, terminated, truncated, info = env.step(policy.act(observation))
-        total += float(reward)
-        yield Moment(step, total, observation, info)
-        if terminated or truncated:
-            return
+    return islice(moments_of(policy, env, seed), ((env.spec and env.spec.max_episode_steps) or MOST_STEPS) + 1)
 
 
 def _frame(env: gym.Env, policy: Policy, observation: Any, height: int, space: gym.Space | None = None) -> np.ndarray:

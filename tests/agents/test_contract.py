@@ -25,11 +25,12 @@ from tests.helpers import (
     plain_loop,
     quick,
     small,
+    without_examples,
 )
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 NEED_IMAGES = ("attention", "cnn")
-NEED_GRIDS = ("cppn", "direct", "picbreeder")
+NEED_GRIDS = ("cppn", "direct", "picbreeder", "dppn", "cppn-es")
 LEARNERS = ("ppo", "recurrent-ppo", "sac", "dqn")
 REPORTED_AS_KIN = ("rnn", "lstm", "sac", "recurrent-ppo")
 NEAT_FAMILY = [agent for agent in AGENTS if "target_species" in agent_type(agent).Settings.model_fields]
@@ -51,14 +52,14 @@ SPACES = [
 
 def small_run(agent, out, generations=4, env=None, **arguments):
     env = env or home_of(agent)
-    settings = FEW | small(agent) | arguments.pop("settings", {})
+    settings = FEW | small(agent) | (without_examples(agent) if env != PICTURE else {}) | arguments.pop("settings", {})
     options = {MAZE: NOISY, RACING: {"max_episode_steps": 30}}.get(env, quick(env))
     arguments = {"env_kwargs": options, "report": False, "early_stop": False} | arguments
     return phenogym.train(env, agent, generations=generations, settings=settings, out=out, **arguments)
 
 
 def home_of(agent):
-    if agent == "picbreeder":
+    if agent in ("picbreeder", "dppn", "cppn-es"):
         return PICTURE
     return RACING if agent in NEED_IMAGES else DESIGN if agent in NEED_GRIDS else BOXES if agent == "dqn" else MAZE
 
@@ -81,7 +82,7 @@ def test_has_a_report_with_no_outside_program(tmp_path, monkeypatch, agent, env_
     small_run(agent, tmp_path, 3, env_id, report=True, env_kwargs=options)
     page = (tmp_path / "report.html").read_text()
     assert ("data:image/gif" in page) == ((env_id or home_of(agent)) != PICTURE)  # which is still
-    assert ("Milestones" in page) == ("hyperneat" in agent or agent in ("hybrid", *NEED_GRIDS))
+    assert ("Milestones" in page) == ("hyperneat" in agent or agent in {"hybrid", *NEED_GRIDS} - {"cppn-es"})
     assert "<figcaption>Substrate" in page or "hyperneat" not in agent
     assert ("Footfall" in page) == (env_id == QUADRUPED)
 
@@ -90,6 +91,7 @@ def test_has_a_report_with_no_outside_program(tmp_path, monkeypatch, agent, env_
     ("agent", "settings"),
     [(agent, {}) for agent in AGENTS]
     + [(agent, {"novelty": True}) for agent in ("neat", "hyperneat", "hybrid", "direct")]
+    + [("dppn", {"inheritance": "baldwinian"}), ("neat-hebbian", {"modulated": True})]
     + [("mlp", {"search": "cma", "hidden": 0}), ("rnn", {"search": "lm-ma", "scouting": 2})]
     + [("lstm", {"search": "openai-es", "settle_after": 3}), *((agent, {"map_elites": True}) for agent in NEED_GRIDS)],
     ids=str,

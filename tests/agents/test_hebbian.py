@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import phenogym
-from tests.helpers import FORAGING, drift, make_agent, plain_loop
+from tests.helpers import CONDITIONING, FORAGING, drift, make_agent, plain_loop
 from tests.references.networks import sigmoid
 
 GROWING = {"population": 20, "add_node": 0.4, "add_link": 0.8, "toggle_link": 0.3, "weight_limit": 1.5}
@@ -100,3 +100,27 @@ def test_nothing_learned_leaks_into_the_next_trial(tmp_path, agent):
     policy.reset()
     assert (policy.plastic_weights() == born).all()
     assert "Weights over that lifetime" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["neat-hebbian", "adaptive-hyperneat"])
+def test_modulation_scales_learning_and_credits_the_action_taken(name):
+    own = {"rule_share": 1, "add_node": 0, "toggle_link": 0, "weight_limit": 3} if "neat-" in name else {}
+    agent = make_agent(name, CONDITIONING, population=6, modulated=True, max_decay=0, **own)
+    genomes = drift(agent.search(0), 3)
+    networks, lanes, moved = agent.networks(genomes), np.arange(6), 0
+    if own:  # a row for each input and the bias, and a column for each action and the modulator
+        weights, rates = (genomes.links[gene].reshape(6, 7, 5).astype(float) for gene in ("weight", "rate"))
+    else:
+        weights = agent.decode(genomes).weights.reshape(6, 7, 5).astype(float)
+        rates = agent.painted(genomes, agent.shape.outputs // 3, 0.2, 1).reshape(6, 7, 5) * (weights != 0)
+    networks.reset(lanes)
+    for inputs in np.random.default_rng(0).random((4, 6, 6), np.float32) / 4:
+        assert networks.activate(lanes, inputs).shape == (6, 4)
+        for lane, before in enumerate(np.column_stack([inputs, np.ones(6)])):
+            totals = before @ weights[lane]
+            after = np.append(np.eye(4)[totals[:4].argmax()], sigmoid(totals[4]))
+            change = (2 * after[4] - 1) * rates[lane] * np.outer(before, after)
+            weights[lane], moved = (weights[lane] + change).clip(-3, 3), moved + np.abs(change).sum()
+            expected = weights[lane].T if own else weights[lane]
+            np.testing.assert_allclose(networks.weights_of(lane), expected.ravel(), atol=2e-3)
+    assert moved > 1

@@ -9,6 +9,7 @@ import pytest
 import phenogym
 from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.agents.neat.functions import FUNCTIONS
+from tests.agents.test_substrates import SHEETS
 from tests.helpers import BOXES, FORAGING, MAZE, QUADRUPED, drift, make_agent
 
 GROWING = {"add_node": 0.5, "add_link": 0.9, "population": 10}
@@ -42,6 +43,7 @@ def assert_alike(policy, folder):
         ("hyperneat", BOXES, {"population": 4}, False),
         ("hyperneat-leo", QUADRUPED, {"population": 4, "activation": "signed"}, False),
         ("ft-neat", MAZE, {"population": 4, "weight_spread": 0.2}, True),
+        ("hyperneat", MAZE, {"population": 4, "substrate": SHEETS}, True),
         ("hybrid", QUADRUPED, {"population": 4, "switch": 10}, False),
         ("dct", QUADRUPED, {"population": 4}, False),
         ("hypernetwork", MAZE, {"population": 4}, False),

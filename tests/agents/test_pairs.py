@@ -10,13 +10,14 @@ from phenogym.runs.config import RunConfig
 from phenogym.search.vectors import check_population
 from phenogym.viz import video
 from tests.agents.test_contract import LEARNERS, NEED_GRIDS, NEED_IMAGES, every_agent, small_run
-from tests.helpers import BOXES, CHECKERS, DESIGN, DOOM, PICTURE, RACING, TASKS, plain_loop, quick
+from tests.helpers import ATARI, BOXES, CHECKERS, CONDITIONING, DESIGN, DOOM, PICTURE, RACING, TASKS, plain_loop, quick
 
 every_task = pytest.mark.parametrize("env_id", TASKS)
+CHOICES = (BOXES, DOOM, ATARI, CONDITIONING)
 
 
 def refusal_of(agent, env_id):
-    if agent in NEED_IMAGES and env_id not in (BOXES, CHECKERS, PICTURE, RACING, DOOM):
+    if agent in NEED_IMAGES and env_id not in (BOXES, CHECKERS, PICTURE, RACING, DOOM, ATARI):
         return r"needs grey images.*Use mlp"
     if agent == "attention" and env_id in (BOXES, CHECKERS):
         return r"have \d patches.*Change top_k"
@@ -24,9 +25,9 @@ def refusal_of(agent, env_id):
         return r"paints a picture.*use cppn"
     if agent in NEED_GRIDS and env_id not in (PICTURE, DESIGN):
         return r"needs a grid to fill.*Use neat"
-    if agent == "sac" and env_id in (BOXES, DOOM, DESIGN):
+    if agent == "sac" and env_id in (*CHOICES, DESIGN):
         return r"needs continuous actions.*Use ppo"
-    return r"needs Discrete actions.*Use ppo" if agent == "dqn" and env_id not in (BOXES, DOOM) else None
+    return r"needs Discrete actions.*Use ppo" if agent == "dqn" and env_id not in CHOICES else None
 
 
 @every_agent
@@ -40,7 +41,7 @@ def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, kept_engi
         return
     if (agent, env_id) == ("attention", PICTURE):  # which is smaller here than by default
         arguments["settings"] |= {"patch_size": 3, "patch_stride": 1}
-    run = small_run(agent, tmp_path, 1 if env_id == DOOM or agent in LEARNERS else 3, env_id, **arguments)
+    run = small_run(agent, tmp_path, 1 if env_id in (DOOM, ATARI) or agent in LEARNERS else 3, env_id, **arguments)
     loaded = phenogym.load_policy(tmp_path / "champion.npz")
     seeds = range(len(run.test.returns))
     assert plain_loop(loaded, env_id, seeds, **loaded.env_kwargs) == (list(run.test.returns), list(run.test.lengths))

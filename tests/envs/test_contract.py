@@ -18,7 +18,20 @@ from phenogym import InputError
 from phenogym.envs import environment_ids
 from phenogym.evaluation.task import Task
 from phenogym.studies.measures import RandomPolicy
-from tests.helpers import BOXES, CHECKERS, DECEPTIVE, DESIGN, MAZE, NOISY, QUADRUPED, RACING, TASKS, FirstSteps, quick
+from tests.helpers import (
+    ATARI,
+    BOXES,
+    CHECKERS,
+    DECEPTIVE,
+    DESIGN,
+    MAZE,
+    NOISY,
+    QUADRUPED,
+    RACING,
+    TASKS,
+    FirstSteps,
+    quick,
+)
 
 RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, {"size": 14, "random_trials": True})]
 RANDOMISED += [(RACING, {"continuous": False, "domain_randomize": True, "color": 1, "noise": 0.5, "blob": 2})]
@@ -32,6 +45,9 @@ PINNED = {
     "phenogym/Boxes-v0": (25, 272.0, 0.08264),
     "phenogym/Foraging-v0": (25, 0.0, 0.08046),
     "phenogym/Quadruped-v0": (25, 0.06453, 0.3031),
+    "phenogym/Quadruped-v1": (25, 0.05294, 0.3962),
+    "phenogym/Conditioning-v0": (25, 0.0, 0.3333),
+    "phenogym/Atari-v0": (25, 0.0, 0.2563),
     "phenogym/Checkers-v0": (25, 0.0, 0.1875),
     "phenogym/Picture-v0": (1, 0.5532, 0.587),
     "phenogym/SoftBotDesign-v0": (1, 0.01009, 0.841),
@@ -166,7 +182,7 @@ def test_a_thousand_resets_leak_nothing(env_id):
 @pytest.mark.parametrize("env_id", TASKS)
 def test_supplies_its_geometry_unless_it_is_an_image_or_a_grid(env_id):
     interface = Task.resolve(env_id, quick(env_id)).interface
-    assert (interface.geometry is None) == (len(interface.observation_space.shape) > 2)
+    assert (interface.geometry is None) == (len(interface.observation_space.shape) > 2 and env_id != ATARI)
 
 
 @pytest.mark.parametrize("env_id", environment_ids())
@@ -193,7 +209,7 @@ def test_bad_use_is_refused(env_id):
         gym.make(env_id, zzz=1)
     with gym.make(env_id, disable_env_checker=True) as env:
         env.reset()
-        for action in ([0.0] * 17, None, np.full(env.action_space.shape, np.nan), "up"):
+        for action in ([0.0] * 17, None, np.full(env.action_space.shape, np.nan), "up", [1, [2, 3]]):
             with pytest.raises(InputError, match="action"):
                 env.step(action)
     with closing(gym.make_vec(env_id, 3)) as envs:
@@ -202,6 +218,35 @@ def test_bad_use_is_refused(env_id):
         envs.reset()
         with pytest.raises(InputError, match="2 actions for 3"):
             envs.step(envs.action_space.sample()[:2])
+
+
+@pytest.mark.parametrize("env_id", TASKS)
+def test_an_infinite_action_counts_as_the_bound(env_id):
+    options = quick(env_id) | {"max_episode_steps": 40}
+    with gym.make(env_id, disable_env_checker=True, **options) as env:
+        space = env.action_space
+        if not isinstance(space, gym.spaces.Box):
+            with pytest.raises(InputError, match="whole number"):
+                env.reset(), env.step(np.full(space.shape, np.inf))
+            return
+        traces = [(env.reset(seed=0), env.step(action)) for action in (np.full(space.shape, np.inf), space.high)]
+    assert data_equivalence(*traces, exact=True)
+    actions = (np.full(space.shape, -1e300), space.low)
+    huge, low = (phenogym.evaluate(lambda _, own=own: own, env_id, 1, env_kwargs=options).mean for own in actions)
+    assert huge == low
+
+
+def test_a_vector_env_answers_as_a_sync_one_does():
+    for mode in ("vector_entry_point", "sync"):
+        with closing(gym.make_vec(MAZE, 2, mode, render_mode="rgb_array")) as envs:
+            envs.reset(seed=0, options={"reset_mask": np.array([True, False])})
+            with pytest.raises(gym.error.ResetNeeded):
+                envs.step(envs.action_space.sample())
+            envs.reset(seed=0)
+            assert envs.get_attr("action_space") == (envs.single_action_space,) * 2
+            assert data_equivalence(tuple(envs.call("render")), tuple(envs.render()))
+            with pytest.raises(AttributeError):
+                envs.get_attr("zzz")
 
 
 @pytest.mark.parametrize("env_id", TASKS)

@@ -10,13 +10,18 @@ from hypothesis import strategies as st
 
 from phenogym import InputError
 from phenogym.envs.softbot import Materials, World, read_vxa, simulate, write_stl, write_vxa
+from phenogym.envs.softbot.cells import SIZE
+from phenogym.envs.softbot.physics import PHASES
+from phenogym.envs.softbot.trial import Trial
+from phenogym.envs.softbot.vxa import read_voxels
 
 BODY = np.random.default_rng(0).integers(0, 5, (4, 3, 2))
 # In the manner of the files of 2013: other ids, another tag for the time, and few elements.
 FOREIGN = """<?xml version="1.0" encoding="ISO-8859-1"?>
 <VXA Version="1.0">
 <Simulator><SimStop><SimStopTime>0.125</SimStopTime></SimStop></Simulator>
-<Environment><Thermal><TempAmplitude>10</TempAmplitude><TempPeriod>0.025</TempPeriod></Thermal></Environment>
+<Environment><Thermal><TempEnabled>1</TempEnabled><VaryTempEnabled>1</VaryTempEnabled>
+<TempAmplitude>10</TempAmplitude><TempPeriod>0.025</TempPeriod></Thermal></Environment>
 <VXC><Palette>
 <Material ID="1"><Name>é</Name><Mechanical><Elastic_Mod>1e+007</Elastic_Mod><CTE>0.01</CTE></Mechanical></Material>
 <Material ID="2"><Mechanical><Elastic_Mod>1e+007</Elastic_Mod><CTE>0</CTE></Mechanical></Material>
@@ -118,6 +123,39 @@ def test_any_value_gives_a_scene_or_a_clear_error(tmp_path_factory, data):
         assert "body.vxa" in str(error) and len(str(error)) < 500
     else:
         assert scene.body.any() and scene.body.max() <= 4
+
+
+def test_phases_shift_each_muscles_wave(tmp_path):
+    """Half a cycle makes a muscle its opposite; and a quarter is the same wave, begun earlier."""
+    body = np.array([[[3], [1]], [[4], [3]], [[3], [4]]])
+    opposite, arguments = np.where(body > 2, 7 - body, body), {"cycles": 2, "settle": 0.01}
+    shifted = simulate(body, phases=np.full(body.shape, 0.5), **arguments)
+    np.testing.assert_allclose(shifted.positions, simulate(opposite, **arguments).positions, atol=1e-3)
+    lattice = Trial().lattice(body, 1, np.full(body.shape, 0.25))
+    lattice.beat(0, 1)
+    np.testing.assert_allclose(lattice.rows(SIZE, 1)[:, 0], 1 + 0.14 * PHASES[body.ravel()], atol=1e-6)
+
+    layer = "<PhaseOffset><Layer><![CDATA[0.1, 0.2, -0.25, 0, 0, 0, ]]></Layer></PhaseOffset>"
+    scene = read(tmp_path, FOREIGN.replace("</Data>", f"</Data>{layer}"))
+    assert scene.phases[:, 0, 0].tolist() == [0.1, 0.2, 0.75]
+    assert (scene.simulate().positions != read(tmp_path, FOREIGN).simulate().positions).any()
+
+
+def test_a_body_loads_whatever_else_its_file_holds(tmp_path):
+    text = FOREIGN.replace("</Data>", "</Data><Stiffness><Layer>1</Layer></Stiffness>").replace("-0.01", "-0.02")
+    with pytest.raises(InputError, match=r"amplitude|Stiffness"):
+        read(tmp_path, text)
+    assert read_voxels(tmp_path / "body.vxa")[..., 0].T.tolist() == [[3, 1, 4], [2, 0, 0]]
+
+
+def test_voxcrafts_ids_stop_and_switches(tmp_path):
+    formula = "<StopConditionFormula><mtSUB><mtVAR>t</mtVAR><mtCONST>2</mtCONST></mtSUB></StopConditionFormula>"
+    text = re.sub(r' ID="\d"', "", re.sub("<SimStop>.*</SimStop>", f"{formula}<Collisions/>", FOREIGN))
+    scene = read(tmp_path, text.replace("<Thermal>", "<Gravity><GravEnabled>1</GravEnabled></Gravity><Thermal>"))
+    assert (scene.body == read(tmp_path, FOREIGN).body).all()
+    assert (scene.cycles, scene.self_collision, scene.world.floor_stiffness) == (80, False, 0)
+    with pytest.raises(InputError, match="by time alone"):
+        read(tmp_path, text.replace(">t<", ">x<"))
 
 
 def test_an_stl_file_encloses_the_body(tmp_path):

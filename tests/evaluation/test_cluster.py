@@ -5,9 +5,12 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+import time
 from contextlib import ExitStack, contextmanager
 
 import distributed
+import numpy as np
 import psutil
 import pytest
 
@@ -142,3 +145,29 @@ def test_an_unreachable_or_empty_cluster_is_refused_soon(tmp_path, monkeypatch):
         for target, message in ((address, "no workers"), (f"127.0.0.1:{closed.getsockname()[1]}", "Cannot reach")):
             with pytest.raises(phenogym.InputError, match=message):
                 phenogym.evaluate(lambda _: 0, "CartPole-v1", scheduler=target)
+
+
+def test_a_client_with_threads_and_no_workers_yet_gives_the_local_scores(monkeypatch, caplog):
+    class Seeding:
+        def reset(self, seed=None):
+            np.random.seed(seed)  # noqa: NPY002
+
+        def act(self, observation):
+            time.sleep(0.001)
+            return np.random.randint(2)  # noqa: NPY002
+
+    def add_a_worker():
+        wait_until(lambda: "is waiting" in caplog.text)
+        local.scale(1)
+
+    monkeypatch.setattr("phenogym.evaluation.cluster.PATIENCE", 0.2)
+    place = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, threads_per_worker=4, processes=False, **place) as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
+        threading.Thread(target=add_a_worker, daemon=True).start()
+        by_address = phenogym.evaluate(Seeding(), "CartPole-v1", 8, scheduler=local.scheduler_address)
+        by_client = phenogym.evaluate(Seeding(), "CartPole-v1", 8, executor=client)
+    here = phenogym.evaluate(Seeding(), "CartPole-v1", 8)
+    assert by_address.returns.tolist() == by_client.returns.tolist() == here.returns.tolist()

@@ -10,7 +10,7 @@ import phenogym
 from phenogym import EvaluationError, InputError, Score, evolve, resume
 from phenogym.agents import AGENTS
 from tests.agents.test_contract import LEARNERS, NEED_IMAGES
-from tests.helpers import MAZE, cli, small
+from tests.helpers import MAZE, cli, small, without_examples
 
 X, Y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[0], [1], [1], [0]])
 QUIET = {"population": 12, "generations": 3, "report": False}
@@ -42,7 +42,7 @@ def test_every_evolved_agent_improves_and_resumes_exactly(tmp_path, agent):
     def fitness(net):
         return -np.mean((net(table) - np.linspace(0.6, 0.9, 6)[:, None]) ** 2)
 
-    arguments = {"settings": small(agent), "report": False}
+    arguments = {"settings": small(agent) | without_examples(agent), "report": False}
     whole = evolve(fitness, inputs, 1, agent, generations=12, out=tmp_path / "a", **arguments)
     assert whole.history[0]["champion"] < whole.test.mean == fitness(whole.champion)
     evolve(fitness, inputs, 1, agent, generations=5, out=tmp_path / "b", **arguments)

@@ -24,7 +24,7 @@ def whole(tmp_path_factory):
     return phenogym.train(MAZE, "neat-recurrent", out=tmp_path_factory.mktemp("whole"), **arguments).folder
 
 
-@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, whole, sent):
     flags = f"--generations {GENERATIONS} --population 30 --workers 2 --no-early-stop --out cut".split()
     flags += [
@@ -45,7 +45,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, whole, se
         errors = process.communicate(timeout=60)[1]
     assert len(children) >= 2 and history.read_bytes().count(b"\n") < GENERATIONS
     wait_until(lambda: all(map(is_gone, children)), 20)
-    if sent == signal.SIGINT:
+    if sent != signal.SIGKILL:
         assert (process.returncode, errors) == (130, "Interrupted. Go on with: phenogym resume cut\n")
 
     phenogym.resume(tmp_path / "cut", report=False)

@@ -1,5 +1,7 @@
 """CPPNs, queried a block of points at a time."""
 
+from typing import Self
+
 import numpy as np
 
 from phenogym.agents.neat.functions import FUNCTIONS, FunctionNames, NodeFunctions
@@ -22,7 +24,17 @@ class Cppns:
     """Some compiled CPPNs."""
 
     def __init__(self, graphs: Graphs, shape: GraphShape, functions: NodeFunctions) -> None:
-        self.shape, self._programs = shape, Programs(graphs, shape, functions)
+        self._bind(Programs(graphs, shape, functions), shape)
+
+    @classmethod
+    def of(cls, programs: Programs, shape: GraphShape) -> Self:
+        """They follow any change to the programs' weights."""
+        cppns = cls.__new__(cls)
+        cppns._bind(programs, shape)
+        return cppns
+
+    def _bind(self, programs: Programs, shape: GraphShape) -> None:
+        self.shape, self._programs = shape, programs
         self._values = np.zeros((self._programs.slots, BLOCK), np.float32)
         self._values[shape.inputs] = 1
 

@@ -2,19 +2,28 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from phenogym.agents.hebbian.rule import learned
+from phenogym.agents.hebbian.rule import keep_winner, learned, winner_takes_all
 from phenogym.agents.neat.agent import Neat, NetworkSettings
-from phenogym.agents.neat.functions import NodeFunctions, apply
-from phenogym.agents.neat.programs import Programs
-from phenogym.compiled import kernel
+from phenogym.agents.neat.anatomy import Anatomy
+from phenogym.agents.neat.functions import apply
+from phenogym.agents.neat.programs import Programs, links_of_terms
+from phenogym.compiled import inline, kernel
 from phenogym.compiled.linear import copy_rows
 from phenogym.compiled.simd import muladd
 from phenogym.search.neat.graphs import Graphs, GraphShape
 from phenogym.search.neat.plastic import PLASTIC_LINK, PlasticSettings, PlasticVariation
+
+
+class Rule(NamedTuple):
+    rates: np.ndarray  # α, for each term
+    decays: np.ndarray  # β
+    limit: float
+    modulated: bool
+    choices: int  # see `winner_takes_all`
 
 
 class HebbianSettings(PlasticSettings, NetworkSettings):
@@ -29,36 +38,48 @@ class HebbianNeat(Neat):
 
     @cached_property
     def shape(self) -> GraphShape:
-        return replace(super().shape, recurrent=self.settings.recurrent, link=PLASTIC_LINK)
+        """A modulatory neuron is one more output."""
+        outputs = self.actions.size + self.settings.modulated
+        return replace(super().shape, outputs=outputs, recurrent=self.settings.recurrent, link=PLASTIC_LINK)
+
+    @property
+    def anatomy(self) -> Anatomy:
+        anatomy = super().anatomy
+        return anatomy._replace(outputs=[*anatomy.outputs[: self.actions.size], *["m"] * self.settings.modulated])
 
     def variation(self, genomes: Any = None) -> PlasticVariation:
         return PlasticVariation(self.settings, self.shape)
 
     def networks(self, genomes: Graphs) -> "HebbianNetworks":
-        return HebbianNetworks(genomes, self.shape, self.functions, self.settings.weight_limit)
+        return HebbianNetworks(genomes, self)
 
 
 class HebbianNetworks:
-    """Timed as NEAT's networks are. A node's links learn as soon as it is computed, from the values that it read."""
+    """Timed as NEAT's networks are. A node's links learn as soon as it is computed, from the values that it read.
 
-    def __init__(self, graphs: Graphs, shape: GraphShape, functions: NodeFunctions, limit: float) -> None:
-        self._shape, self._programs = shape, Programs(graphs, shape, functions)
+    Under modulation, all links learn once the step's values are complete.
+    """
+
+    def __init__(self, graphs: Graphs, agent: HebbianNeat) -> None:
+        self._shape, self._programs = agent.shape, Programs(graphs, agent.shape, agent.functions)
+        self._output_count, links = agent.actions.size, graphs.links[links_of_terms(graphs, agent.shape)]
         starts, operations = self._programs.starts, self._programs.operations
         self._firsts, self._ends = operations["start"][starts[:-1]], operations["end"][starts[1:] - 1]
         self._born = self._programs.terms["weight"]
-        self._rule = (*(_by_term(graphs, shape, functions, gene) for gene in ("rate", "decay")), limit)
+        limit, modulated = agent.settings.weight_limit, agent.settings.modulated
+        self._rule = Rule(links["rate"].copy(), links["decay"].copy(), limit, modulated, winner_takes_all(agent))
 
     def reset(self, members: np.ndarray) -> None:
         self._members = members
         self._values = np.zeros((len(members), self._programs.slots), np.float32)
         self._values[:, self._shape.inputs] = 1
-        self._outputs = np.zeros((len(members), self._shape.outputs), np.float32)
+        self._outputs = np.zeros((len(members), self._output_count), np.float32)
         self._counts = (self._ends - self._firsts)[members]
         self._weights = self._born.take(self._firsts[members, None] + np.arange(self._counts.max()), mode="clip")
 
     def _arguments(self, inputs: np.ndarray) -> tuple[Any, ...]:
         own, state = self._programs, (self._weights, self._values, self._outputs)
-        return self._members, own.starts, own.operations, own.terms, *self._rule, inputs, *state
+        return self._members, own.starts, own.operations, own.terms, self._rule, inputs, *state
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         _activate(lanes, *self._arguments(inputs))
@@ -72,24 +93,15 @@ class HebbianNetworks:
         return self._weights[lane, : self._counts[lane]].copy()
 
 
-def _by_term(graphs: Graphs, shape: GraphShape, functions: NodeFunctions, gene: str) -> np.ndarray:
-    """A gene of each link, in the order of the compiled terms."""
-    links = graphs.links.copy()
-    links["weight"] = links[gene]
-    return Programs(replace(graphs, links=links), shape, functions).terms["weight"].copy()
-
-
 @kernel
 def _sweep(
     members: np.ndarray, starts: np.ndarray, operations: np.ndarray, terms: np.ndarray,
-    rates: np.ndarray, decays: np.ndarray, limit: float,
+    rule: Rule,
     inputs: np.ndarray, weights: np.ndarray, values: np.ndarray, outputs: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     lanes, results = np.arange(len(members)), np.empty((len(inputs), *outputs.shape), np.float32)
     for step in range(len(inputs)):
-        _activate(
-            lanes, members, starts, operations, terms, rates, decays, limit, inputs[step], weights, values, outputs
-        )
+        _activate(lanes, members, starts, operations, terms, rule, inputs[step], weights, values, outputs)
         copy_rows(outputs, results[step])
     return results
 
@@ -97,7 +109,7 @@ def _sweep(
 @kernel
 def _activate(
     lanes: np.ndarray, members: np.ndarray, starts: np.ndarray, operations: np.ndarray, terms: np.ndarray,
-    rates: np.ndarray, decays: np.ndarray, limit: float,
+    rule: Rule,
     inputs: np.ndarray, weights: np.ndarray, values: np.ndarray, outputs: np.ndarray,
 ) -> None:  # fmt: skip
     first_output = inputs.shape[1] + 1
@@ -111,9 +123,26 @@ def _activate(
             for term in range(operation["start"], operation["end"]):
                 total = muladd(weights[lane, np.uint64(term - first)], values[lane, terms[term]["slot"]], total)
             value = apply(operation["function"], total)
-            for term in range(operation["start"], operation["end"]):
-                own, source = np.uint64(term - first), values[lane, terms[term]["slot"]]
-                weights[lane, own] = learned(weights[lane, own], rates[term], decays[term], source, value, limit)
+            if not rule.modulated:
+                _learn(operation, first, terms, rule, np.float32(1), value, values, weights, lane)
             values[lane, operation["slot"]] = value
         for output in range(outputs.shape[1]):
             outputs[lane, output] = values[lane, first_output + output]
+        if rule.modulated:
+            modulation = np.float32(2 * values[lane, first_output + outputs.shape[1]] - 1)
+            keep_winner(values[lane, first_output : first_output + rule.choices])
+            for operation in operations[starts[members[lane]] : starts[members[lane] + 1]]:
+                _learn(
+                    operation, first, terms, rule, modulation, values[lane, operation["slot"]], values, weights, lane
+                )
+
+
+@inline
+def _learn(
+    operation: Any, first: int, terms: np.ndarray, rule: Rule, modulation: np.float32, value: np.float32,
+    values: np.ndarray, weights: np.ndarray, lane: int,
+) -> None:  # fmt: skip
+    """Change the weights into one node, whose activity is `value`. A lane's weights begin at the term `first`."""
+    for term in range(operation["start"], operation["end"]):
+        own, source, rate = np.uint64(term - first), values[lane, terms[term]["slot"]], modulation * rule.rates[term]
+        weights[lane, own] = learned(weights[lane, own], rate, rule.decays[term], source, value, rule.limit)

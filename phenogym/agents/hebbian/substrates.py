@@ -1,15 +1,17 @@
 """The agent ``adaptive-hyperneat``."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from phenogym.agents.hebbian.rule import learned
-from phenogym.agents.hyperneat.fixed import HyperNeat
+from phenogym.agents.hebbian.rule import keep_winner, learned, winner_takes_all
+from phenogym.agents.hyperneat.fixed import HyperNeat, Patch
 from phenogym.agents.hyperneat.settings import HyperNeatSettings
 from phenogym.agents.hyperneat.substrate import check_size
 from phenogym.compiled import kernel
 from phenogym.compiled.maths import sigmoid
+from phenogym.geometry import Geometry, Layer
 from phenogym.interface import Interface
 from phenogym.search.neat.plastic import RuleSettings
 
@@ -29,6 +31,22 @@ class AdaptiveHyperNeat(HyperNeat):
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
         check_size(COPIES * self.wiring.size)
+
+    def adapted(self, geometry: Geometry) -> Geometry:
+        """A modulatory neuron is one more output, in the middle of the others."""
+        if not self.settings.modulated:
+            return geometry
+        places = geometry.outputs.coordinates(geometry.outputs.dimensions).T
+        return geometry.model_copy(update={"outputs": Layer(points=[*places.tolist(), places.mean(axis=0).tolist()])})
+
+    def patches(self) -> Iterator[Patch]:
+        """Links to the modulatory neuron have outputs of their own, whose names end in m."""
+        for patch in super().patches():
+            if self.settings.modulated and patch.block.target == len(self.wiring.sizes) - 1:
+                yield patch._replace(columns=slice(0, self.actions.size))
+                yield patch._replace(name=f"{patch.name}m", columns=slice(self.actions.size, None))
+            else:
+                yield patch
 
     @property
     def batch_limit(self) -> int:
@@ -71,9 +89,10 @@ class AdaptiveNetworks:
         return self._networks.weights[: len(self._members) * size].reshape(-1, size)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-        outputs, raw = self._networks.activate(lanes, inputs), self._agent.actions.only_ranks
-        _learn(lanes, self._members, self._blocks, *self._rules, raw, inputs, self._networks.values, self._weights)
-        return outputs
+        agent, outputs = self._agent, self._networks.activate(lanes, inputs)
+        kinds = agent.actions.only_ranks, agent.settings.modulated, winner_takes_all(agent)
+        _learn(lanes, self._members, self._blocks, *self._rules, *kinds, inputs, self._networks.values, self._weights)
+        return np.ascontiguousarray(outputs[:, : agent.actions.size])
 
     def weights_of(self, lane: int) -> np.ndarray:
         return self._weights[lane].copy()
@@ -82,20 +101,22 @@ class AdaptiveNetworks:
 @kernel
 def _learn(
     lanes: np.ndarray, members: np.ndarray, blocks: np.ndarray, rates: np.ndarray, decays: np.ndarray, limit: float,
-    raw_outputs: bool, inputs: np.ndarray, values: np.ndarray, weights: np.ndarray,
+    raw_outputs: bool, modulated: bool, choices: int, inputs: np.ndarray, values: np.ndarray, weights: np.ndarray,
 ) -> None:  # fmt: skip
     """A block is its source layer (−1 for biases), its target layer, and their sizes."""
     for lane in lanes:
         member, place = np.uint64(members[lane]), np.uint64(0)
-        if raw_outputs:  # they have been copied out, and nothing else reads them
-            for column in range(blocks[-1, 3]):
-                values[lane, -1, column] = sigmoid(values[lane, -1, column])
+        outputs = values[lane, -1, : blocks[-1, 3]]  # they have been copied out, and nothing else reads them
+        keep_winner(outputs[:choices])
+        for column in range(choices, len(outputs) if raw_outputs else 0):
+            outputs[column] = sigmoid(outputs[column])
+        modulation = np.float32(2 * outputs[-1] - 1 if modulated else 1)
         for block in range(len(blocks)):
             source, target, rows, columns = blocks[block, 0], blocks[block, 1] - 1, blocks[block, 2], blocks[block, 3]
             for row in range(rows):
                 value = np.float32(1) if source < 0 else values[lane, source - 1, row] if source else inputs[lane, row]
                 for column in range(columns):
-                    rule = rates[member, place], decays[member, place]
+                    rule = modulation * rates[member, place], decays[member, place]
                     weights[lane, place] = learned(
                         weights[lane, place], rule[0], rule[1], value, values[lane, target, column], limit
                     )

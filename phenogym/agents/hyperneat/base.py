@@ -19,6 +19,7 @@ from phenogym.agents.neat.family import NeatFamily
 from phenogym.agents.neat.functions import NodeFunctions
 from phenogym.compiled.linear import weight_buffer
 from phenogym.errors import InputError
+from phenogym.geometry import Geometry
 from phenogym.interface import Interface
 from phenogym.search.neat.graphs import Graphs, GraphShape, starts_of
 from phenogym.search.neat.variation import GraphVariation
@@ -31,14 +32,20 @@ class SubstrateAgent(NeatFamily):
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
         sizes = (self.observations.size, self.actions.size)
-        self.geometry = settings.substrate or interface.geometry or default_geometry(interface, *sizes)
-        check_fits(self.geometry, *sizes)
+        geometry = settings.substrate or interface.geometry or default_geometry(interface, *sizes)
+        check_fits(geometry, *sizes)
+        self.geometry = self.adapted(geometry)
         check_size(self.wiring.size)
+
+    def adapted(self, geometry: Geometry) -> Geometry:
+        """The substrate that this agent makes of the one that it is given."""
+        return geometry
 
     @cached_property
     def wiring(self) -> Wiring:
         """The largest network that a genome can decode to."""
-        return Wiring(tuple(layer.size for layer in self.geometry.layers), self.geometry.recurrent, self.settings.bias)
+        own = self.geometry
+        return Wiring(tuple(layer.size for layer in own.layers), own.recurrent, self.settings.bias, own.skip_links)
 
     def scales_alike(self, part: Leaf) -> bool:
         """A pattern of weights over an image needs its pixels to mean the same everywhere."""
@@ -54,7 +61,7 @@ class SubstrateAgent(NeatFamily):
         return self.wiring.recurrent
 
     def coordinates(self) -> list[np.ndarray]:
-        return [layer.coordinates(self.geometry.dimensions) for layer in self.geometry.layers]
+        return self.geometry.coordinates()
 
     def assemble(self, weights: Sequence[np.ndarray], sizes: Sequence[Sequence[int]]) -> LayeredNetworks:
         """Networks from each one's weights and layer sizes."""
@@ -64,6 +71,7 @@ class SubstrateAgent(NeatFamily):
         return LayeredNetworks(
             buffer, starts, np.array(sizes), recurrent=self.wiring.recurrent, bias=self.wiring.bias,
             updates=self.settings.updates, activation=self.settings.activation, raw_outputs=self.actions.only_ranks,
+            skips=self.wiring.skips, sparse_inputs=self.geometry.separate_sheets,
         )  # fmt: skip
 
 

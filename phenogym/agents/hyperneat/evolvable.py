@@ -12,6 +12,7 @@ from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.quadtree import Rules, cell_count
 from phenogym.agents.hyperneat.settings import EsHyperNeatSettings
 from phenogym.agents.hyperneat.substrate import Wiring
+from phenogym.geometry import Geometry
 from phenogym.search.neat.graphs import Graphs
 
 PATTERN_PIXELS = 64
@@ -21,6 +22,10 @@ class EsHyperNeat(CppnAgent):
     """ES-HyperNEAT: the CPPN also decides where hidden neurons lie, and how many."""
 
     Settings = EsHyperNeatSettings
+
+    def adapted(self, geometry: Geometry) -> Geometry:
+        """It has one CPPN output, so only their places can tell input sheets apart."""
+        return geometry.model_copy(update={"separate_sheets": False})
 
     @cached_property
     def wiring(self) -> Wiring:

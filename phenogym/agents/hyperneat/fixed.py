@@ -1,7 +1,8 @@
 """The agents ``hyperneat`` and ``hyperneat-leo``, whose neurons stay where the substrate puts them."""
 
 import math
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from phenogym.agents.hyperneat.base import CppnAgent
 from phenogym.agents.hyperneat.diagram import substrate_diagram
 from phenogym.agents.hyperneat.painting import NO_OUTPUT, normalise, paint
 from phenogym.agents.hyperneat.settings import HyperNeatSettings, LeoSettings
+from phenogym.agents.hyperneat.substrate import Block
 from phenogym.errors import InputError
 from phenogym.search.neat.graphs import Graphs
 from phenogym.search.vectors import Vectors
@@ -19,14 +21,31 @@ from phenogym.search.vectors import Vectors
 SEED_SLOPE, SEED_WEIGHT = 0.6, 2.0
 
 
+class Patch(NamedTuple):
+    """The part of a block of weights that one output of the CPPN paints."""
+
+    name: str
+    block: Block
+    rows: slice
+    columns: slice = slice(0, None)
+
+
 class HyperNeat(CppnAgent):
     """HyperNEAT: a CPPN paints the weights of a fixed substrate."""
 
     Settings: ClassVar[type[HyperNeatSettings]] = HyperNeatSettings
 
     def output_names(self) -> list[str]:
-        """One for each block of the wiring: w01 paints the links from layer 0 to 1, and b1 the biases of layer 1."""
-        return [f"b{b.target}" if b.source is None else f"w{b.source}{b.target}" for b in self.wiring.blocks()]
+        return [patch.name for patch in self.patches()]
+
+    def patches(self) -> Iterator[Patch]:
+        """w01 paints the links from layer 0 to 1, or w01.2 those from its sheet 2; and b1 the biases of layer 1."""
+        for block in self.wiring.blocks():
+            name = f"b{block.target}" if block.source is None else f"w{block.source}{block.target}"
+            sheets = self.geometry.sheets if block.source == 0 else 1
+            size = block.shape[0] // sheets
+            for sheet in range(sheets):
+                yield Patch(f"{name}.{sheet}" if sheets > 1 else name, block, slice(sheet * size, (sheet + 1) * size))
 
     def decode(self, genomes: Any) -> Vectors:
         """The substrate's weights."""
@@ -46,12 +65,12 @@ class HyperNeat(CppnAgent):
         slots = {name: self.shape.first_output + place for place, name in enumerate(self.output_names())}
         origin = np.zeros((self.geometry.dimensions, 1), np.float32)
         values = np.empty((len(genomes), self.wiring.size), np.float32)
-        for slot, block in enumerate(self.wiring.blocks(), self.shape.first_output + first_output):
+        for slot, (name, block, rows, columns) in enumerate(self.patches(), self.shape.first_output + first_output):
             sources, dead_zone = (origin, 0.0) if block.source is None else (coordinates[block.source], threshold)
-            outputs = (slot, slots.get(f"e{block.source}{block.target}", NO_OUTPUT))
-            targets, length = coordinates[block.target], self.settings.length_input
+            outputs = (slot, NO_OUTPUT if block.source is None else slots.get(f"e{name[1:]}", NO_OUTPUT))
+            ends = sources[:, rows].copy(), coordinates[block.target][:, columns].copy(), self.settings.length_input
             for member, own in enumerate(values):
-                paint(*cppns.program(member), sources, targets, length, *outputs, dead_zone, limit, block.of(own))
+                paint(*cppns.program(member), *ends, *outputs, dead_zone, limit, block.of(own)[rows], columns.start)
         return values
 
     def networks(self, genomes: Any) -> Networks:

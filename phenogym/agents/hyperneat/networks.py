@@ -10,26 +10,29 @@ from typing import Literal
 import numpy as np
 
 from phenogym.agents.tracing import Trace
-from phenogym.compiled import Bound, bound, kernel, lean_kernel
+from phenogym.compiled import Bound, bound, inline, kernel, lean_kernel
 from phenogym.compiled.linear import copy_rows, product
 from phenogym.compiled.maths import STEEPNESS, sigmoid
-from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
+from phenogym.compiled.simd import WIDTH, load, muladd, padded, splat, store
 
 Activation = Literal["sigmoid", "signed"]
-_Form = tuple[np.ndarray, np.ndarray, np.ndarray, bool, bool, int, bool, bool]
+_Form = tuple[np.ndarray, np.ndarray, np.ndarray, bool, bool, int, bool, bool, bool, bool]
 
 
 class LayeredNetworks:
     def __init__(
         self, weights: np.ndarray, starts: np.ndarray, sizes: np.ndarray, *,
         recurrent: bool, bias: bool, updates: int, activation: Activation, raw_outputs: bool,
+        skips: bool = False, sparse_inputs: bool = False,
     ) -> None:  # fmt: skip
         """Network ``n`` has layers of ``sizes[n]`` neurons, and its weights begin at ``weights[starts[n]]``.
 
         `raw_outputs` skips the last sigmoid, whose saturation would turn a choice of the largest output into a tie.
+        `sparse_inputs` reads only the weights of inputs that are not zero.
         """
         self.weights = weights
-        self._form = (weights, starts, sizes, recurrent, bias, updates, activation == "signed", raw_outputs)
+        signed = activation == "signed"
+        self._form = (weights, starts, sizes, recurrent, bias, updates, signed, raw_outputs, skips, sparse_inputs)
         self._layers, self._output_count = sizes.shape[1] - 1, sizes[0, -1]
         self._spare = np.zeros(padded(sizes[:, 1:].max()), np.float32)
 
@@ -51,22 +54,22 @@ class LayeredNetworks:
         return _sweep(self._members, self._form, inputs, self.values, self._spare, self._outputs)
 
     def trace(self, graph: Trace, inputs: str) -> str:
-        weights, starts, sizes, recurrent, bias, updates, signed, raw_outputs = self._form
-        start = starts[0]
+        weights, starts, sizes, recurrent, bias, updates, signed, raw_outputs, skips, _ = self._form
+        start, earlier = starts[0], list[str]()
         for layer, (rows, width) in enumerate(pairwise(sizes[0].tolist()), 1):
             last = layer == self._layers
             own = [graph.recall(width)] if recurrent and width and not last else []
-            rows += width * len(own)
+            rows += width * len(own) + sizes[0, layer - 2] * len(earlier)
             matrix = weights[start : start + (rows + bias) * width].reshape(rows + bias, width)
             start, recalled = start + matrix.size, own
             for _ in range(updates if own else 1):
-                values = graph.dense([inputs, *own], matrix[:rows], matrix[rows] if bias else 0.0)
+                values = graph.dense([inputs, *earlier, *own], matrix[:rows], matrix[rows] if bias else 0.0)
                 values = values if last and raw_outputs else graph.sigmoid(values, STEEPNESS)
                 values = graph.rescaled(values, 2.0, -1.0) if signed and not last else values
                 own = [values]
             if recalled:
                 graph.keep(recalled[0], values)
-            inputs = values
+            inputs, earlier = values, [inputs] * skips
         return inputs
 
 
@@ -84,7 +87,7 @@ def _sweep(
 @lean_kernel
 def _activate(
     lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, starts: np.ndarray, sizes: np.ndarray,
-    recurrent: bool, bias: bool, updates: int, signed: bool, raw_outputs: bool,
+    recurrent: bool, bias: bool, updates: int, signed: bool, raw_outputs: bool, skips: bool, sparse_inputs: bool,
     inputs: np.ndarray, values: np.ndarray, spare: np.ndarray, outputs: np.ndarray,
 ) -> None:  # fmt: skip
     layers, stride = values.shape[1], values.shape[2]
@@ -95,21 +98,41 @@ def _activate(
             rows, width = sizes[members[lane], layer], sizes[members[lane], layer + 1]
             own = (lane * layers + layer) * stride
             last = layer == layers - 1
+            skip_rows = sizes[members[lane], layer - 1] if skips and layer else 0
             loop_rows = width if recurrent and not last else 0
+            skip_start, loop_start = start + rows * width, start + (rows + skip_rows) * width
             for _ in range(updates if loop_rows else 1):
+                if layer == 0 and sparse_inputs:
+                    _sparse_product(inputs[lane], weights, start, width, spare)
                 for column in range(0, width, WIDTH):
-                    if layer == 0:
-                        total = product(flat_inputs, lane * inputs.shape[1], rows, weights, start + column, width)
-                    else:
+                    if layer:
                         total = product(flat_values, own - stride, rows, weights, start + column, width)
-                    total += product(flat_values, own, loop_rows, weights, start + rows * width + column, width)
+                    elif sparse_inputs:
+                        total = load(spare, column)
+                    else:
+                        total = product(flat_inputs, lane * inputs.shape[1], rows, weights, start + column, width)
+                    if skip_rows and layer == 1:
+                        total += product(flat_inputs, lane * skip_rows, skip_rows, weights, skip_start + column, width)
+                    elif skip_rows:
+                        total += product(flat_values, own - 2 * stride, skip_rows, weights, skip_start + column, width)
+                    total += product(flat_values, own, loop_rows, weights, loop_start + column, width)
                     if bias:
-                        total += load(weights, start + (rows + loop_rows) * width + column)
+                        total += load(weights, loop_start + loop_rows * width + column)
                     if not (last and raw_outputs):
                         total = sigmoid(total)
                     store(spare, column, muladd(total, 2.0, -1.0) if signed and not last else total)
                 for column in range(0, width, WIDTH):
                     store(flat_values, own + column, load(spare, column))
-            start += (rows + loop_rows + bias) * width
+            start = loop_start + (loop_rows + bias) * width
         for output in range(outputs.shape[1]):
             outputs[lane, output] = values[lane, layers - 1, output]
+
+
+@inline
+def _sparse_product(sources: np.ndarray, weights: np.ndarray, start: int, width: int, totals: np.ndarray) -> None:
+    for column in range(0, width, WIDTH):
+        store(totals, column, splat(0.0))
+    for row in range(len(sources)):
+        for column in range(0, width if sources[row] else 0, WIDTH):
+            own = load(weights, start + row * width + column)
+            store(totals, column, muladd(sources[row], own, load(totals, column)))

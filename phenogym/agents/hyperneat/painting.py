@@ -34,8 +34,9 @@ def set_length(values: np.ndarray, dimensions: int, count: int) -> None:
 def paint(
     operations: np.ndarray, terms: np.ndarray, values: np.ndarray, sources: np.ndarray, targets: np.ndarray,
     length: bool, weight_slot: int, expression_slot: int, threshold: float, max_weight: float, weights: np.ndarray,
+    first: int,
 ) -> None:  # fmt: skip
-    """Fill `weights` (sources, targets). Coordinates are (dimensions, neurons).
+    """Fill `weights` (sources, targets), from its column `first` on. Coordinates are (dimensions, neurons).
 
     An output within ±`threshold` makes no link, and the rest of its range is stretched to ±`max_weight`.
     With an `expression_slot`, a link also needs that output to be positive.
@@ -53,7 +54,7 @@ def paint(
             if length:
                 set_length(values, dimensions, count)
             run(operations, terms, values, count)
-            row, outputs = weights[source, start : start + count], values[weight_slot]
+            row, outputs = weights[source, first + start : first + start + count], values[weight_slot]
             for point in range(count):
                 row[point] = (outputs[point] - min(max(outputs[point], -dead_zone), dead_zone)) * gain
             if expression_slot != NO_OUTPUT:

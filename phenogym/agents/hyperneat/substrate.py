@@ -1,7 +1,8 @@
 """A substrate's layers, and where their weights lie in a flat vector.
 
 For each layer after the inputs the vector holds a matrix with a column for each of its neurons. The rows are the
-neurons of the layer before; then its own, if it is hidden and the substrate is recurrent; then one of biases.
+neurons of the layer before; with skip links, those of the layer before that; then its own, if it is hidden and the
+substrate is recurrent; then one of biases.
 """
 
 from collections.abc import Iterator
@@ -88,12 +89,18 @@ class Wiring:
     sizes: tuple[int, ...]
     recurrent: bool
     bias: bool
+    skips: bool = False
 
     def blocks(self) -> Iterator[Block]:
         start = 0
         for target in range(1, len(self.sizes)):
             loops = self.recurrent and target < len(self.sizes) - 1
-            for source in (target - 1, *[target] * loops, *[None] * self.bias):
+            for source in (
+                target - 1,
+                *[target - 2] * (self.skips and target > 1),
+                *[target] * loops,
+                *[None] * self.bias,
+            ):
                 shape = (1 if source is None else self.sizes[source], self.sizes[target])
                 yield Block(source, target, start, shape)
                 start += shape[0] * shape[1]

@@ -6,6 +6,7 @@ that closes a cycle: its source comes later, so it carries the value of the step
 are left out. A node with no links is computed like any other, from a sum of zero.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,14 @@ class Programs:
 
     def of(self, member: int) -> np.ndarray:
         return self.operations[self.starts[member] : self.starts[member + 1]]
+
+
+def links_of_terms(graphs: Graphs, shape: GraphShape) -> np.ndarray:
+    """For each term of the graphs' programs, the index of the link that it is."""
+    links = graphs.links.copy()
+    links["weight"] = np.arange(len(links), dtype=np.int32).view(np.float32)  # compiling copies a weight's bits
+    programs = Programs(replace(graphs, links=links), shape, NodeFunctions(("linear",) * shape.functions))
+    return programs.terms["weight"][: programs.operations["end"][-1]].copy().view(np.int32)
 
 
 @kernel

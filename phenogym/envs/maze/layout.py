@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from phenogym.envs.maze.text import is_maze_text, maze_table
 from phenogym.errors import InputError, unknown
-from phenogym.settings import ASSETS, Settings, read_toml
+from phenogym.settings import ASSETS, Settings, parse_toml, read_text
 
 BUILT_IN = ("risi", "hard", "medium")
 MAX_WALLS = 2_000
@@ -47,7 +48,7 @@ class Layout(Settings):
 
 
 def load_layout(source: Any) -> Layout:
-    """A layout from a built-in name, the path of a TOML file, or the table that such a file holds."""
+    """A layout from a built-in name, the path of a TOML file or of one of Lehman's, or a TOML file's table."""
     if isinstance(source, Layout):
         return source
     if isinstance(source, dict):
@@ -57,8 +58,9 @@ def load_layout(source: Any) -> Layout:
     path = ASSETS / "mazes" / f"{source}.toml" if source in BUILT_IN else Path(source)
     if not path.suffix and not path.is_file():
         raise unknown("maze", str(source), BUILT_IN)
-    table = read_toml(path)
+    text = read_text(path)
+    table = None if is_maze_text(text) else parse_toml(text, path)
     try:
-        return Layout.parse(table, "maze key")
+        return Layout.parse(maze_table(text) if table is None else table, "maze key")
     except InputError as error:
         raise InputError(f"{source}: {error}") from None

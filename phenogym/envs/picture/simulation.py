@@ -11,6 +11,7 @@ from pydantic import Field, field_validator
 
 from phenogym.envs.picture.targets import as_stored, pixels_of
 from phenogym.envs.simulation import Generators, Simulation
+from phenogym.losses import Examples
 from phenogym.settings import Settings
 
 PANEL, GAP = 240, 8
@@ -45,20 +46,25 @@ class PictureSimulation(Simulation):
         self.observations = np.tile(seen, (lanes, 1, 1, 1))
         self._target = pixels_of(options.target, x, y).astype(np.float32)
         self._paintings, self._behaviours = np.ones_like(self.observations), np.zeros((lanes, 2))
+        self._errors = np.ones(lanes)
 
     def reset(self, lanes: np.ndarray, generators: Generators) -> None:
-        self._paintings[lanes], self._behaviours[lanes] = 1, 0
+        self._paintings[lanes], self._behaviours[lanes], self._errors[lanes] = 1, 0, 1
 
     def step(self, lanes: np.ndarray, actions: Any) -> None:
         for lane in lanes:
             self._paintings[lane] = painting = actions[lane].clip(0, 1)
-            self.rewards[lane] = 1 - np.sqrt(np.square(painting - self._target).mean(dtype=float))
+            self._errors[lane] = np.sqrt(np.square(painting - self._target).mean(dtype=float))
+            self.rewards[lane] = 1 - self._errors[lane]
             brightness = painting.sum(axis=2) / 3
             self._behaviours[lane] = brightness.mean(), 2 * brightness.std()
         self.ended[lanes] = True
 
     def info(self) -> dict[str, np.ndarray]:
-        return {"behaviour": self._behaviours}
+        return {"behaviour": self._behaviours, "error": self._errors}
+
+    def examples(self) -> Examples:
+        return Examples(self.observations[:1], self._target[None])
 
     def draw(self, lane: int) -> np.ndarray:
         """The painting, and to its right the target."""

@@ -1,4 +1,8 @@
-"""The beams between voxels, a block at a time. The formulas are in ``docs/voxels.md``."""
+"""The beams between voxels, a block at a time. The formulas are in ``docs/voxels.md``.
+
+A beam joins a near voxel to a far one. Its chord is the line between their centres, and its frame is the near voxel's,
+turned along the shortest arc that brings x onto the chord. Rotations are unit quaternions, as (w, x, y, z).
+"""
 
 from typing import Any
 
@@ -33,40 +37,46 @@ ARC, FRAME, STRETCH, TWIST, ABOUT_Y, ABOUT_Z, SCRATCH = (REGISTER * first for fi
 
 @inline
 def measure_chord(cells: np.ndarray, near: int, far: int, axis: int, scratch: np.ndarray, at: int) -> None:
-    """The stretch, and the shortest turn (sw, 0, sy, sz) from x to the chord as the near voxel sees it."""
+    """The stretch, and the arc: the shortest turn from x to the chord as the near voxel sees it. That has no x."""
     row, (x, y, z) = cells.shape[1], _axes(axis, cells.shape[1])
-    a, b = OFFSET * row + near, OFFSET * row + far
-    rx = load(cells, b + x) - load(cells, a + x) + 1.0
-    ry, rz = load(cells, b + y) - load(cells, a + y), load(cells, b + z) - load(cells, a + z)
-    length = square_root(muladd(rx, rx, muladd(ry, ry, rz * rz)))
+    start, end = OFFSET * row + near, OFFSET * row + far
+    chord_x = load(cells, end + x) - load(cells, start + x) + 1.0
+    chord_y, chord_z = load(cells, end + y) - load(cells, start + y), load(cells, end + z) - load(cells, start + z)
+    length = square_root(muladd(chord_x, chord_x, muladd(chord_y, chord_y, chord_z * chord_z)))
     sizes = load(cells, SIZE * row + near) + load(cells, SIZE * row + far)
-    qw, qx, qy, qz = _quaternion(cells, near, axis)
-    tx, ty, tz = muladd(ry, qz, -(rz * qy)), muladd(rz, qx, -(rx * qz)), muladd(rx, qy, -(ry * qx))
-    sw = muladd(muladd(qw, tx, muladd(ty, qz, -(tz * qy))), 2.0, rx) + length
-    sz = muladd(muladd(qw, ty, muladd(tz, qx, -(tx * qz))), 2.0, ry)
-    sy = muladd(muladd(qw, tz, muladd(tx, qy, -(ty * qx))), -2.0, -rz)
-    scale = 1.0 / square_root(muladd(sw, sw, muladd(sy, sy, muladd(sz, sz, TINY))))
+    near_w, near_x, near_y, near_z = _quaternion(cells, near, axis)
+    # The near voxel sees the chord as: chord + 2 (w · cross + cross × its own vector part).
+    cross_x = muladd(chord_y, near_z, -(chord_z * near_y))
+    cross_y = muladd(chord_z, near_x, -(chord_x * near_z))
+    cross_z = muladd(chord_x, near_y, -(chord_y * near_x))
+    arc_w = muladd(muladd(near_w, cross_x, muladd(cross_y, near_z, -(cross_z * near_y))), 2.0, chord_x) + length
+    arc_z = muladd(muladd(near_w, cross_y, muladd(cross_z, near_x, -(cross_x * near_z))), 2.0, chord_y)
+    arc_y = muladd(muladd(near_w, cross_z, muladd(cross_x, near_y, -(cross_y * near_x))), -2.0, -chord_z)
+    scale = 1.0 / square_root(muladd(arc_w, arc_w, muladd(arc_y, arc_y, muladd(arc_z, arc_z, TINY))))
     store(scratch, at + STRETCH, muladd(sizes, -0.5, length))
-    store_three(scratch, at + ARC, REGISTER, (sw * scale, sy * scale, sz * scale))
+    store_three(scratch, at + ARC, REGISTER, (arc_w * scale, arc_y * scale, arc_z * scale))
 
 
 @inline
 def measure_angles(cells: np.ndarray, near: int, far: int, axis: int, scratch: np.ndarray, at: int) -> None:
     """The beam's frame, and each voxel's rotation vector within it. The near one has no twist."""
-    sw, sy, sz = load_three(scratch, at + ARC, REGISTER)
-    qw, qx, qy, qz = _quaternion(cells, near, axis)
-    cw, cx = muladd(qw, sw, -muladd(qy, sy, qz * sz)), muladd(qx, sw, muladd(qy, sz, -(qz * sy)))
-    cy, cz = muladd(qw, sy, muladd(qy, sw, -(qx * sz))), muladd(qw, sz, muladd(qz, sw, qx * sy))
-    scale = -_angle_over_sine(sw)
-    store(scratch, at + ABOUT_Y, scale * sy)
-    store(scratch, at + ABOUT_Z, scale * sz)
-    store(scratch, at + FRAME, cw * ROOT_2)
-    store_three(scratch, at + FRAME + REGISTER, REGISTER, (cx * ROOT_2, cy * ROOT_2, cz * ROOT_2))
-    pw, px, py, pz = _quaternion(cells, far, axis)
-    w = muladd(cw, pw, muladd(cx, px, muladd(cy, py, cz * pz)))
-    x = muladd(cw, px, muladd(cz, py, -muladd(cx, pw, cy * pz)))
-    y = muladd(cw, py, muladd(cx, pz, -muladd(cy, pw, cz * px)))
-    z = muladd(cw, pz, muladd(cy, px, -muladd(cz, pw, cx * py)))
+    arc_w, arc_y, arc_z = load_three(scratch, at + ARC, REGISTER)
+    near_w, near_x, near_y, near_z = _quaternion(cells, near, axis)
+    frame_w = muladd(near_w, arc_w, -muladd(near_y, arc_y, near_z * arc_z))  # the near voxel, then the arc
+    frame_x = muladd(near_x, arc_w, muladd(near_y, arc_z, -(near_z * arc_y)))
+    frame_y = muladd(near_w, arc_y, muladd(near_y, arc_w, -(near_x * arc_z)))
+    frame_z = muladd(near_w, arc_z, muladd(near_z, arc_w, near_x * arc_y))
+    scale = -_angle_over_sine(arc_w)
+    store(scratch, at + ABOUT_Y, scale * arc_y)
+    store(scratch, at + ABOUT_Z, scale * arc_z)
+    store(scratch, at + FRAME, frame_w * ROOT_2)
+    store_three(scratch, at + FRAME + REGISTER, REGISTER, (frame_x * ROOT_2, frame_y * ROOT_2, frame_z * ROOT_2))
+    far_w, far_x, far_y, far_z = _quaternion(cells, far, axis)
+    # The far voxel's rotation within the frame.
+    w = muladd(frame_w, far_w, muladd(frame_x, far_x, muladd(frame_y, far_y, frame_z * far_z)))
+    x = muladd(frame_w, far_x, muladd(frame_z, far_y, -muladd(frame_x, far_w, frame_y * far_z)))
+    y = muladd(frame_w, far_y, muladd(frame_x, far_z, -muladd(frame_y, far_w, frame_z * far_x)))
+    z = muladd(frame_w, far_z, muladd(frame_y, far_x, -muladd(frame_z, far_w, frame_x * far_y)))
     scale = _angle_over_sine(absolute(w))
     scale = if_greater(0.0, w, -scale, scale)
     store(scratch, at + TWIST, scale * x)
@@ -103,16 +113,16 @@ def apply_loads(cells: np.ndarray, near: int, axis: int, scratch: np.ndarray, at
     row = cells.shape[1]
     reactions = (LINKS + axis * LINK_ROWS + REACTION) * row + near
     for part in range(3):
-        a, b, c = _frame_row(scratch, at + FRAME, part)
+        along_x, along_y, along_z = _frame_row(scratch, at + FRAME, part)
         near_y, far_y, shear_z = load_three(scratch, at + ABOUT_Y, REGISTER)
         near_z, far_z, shear_y = load_three(scratch, at + ABOUT_Z, REGISTER)
-        force = muladd(a, -load(scratch, at + STRETCH), muladd(b, shear_y, -(c * shear_z)))
-        torsion, offset = a * load(scratch, at + TWIST), _axes(axis, row)[part]
+        force = muladd(along_x, -load(scratch, at + STRETCH), muladd(along_y, shear_y, -(along_z * shear_z)))
+        torsion, offset = along_x * load(scratch, at + TWIST), _axes(axis, row)[part]
         store(cells, reactions + offset, force)
-        store(cells, reactions + 3 * row + offset, muladd(b, far_y, muladd(c, far_z, -torsion)))
+        store(cells, reactions + 3 * row + offset, muladd(along_y, far_y, muladd(along_z, far_z, -torsion)))
         forces, moments = FORCE * row + near + offset, MOMENT * row + near + offset
         store(cells, forces, load(cells, forces) - force)
-        store(cells, moments, muladd(b, near_y, muladd(c, near_z, torsion)) + load(cells, moments))
+        store(cells, moments, muladd(along_y, near_y, muladd(along_z, near_z, torsion)) + load(cells, moments))
 
 
 @inline

@@ -1,5 +1,7 @@
 """A body is an array of materials, ``body[x, y, z]``, with z up."""
 
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
@@ -23,6 +25,15 @@ def as_body(body: ArrayLike) -> np.ndarray:
     if not np.isin(array, range(COUNTER_MUSCLE + 1)).all():
         raise InputError("A body holds only 0 (empty), 1 (soft), 2 (stiff), 3 and 4 (muscles). Replace other values.")
     return array.astype(np.uint8)
+
+
+def as_phases(phases: ArrayLike | None, body: np.ndarray) -> np.ndarray | None:
+    if phases is None:
+        return None
+    with suppress(TypeError, ValueError):
+        if (array := np.array(phases, float)).shape == body.shape and np.isfinite(array).all():
+            return array % 1
+    raise InputError(f"Bad phases = {phases!r:.60}: give a finite number for each voxel of the grid {body.shape}.")
 
 
 def central_piece(body: ArrayLike) -> np.ndarray:

@@ -15,7 +15,7 @@ from phenogym.compiled.simd import store
 OFFSET, VELOCITY, SPIN, TURN = 0, 3, 6, 9
 """Three rows each, and four for the quaternion: w, x, y and z."""
 SIZE, BASE_SIZE, SWING = 13, 14, 15
-"""A voxel's size is its base size plus its swing times the wave."""
+"""A voxel's size is its base size, plus its swing times the wave, plus its `LEAD` times the wave a quarter cycle on."""
 FREE = 16
 """1 for a voxel that may move."""
 ROOT = 17
@@ -26,7 +26,9 @@ LOAD, FORCE, MOMENT = 21, 24, 27
 """A steady outside force; and the totals of the step under way, which start from that force."""
 LISTED = 30
 """The offset at which collisions were last listed."""
-LINKS = 33
+LEAD = 33
+"""Zero but for a muscle with a phase of its own."""
+LINKS = 34
 """For each axis, the rows of the link from a cell to the next."""
 LINK_ROOT, STRAINS, REACTION, LINK_ROWS = 0, 1, 7, 13
 """The square root of its stiffness; its six strains a step ago; its force and moment on the far voxel."""

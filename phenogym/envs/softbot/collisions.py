@@ -34,6 +34,14 @@ class Surface(NamedTuple):
         return cls(*(array.astype(np.uint32) for array in (cells, three.indptr, three.indices)))
 
 
+class Bins(NamedTuple):
+    sides: np.ndarray  # bins along each axis
+    keys: np.ndarray  # each surface voxel's bin
+    starts: np.ndarray  # where each bin begins in `order`
+    order: np.ndarray  # the surface voxels, bin by bin
+    ordered: np.ndarray  # (3, voxels): their positions, in that order
+
+
 @inline
 def repel(cells: np.ndarray, pairs: np.ndarray) -> None:
     for pair in range(len(pairs)):
@@ -59,7 +67,14 @@ def list_pairs(cells: np.ndarray, surface: Surface, reach: float) -> np.ndarray:
     for axis in range(3):
         for cell in range(cells.shape[1]):
             cells[LISTED + axis, cell] = cells[OFFSET + axis, cell]
-    count, horizon = len(surface.cells), np.float32(reach + 2 * SLACK)
+    horizon = np.float32(reach + 2 * SLACK)
+    return _pairs_within(horizon, _binned(cells, surface, horizon), surface)
+
+
+@inline
+def _binned(cells: np.ndarray, surface: Surface, horizon: np.float32) -> Bins:
+    """A counting sort, into bins as wide as the horizon."""
+    count = len(surface.cells)
     places, keys = np.empty((3, count), np.float32), np.zeros(count, np.int64)
     sides = np.ones(3, np.int64)
     for axis in range(3):
@@ -81,7 +96,13 @@ def list_pairs(cells: np.ndarray, surface: Surface, reach: float) -> np.ndarray:
         order[place], starts[keys[voxel] + 1] = voxel, place + 1
         for axis in range(3):
             ordered[axis, place] = places[axis, voxel]
+    return Bins(sides, keys, starts, order, ordered)
 
+
+@inline
+def _pairs_within(horizon: np.float32, bins: Bins, surface: Surface) -> np.ndarray:
+    """Each pair once: a voxel looks on along its own column of bins, and at the four columns that come after it."""
+    (sides, keys, starts, order, ordered), count = bins, len(surface.cells)
     pairs, found = np.empty((2 * count, 2), np.uint32), 0
     ignored_by, close = np.full(count, -1, np.int32), np.empty(count, np.uint32)
     for place in range(count):

@@ -19,7 +19,14 @@ RECENTRE_BEYOND = 32  # voxels; float32 offsets coarsen as they grow
 class Lattice:
     """Arrays by voxel are in the order of ``np.argwhere(body)``. Lengths are in voxels."""
 
-    def __init__(self, body: np.ndarray, materials: Materials, world: World, self_collision: bool) -> None:
+    def __init__(
+        self,
+        body: np.ndarray,
+        materials: Materials,
+        world: World,
+        self_collision: bool,
+        phases: np.ndarray | None = None,
+    ) -> None:
         self.body, self.world = body, world
         self.steps, self.diverged = 0, False
         self.travelled = np.zeros(3)
@@ -45,6 +52,13 @@ class Lattice:
         cells[rows.ROOT] = np.sqrt(moduli * per_modulus)
         cells[rows.LINKS + rows.LINK_ROOT :: rows.LINK_ROWS] = np.sqrt(link_moduli * per_modulus)
         cells[rows.SWING, self.columns] = materials.amplitude * PHASES[kinds]
+        self._has_phases = phases is not None
+        if phases is not None:  # sin(t + φ) = sin t cos φ + cos t sin φ
+            angles, swings = math.tau * phases[body > 0], materials.amplitude * PHASES[kinds]
+            cells[rows.SWING, self.columns], cells[rows.LEAD, self.columns] = (
+                swings * np.cos(angles),
+                swings * np.sin(angles),
+            )
         numbers = np.unique(self.columns // REGISTER)
         linked = link_moduli.reshape(3, -1, REGISTER).max(axis=2).T > 0
         self._blocks = np.column_stack([linked[numbers], numbers * REGISTER])
@@ -68,11 +82,18 @@ class Lattice:
     def steps_in(self, seconds: float) -> int:
         return round(seconds / self.time_step)
 
-    def advance(self, waves: np.ndarray) -> None:
+    def advance(self, waves: np.ndarray, leads: np.ndarray | None = None) -> None:
         """Take a step for each of `waves`, which are float32 and scale the muscles' swing."""
         if not self.diverged:
             self._pairs, self.diverged = advance(
-                self.cells, self._blocks, self._strides, self._constants, self._surface, self._pairs, waves
+                self.cells,
+                self._blocks,
+                self._strides,
+                self._constants,
+                self._surface,
+                self._pairs,
+                waves,
+                np.zeros_like(waves) if leads is None else leads,
             )
             self.steps += len(waves)
 
@@ -81,7 +102,8 @@ class Lattice:
 
     def beat(self, first: int, stop: int) -> None:
         """Drive the muscles with the sine wave, over a range of its steps."""
-        self.advance(np.sin(math.tau * self.world.frequency * self.time_step * np.arange(first, stop)).astype("f4"))
+        angles = math.tau * self.world.frequency * self.time_step * np.arange(first, stop)
+        self.advance(np.sin(angles).astype("f4"), np.cos(angles).astype("f4") if self._has_phases else None)
 
     def recentre(self) -> None:
         """Move a long way travelled out of the offsets."""

@@ -17,6 +17,7 @@ from phenogym.envs.softbot.cells import (
     FORCE,
     FREE,
     HOME,
+    LEAD,
     LINK_ROWS,
     LINKS,
     LISTED,
@@ -45,14 +46,14 @@ INERTIA = 1 / 6
 @kernel
 def advance(
     cells: np.ndarray, blocks: np.ndarray, strides: tuple[int, int, int], constants: Constants, surface: Surface,
-    pairs: np.ndarray, waves: np.ndarray,
+    pairs: np.ndarray, waves: np.ndarray, leads: np.ndarray,
 ) -> tuple[np.ndarray, bool]:  # fmt: skip
     """Take a step for each of `waves`. Returns the pairs that may now collide, and whether the body diverged."""
     spare = np.empty(GROUP * SCRATCH + REGISTER, np.float32)
     scratch = spare[-np.int64(spare.ctypes.data) // 4 % REGISTER :]  # aligned
-    for wave in waves:
+    for step in range(len(waves)):
         repel(cells, pairs)
-        moved = _sweep(cells, blocks, strides, constants, wave, scratch)
+        moved = _sweep(cells, blocks, strides, constants, waves[step], leads[step], scratch)
         if moved > RUNAWAY**2:
             return pairs, True
         if moved > SLACK**2:
@@ -67,6 +68,7 @@ def _sweep(
     strides: tuple[int, int, int],
     constants: Constants,
     wave: np.float32,
+    lead: np.float32,
     scratch: np.ndarray,
 ) -> Any:
     """Returns the square of the furthest that a voxel has gone since pairs were listed."""
@@ -102,6 +104,8 @@ def _sweep(
             _turn(cells, cell, moment, root, free, constants)
             _put(cells, MOMENT, cell, (zero, zero, zero))
             size = muladd(load(cells, SWING * row + cell), wave, load(cells, BASE_SIZE * row + cell))
+            if lead:
+                size = muladd(load(cells, LEAD * row + cell), lead, size)
             store(cells, SIZE * row + cell, size)
     return largest_of(moved)
 
@@ -133,19 +137,17 @@ def _move(cells: np.ndarray, at: int, force: Any, root: Any, free: Any, constant
 @inline
 def _turn(cells: np.ndarray, at: int, moment: Any, root: Any, free: Any, constants: Constants) -> None:
     kept = muladd(root, constants.drag * np.float32(-20 / INERTIA**0.5), 1.0) * free
-    a, b, c = _get(cells, SPIN, at)
-    a, b, c = (
-        muladd(moment[0], 1 / INERTIA, a) * kept,
-        muladd(moment[1], 1 / INERTIA, b) * kept,
-        muladd(moment[2], 1 / INERTIA, c) * kept,
-    )
-    _put(cells, SPIN, at, (a, b, c))
+    spin_x, spin_y, spin_z = _get(cells, SPIN, at)
+    spin_x = muladd(moment[0], 1 / INERTIA, spin_x) * kept
+    spin_y = muladd(moment[1], 1 / INERTIA, spin_y) * kept
+    spin_z = muladd(moment[2], 1 / INERTIA, spin_z) * kept
+    _put(cells, SPIN, at, (spin_x, spin_y, spin_z))
     w, (x, y, z) = load(cells, TURN * cells.shape[1] + at), _get(cells, TURN + 1, at)
-    w, x, y, z = (
-        muladd(muladd(a, x, muladd(b, y, c * z)), -0.5, w),
-        muladd(muladd(a, w, muladd(b, z, -(c * y))), 0.5, x),
-        muladd(muladd(b, w, muladd(c, x, -(a * z))), 0.5, y),
-        muladd(muladd(c, w, muladd(a, y, -(b * x))), 0.5, z),
+    w, x, y, z = (  # the quaternion, plus half the spin times the quaternion
+        muladd(muladd(spin_x, x, muladd(spin_y, y, spin_z * z)), -0.5, w),
+        muladd(muladd(spin_x, w, muladd(spin_y, z, -(spin_z * y))), 0.5, x),
+        muladd(muladd(spin_y, w, muladd(spin_z, x, -(spin_x * z))), 0.5, y),
+        muladd(muladd(spin_z, w, muladd(spin_x, y, -(spin_y * x))), 0.5, z),
     )
     # A step turns a voxel so little that one round of Newton's method restores the norm.
     scale = muladd(muladd(w, w, muladd(x, x, muladd(y, y, z * z))), -0.5, 1.5)

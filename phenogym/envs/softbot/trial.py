@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from phenogym.envs.softbot.bodies import as_body
+from phenogym.envs.softbot.bodies import as_body, as_phases
 from phenogym.envs.softbot.lattice import Lattice
 from phenogym.envs.softbot.physics import Materials, World
 from phenogym.errors import InputError
@@ -27,9 +27,9 @@ class Physics(Settings):
     world: World = World()
     """A table of voxel size, gravity, the muscles' frequency, damping and the time step's fraction."""
 
-    def lattice(self, body: np.ndarray, seconds: float) -> Lattice:
+    def lattice(self, body: np.ndarray, seconds: float, phases: np.ndarray | None = None) -> Lattice:
         """For a simulation that will last that long."""
-        lattice = Lattice(body, self.materials, self.world, self.self_collision)
+        lattice = Lattice(body, self.materials, self.world, self.self_collision, phases)
         if (steps := lattice.steps_in(seconds)) > MAX_STEPS:
             raise InputError(
                 f"{seconds:.3g} s of this body would take {steps:,} steps; the limit is {MAX_STEPS:,}. "
@@ -44,10 +44,12 @@ class Trial(Physics):
     settle: Annotated[float, Field(ge=0, le=1e4)] = 0.05
     """Seconds of rest before them."""
 
-    def course(self, body: np.ndarray, moments_per_cycle: int = 1) -> Iterator[Lattice]:
+    def course(
+        self, body: np.ndarray, moments_per_cycle: int = 1, phases: np.ndarray | None = None
+    ) -> Iterator[Lattice]:
         """The body once it has settled, and at even moments from then on."""
         seconds = self.cycles / self.world.frequency
-        lattice = self.lattice(body, self.settle + seconds)
+        lattice = self.lattice(body, self.settle + seconds, phases)
         lattice.rest(self.settle)
         yield lattice
         cycles = np.minimum(np.arange(math.ceil(self.cycles * moments_per_cycle) + 1) / moments_per_cycle, self.cycles)
@@ -57,9 +59,9 @@ class Trial(Physics):
                 lattice.recentre()
             yield lattice
 
-    def run(self, body: np.ndarray) -> "Outcome":
+    def run(self, body: np.ndarray, phases: np.ndarray | None = None) -> "Outcome":
         centres = []
-        for lattice in self.course(body):
+        for lattice in self.course(body, 1, phases):
             centres.append(lattice.centre)
         diverged = lattice.diverged or not np.isfinite(centres).all()
         displacement = np.full(3, np.nan) if diverged else centres[-1] - centres[0]
@@ -90,14 +92,29 @@ def simulate(
     *,
     materials: Materials | None = None,
     world: World | None = None,
+    phases: ArrayLike | None = None,
 ) -> Outcome:
     """Let a body rest for `settle` seconds, and then beat its muscles.
 
     ``body[x, y, z]`` holds 0 for empty, 1 for soft, 2 for stiff, and 3 and 4 for muscles in counter-phase. It starts
     just as it lies in its grid, loose pieces and all, with the floor under z = 0.
+
+    Args:
+        body: (x, y, z), at most 32 voxels a side.
+        cycles: Beats of the muscles.
+        settle: Seconds of rest before them.
+        self_collision: Whether parts of the body push each other away.
+        materials: Moduli, density, the muscles' amplitude and friction.
+        world: Voxel size, gravity, the muscles' frequency and damping.
+        phases: Of the body's shape: by how many cycles each muscle is ahead of the wave.
+
+    Raises:
+        InputError: The body is empty or holds other values, or the simulation would take too many steps.
     """
     body = as_body(body)
     if not body.any():
         raise InputError("The body is empty. Give it at least one voxel.")
     given = {"cycles": cycles, "settle": settle, "self_collision": self_collision}
-    return Trial.parse(given | {"materials": materials or {}, "world": world or {}}, "argument").run(body)
+    return Trial.parse(given | {"materials": materials or {}, "world": world or {}}, "argument").run(
+        body, as_phases(phases, body)
+    )

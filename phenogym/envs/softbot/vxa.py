@@ -47,9 +47,11 @@ class Scene:
     self_collision: bool
     materials: Materials
     world: World
+    phases: np.ndarray | None = None
+    """By how many cycles each muscle is ahead of the wave, if the file says."""
 
     def simulate(self) -> Outcome:
-        return Trial(**{name: getattr(self, name) for name in Trial.model_fields}).run(self.body)
+        return Trial(**{name: getattr(self, name) for name in Trial.model_fields}).run(self.body, self.phases)
 
 
 class _Material(NamedTuple):
@@ -60,7 +62,13 @@ class _Material(NamedTuple):
 
 
 def read_vxa(path: str | Path) -> Scene:
-    """What a file leaves out takes our defaults."""
+    """Read a simulation file of VoxCAD, evosoro or voxcraft.
+
+    A switch that a section leaves out is off, as in VoxCAD. All else that is left out takes our defaults.
+
+    Raises:
+        InputError: The file is damaged or over 4 MB, or needs physics that we lack.
+    """
     with _reading(path) as root:
         return _scene(root)
 
@@ -68,7 +76,7 @@ def read_vxa(path: str | Path) -> Scene:
 def read_voxels(path: str | Path) -> np.ndarray:
     """The body alone, whatever world the file puts it in."""
     with _reading(path) as root:
-        return _body(root)[0]
+        return _body(root, strict=False)[0]
 
 
 @contextmanager
@@ -98,13 +106,14 @@ def vxa_text(body: np.ndarray, trial: Trial) -> str:
     )  # fmt: skip
 
 
-def _body(root: ElementTree.Element) -> tuple[np.ndarray, dict[str, float]]:
+def _body(root: ElementTree.Element, strict: bool = True) -> tuple[np.ndarray, dict[str, float]]:
+    """Unless `strict`, each material is taken for the nearest of ours."""
     structure = root.find("VXC/Structure")
     if root.tag != "VXA" or structure is None:
         raise InputError("it has no VXA/VXC/Structure element. Export it from VoxCAD as a simulation (.vxa).")
     ids = _voxels(structure)
     used = np.unique(ids[ids > 0]).tolist()
-    kinds, materials = _identify(_palette(root, used), used)
+    kinds, materials = _identify(_palette(root, used, strict), used, strict)
     return kinds[ids], materials
 
 
@@ -115,17 +124,50 @@ def _scene(root: ElementTree.Element) -> Scene:
     period = _number(root, "Environment/Thermal/TempPeriod", 1 / World().frequency)
     if period <= 0:
         raise InputError(f"its TempPeriod is {period:g}. Give the seconds that a cycle lasts.")
-    world |= {"gravity": gravity if _number(root, ".//GravEnabled", 1) else 0, "frequency": _tidy(1 / period)}
-    world |= {} if _number(root, ".//FloorEnabled", 1) else {"floor_stiffness": 0}
+    world |= {"gravity": gravity if _is_on(root, "Gravity", "GravEnabled") else 0, "frequency": _tidy(1 / period)}
+    world |= {} if _is_on(root, "Gravity", "FloorEnabled") else {"floor_stiffness": 0}
     settle = _number(root, ".//InitCmTime", 0)
     stop = _number(root, ".//SimStopTime", settle + 10 * period)
-    if (kind := _number(root, ".//StopConditionType", 0)) == 2:
+    if (formula := root.find(".//StopConditionFormula")) is not None:
+        stop = _stop_time(formula)
+    elif (kind := _number(root, ".//StopConditionType", 0)) == 2:
         stop = _number(root, ".//StopConditionValue", stop)
     elif kind:
         raise InputError(f"its StopConditionType is {kind:g}. Use 2, with the seconds as StopConditionValue.")
     values = {"cycles": _tidy((stop - settle) / period), "settle": settle, "materials": materials, "world": world}
-    trial = Trial.parse(values | {"self_collision": bool(_number(root, ".//SelfColEnabled", 1))}, "value")
-    return Scene(body, **dict(trial))
+    trial = Trial.parse(values | {"self_collision": _is_on(root, "Collisions", "SelfColEnabled")}, "value")
+    phases = _phases(root, body)
+    if phases is not None:  # evosoro's wave has run since the start, and ours begins after settling
+        phases = (phases + settle / period) % 1
+    return Scene(body, **dict(trial), phases=phases)
+
+
+def _is_on(root: ElementTree.Element, section: str, switch: str) -> bool:
+    """A file with no such section at all describes only a body, and gets our world."""
+    return bool(_number(root, f".//{switch}", root.find(f".//{section}") is None))
+
+
+def _stop_time(formula: ElementTree.Element) -> float:
+    """voxcraft stops once its formula is above zero."""
+    terms = [(term.tag, (term.text or "").strip() * (term.tag == "mtVAR")) for term in formula.iter()][1:]
+    if terms != [("mtSUB", ""), ("mtVAR", "t"), ("mtCONST", "")]:
+        raise InputError("its StopConditionFormula is not t minus a constant. Stop it by time alone.")
+    return _number(formula, ".//mtCONST", 0)
+
+
+def _phases(root: ElementTree.Element, body: np.ndarray) -> np.ndarray | None:
+    extras = {part.tag: part.findall("Layer") for part in root.iterfind("VXC/Structure/*") if part.tag != "Data"}
+    if other := next((tag for tag, layers in extras.items() if layers and tag != "PhaseOffset"), None):
+        raise InputError(f"it gives each voxel a {other} of its own, which we cannot simulate. Remove that.")
+    if not (layers := extras.get("PhaseOffset")):
+        return None
+    try:
+        phases = np.array([(layer.text or "").replace(",", " ").split() for layer in layers], float)
+        if np.isfinite(phases).all():
+            return phases.reshape(body.shape[::-1]).T
+    except ValueError:
+        pass
+    raise InputError(f"its PhaseOffset needs {body.shape[2]} layers of {body[..., 0].size} numbers. Correct it there.")
 
 
 def _voxels(structure: ElementTree.Element) -> np.ndarray:
@@ -133,8 +175,6 @@ def _voxels(structure: ElementTree.Element) -> np.ndarray:
     x, y, z = sides = [_number(structure, f"{axis}_Voxels", 1) for axis in "XYZ"]
     if not all(side in range(1, MAX_SIDE + 1) for side in sides):
         raise InputError(f"its grid is {x:g} × {y:g} × {z:g}. Use whole numbers from 1 to the limit of {MAX_SIDE}.")
-    if extra := [child.tag for child in structure if child.tag != "Data" and child.find("Layer") is not None]:
-        raise InputError(f"it gives each voxel a {extra[0]} of its own, which our four materials lack. Remove that.")
     texts = ["".join((layer.text or "").split()) for layer in structure.findall("Data/Layer")]
     if len(texts) != z:
         raise InputError(f"it has {len(texts)} layers, but Z_Voxels is {z:g}. Make the two agree.")
@@ -160,23 +200,23 @@ def _decode(text: str, compression: str, number: int) -> bytes:
         raise InputError(f"its layer {number} is not {compression}: {text!r:.40}. Correct it there.") from None
 
 
-def _palette(root: ElementTree.Element, used: list[int]) -> dict[int, _Material]:
+def _palette(root: ElementTree.Element, used: list[int], strict: bool) -> dict[int, _Material]:
     swing = _number(root, ".//TempAmplitude", _number(root, ".//TempAmp", 39) - _number(root, ".//TempBase", 25))
-    swing *= bool(_number(root, ".//TempEnabled", 1) and _number(root, ".//VaryTempEnabled", 1))
+    swing *= not strict or (_is_on(root, "Thermal", "TempEnabled") and _is_on(root, "Thermal", "VaryTempEnabled"))
     palette: dict[int, _Material] = {}
-    for element in root.findall("VXC/Palette/Material"):
-        name = element.get("ID", "").strip()
+    for order, element in enumerate(root.findall("VXC/Palette/Material"), 1):
+        name = element.get("ID", str(order)).strip()
         if not (name.isdecimal() and len(name) <= 3) or int(name) in palette:
             raise InputError(f"a material has the ID {name!r:.20}. Give each a number of its own.")
         phase = _number(element, ".//MaterialTempPhase", 0)
-        amplitude = _tidy(_number(element, ".//CTE", 0) * swing * round(math.cos(phase)))
-        if abs(math.sin(phase)) > 0.01 and int(name) in used:
+        amplitude = _tidy(_number(element, ".//CTE", 0) * swing * math.copysign(1, math.cos(phase)))
+        if abs(math.sin(phase)) > 0.01 and int(name) in used and strict:
             raise InputError(f"its material {name} has the phase {phase:g}. Our muscles' phases are 0 and π.")
         palette[int(name)] = _Material(_number(element, ".//Elastic_Mod", math.nan), amplitude, element)
     return palette
 
 
-def _identify(palette: dict[int, _Material], used: list[int]) -> tuple[np.ndarray, dict[str, float]]:
+def _identify(palette: dict[int, _Material], used: list[int], strict: bool) -> tuple[np.ndarray, dict[str, float]]:
     """Our material for each id, and the values of `Materials`."""
     for number in used:
         if number not in palette or math.isnan(palette[number].modulus):
@@ -196,7 +236,7 @@ def _identify(palette: dict[int, _Material], used: list[int]) -> tuple[np.ndarra
             kind, own = (SOFT, {"soft_modulus": modulus}) if modulus == soft else (STIFF, {"stiff_modulus": modulus})
         own |= {name: _number(element, f".//{tag}", getattr(Materials(), name)) for name, tag in SHARED.items()}
         for name, value in own.items():
-            if number in used and values.setdefault(name, value) != value:
+            if number in used and values.setdefault(name, value) != value and strict:
                 raise InputError(
                     f"its materials differ in {name.replace('_', ' ')}: {values[name]:g} and {value:g}. Use two "
                     "tissues and two opposite muscles, all of one density, friction and Poisson's ratio."

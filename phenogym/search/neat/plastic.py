@@ -24,6 +24,8 @@ class RuleSettings(Settings):
     """The largest magnitude of α, the learning rate."""
     max_decay: Probability = 0.1
     """The largest β, the share of a weight that is lost in a step."""
+    modulated: bool = False
+    """Add a modulatory neuron, whose activity m, from -1 to 1, scales all learning: Δw = m·α·pre·post − β·w."""
 
 
 class PlasticSettings(NeatSettings, RuleSettings):

@@ -1,0 +1,33 @@
+"""Score against each swept value."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from phenogym.comparing import sweeps
+from phenogym.comparing.records import Record
+from phenogym.viz.comparison import scores_by_value
+from phenogym.viz.page import Picture, Section
+
+
+def sweep_sections(records: Sequence[Record], keys: Sequence[str]) -> list[Section]:
+    """For each environment and key, a line for each agent and combination of the other keys."""
+    sections = []
+    for env in dict.fromkeys(record.entry.base[0] for record in records):
+        pictures = []
+        for key in keys:
+            lines: dict[str, dict[str, list[float]]] = {}
+            values: dict[str, Any] = {}
+            for record in records:
+                point = dict(record.entry.point)
+                if record.entry.base[0] == env and key in point:
+                    values[shown := sweeps.shown(point[key])] = point.pop(key)
+                    lines.setdefault(sweeps.labelled(record.entry.base[1], point), {}).setdefault(shown, []).append(
+                        record.score
+                    )
+            if lines:
+                scores = {name: {value: np.array(own) for value, own in line.items()} for name, line in lines.items()}
+                pictures.append(Picture.of_figure(f"Against {key}", scores_by_value(sweeps.bare(key), values, scores)))
+        sections += [Section(f"Sweep on {env}", [], pictures)] * bool(pictures)
+    return sections

@@ -1,0 +1,106 @@
+"""Atari by lane, with an emulator of the Arcade Learning Environment for each."""
+
+from importlib import import_module
+from typing import Annotated, Any
+
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field, field_validator
+
+from phenogym.envs.atari.sheets import CELL_WIDTH, CLASSES, COLUMNS, ROWS, fill_sheets, geometry_for
+from phenogym.envs.simulation import Generators, Simulation
+from phenogym.errors import InputError, require, unknown
+from phenogym.settings import Probability, Settings
+
+
+def _roms() -> Any:
+    require("ale_py", "Atari", "atari")
+    return import_module("ale_py.roms")
+
+
+class AtariOptions(Settings):
+    game: str = "freeway"
+    """Any game of the Arcade Learning Environment, as "space_invaders" or "SpaceInvaders"."""
+    frame_skip: Annotated[int, Field(ge=1, le=60)] = 4
+    """Frames that each action lasts."""
+    sticky: Probability = 0.25
+    """The chance, at each frame, that the last action is repeated in place of the new one (Machado et al. 2018)."""
+    max_frames: Annotated[int, Field(ge=1)] = 18_000
+    """An episode is truncated after this many, at 60 a second."""
+    full_actions: bool = False
+    """All 18 actions, in place of those that the game uses."""
+
+    @field_validator("game")
+    @classmethod
+    def _known(cls, game: str) -> str:
+        games = {name.replace("_", ""): name for name in _roms().get_all_rom_ids()}
+        if (key := "".join(filter(str.isalnum, game.lower()))) not in games:
+            raise unknown("game", game, games.values())
+        return games[key]
+
+
+class AtariSimulation(Simulation):
+    Options = AtariOptions
+    options: AtariOptions
+    max_lanes = 1  # emulators take turns, and each network is as large as the CPU's cache
+    slow_to_open = True
+
+    def __init__(self, options: AtariOptions, lanes: int, watched: bool = False) -> None:
+        super().__init__(options, lanes, watched)
+        self._emulators = [_emulator(options.game) for _ in range(lanes)]
+        first = self._emulators[0]
+        self._actions = first.getLegalActionSet() if options.full_actions else first.getMinimalActionSet()
+        self._starts = [emulator.cloneState(include_rng=True) for emulator in self._emulators]
+        self.observation_space = spaces.Box(0, 1, (CLASSES, ROWS, COLUMNS))
+        self.action_space = spaces.Discrete(len(self._actions))
+        self.geometry = geometry_for([action.name for action in self._actions])
+        self.deterministic = options.sticky == 0
+        self.observations = np.zeros((lanes, CLASSES, ROWS, COLUMNS), np.float32)
+        self._screen, self._seen = np.zeros(first.getScreenDims(), np.uint8), np.zeros(COLUMNS * CELL_WIDTH, np.uint8)
+        self._first_screens = first.getScreen(), first.getScreenRGB()  # a saved state has no screen
+        self._held, self._frames = [0] * lanes, [0] * lanes
+        self._generators: dict[int, np.random.Generator] = {}
+
+    def reset(self, lanes: np.ndarray, generators: Generators) -> None:
+        """The emulator takes a seed only when it loads a game, which is slow. So actions are made sticky here."""
+        for lane in lanes.tolist():
+            self._emulators[lane].restoreState(self._starts[lane])
+            self._generators[lane], self._held[lane], self._frames[lane] = generators[lane], 0, 0
+            fill_sheets(self._first_screens[0], self._seen, self.observations[lane])
+
+    def step(self, lanes: np.ndarray, actions: Any) -> None:
+        own = self.options
+        for lane in lanes.tolist():
+            emulator, action, reward = self._emulators[lane], actions.item(lane), 0
+            frames = max(min(own.frame_skip, own.max_frames - self._frames[lane]), 1)
+            for _ in range(frames):
+                if action != self._held[lane] and self._generators[lane].random() >= own.sticky:
+                    self._held[lane] = action
+                reward += emulator.act(self._actions[self._held[lane]])
+            self._frames[lane] += frames
+            is_over, is_late = emulator.game_over(), self._frames[lane] >= own.max_frames
+            self.rewards[lane], self.ended[lane], self.expired[lane] = reward, is_over or is_late, is_late > is_over
+            emulator.getScreen(self._screen)
+            fill_sheets(self._screen, self._seen, self.observations[lane])
+
+    def info(self) -> dict[str, np.ndarray]:
+        return {"lives": np.array([emulator.lives() for emulator in self._emulators])}
+
+    def draw(self, lane: int) -> np.ndarray:
+        """A console's pixels are wider than they are high."""
+        return (self._emulators[lane].getScreenRGB() if self._frames[lane] else self._first_screens[1]).repeat(
+            2, axis=1
+        )
+
+
+def _emulator(game: str) -> Any:
+    ale, path = require("ale_py", "Atari", "atari"), _roms().get_rom_path(game)
+    ale.ALEInterface.setLoggerMode(ale.LoggerMode.Error)
+    if not ale.ALEInterface.isSupportedROM(path):  # loading it would end the process
+        raise InputError(f"The emulator cannot play {game} with one player. Choose another game.")
+    emulator = ale.ALEInterface()
+    emulator.setInt("random_seed", 1)
+    emulator.setFloat("repeat_action_probability", 0)
+    emulator.loadROM(path)
+    emulator.reset_game()
+    return emulator
