@@ -5,19 +5,11 @@ import subprocess
 import sys
 from importlib import import_module
 
-NAMES = ("maze", "generation", "scaling", "learning", "decoding", "racing", "doom", "quadruped", "foraging", "softbots")
-NAMES += (
-    "baselines",
-    "cluster",
-    "functions",
-    "strategies",
-    "foreign",
-    "defaults",
-    "release",
-    "limits",
-    "dropping",
-    "breeder",
-)
+NAMES = (
+    "release", "limits", "maze", "generation", "scaling", "learning", "foreign", "defaults", "functions", "strategies",
+    "decoding", "gradients", "racing", "dropping", "doom", "atari", "quadruped", "foraging", "softbots", "breeder",
+    "baselines", "cluster",
+)  # fmt: skip
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 
 if sys.argv[1:2] == ["--here"]:

@@ -34,7 +34,17 @@ _FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_
 def check_policy(
     policy: PolicyLike, env_id: EnvLike | Task, env_kwargs: Mapping[str, Any] | None = None, *, wrappers: Wrappers = ()
 ) -> None:
-    """Its actions are in the space, `reset` clears its memory and seeds it, and it plays alike in a worker."""
+    """Check that a policy's actions are in the space, that `reset` clears it, and that it plays alike in a worker.
+
+    Args:
+        policy: An object with `reset` and `act`, or a function of the observation.
+        env_id: An id, a class or a function that makes the environment.
+        env_kwargs: Its options.
+        wrappers: Classes or functions that wrap it, the innermost first.
+
+    Raises:
+        AssertionError: A check fails. The message says which.
+    """
     policy, task = as_policy(policy), _short(env_id, env_kwargs, wrappers)
     with closing(task.make()) as env:
         episodes = []
@@ -48,7 +58,16 @@ def check_policy(
 
 
 def check_env(env_id: EnvLike, env_kwargs: Mapping[str, Any] | None = None, *, wrappers: Wrappers = ()) -> None:
-    """It passes Gymnasium's checker, and a seed fixes an episode whatever came before, in a worker too."""
+    """Check that an environment passes Gymnasium's checker, and that a seed fixes an episode, in a worker too.
+
+    Args:
+        env_id: An id, a class or a function that makes the environment.
+        env_kwargs: Its options.
+        wrappers: Classes or functions that wrap it, the innermost first.
+
+    Raises:
+        AssertionError: A check fails. The message says which.
+    """
     task = _short(env_id, env_kwargs, wrappers)
     with closing(task.make()) as env:
         env_checker.check_env(env.unwrapped, skip_render_check=True)
@@ -72,7 +91,15 @@ def check_env(env_id: EnvLike, env_kwargs: Mapping[str, Any] | None = None, *, w
 
 
 def check_simulation(kind: type[Simulation] | str, env_kwargs: Mapping[str, Any] | None = None) -> None:
-    """It passes `check_env`, and a lane's episode depends only on its own seed and actions, whatever the others do."""
+    """Do `check_env`, and check that a lane's episode depends only on its own seed and actions.
+
+    Args:
+        kind: A subclass of `Simulation`.
+        env_kwargs: Its options.
+
+    Raises:
+        AssertionError: A check fails. The message says which.
+    """
     task = _short(kind, env_kwargs, ())
     _expect(task.native is not None, f"{kind!r:.60} is not a subclass of phenogym.plugins.Simulation.")
     with closing(task.make()) as env:
@@ -126,7 +153,18 @@ def check_agent(
     *,
     wrappers: Wrappers = (),
 ) -> None:
-    """Its seed fixes a run for any number of workers, a resumed run is the same, and a saved champion plays alike."""
+    """Check that an agent's seed fixes a run for any workers, that resuming changes nothing, and that it can be saved.
+
+    Args:
+        agent: Its class or its name.
+        env_id: An id, a class or a function that makes the environment.
+        settings: The agent's. Make them small, since it is trained several times.
+        env_kwargs: The environment's options.
+        wrappers: Classes or functions that wrap the environment.
+
+    Raises:
+        AssertionError: A check fails. The message says which.
+    """
     task = _short(env_id, env_kwargs, wrappers)
     with tempfile.TemporaryDirectory() as temporary, _leaving_global_generators("agent"):
 

@@ -1,5 +1,6 @@
 """The examples and links in the manual, and the zoo's claims."""
 
+import inspect
 import re
 import shlex
 import subprocess
@@ -13,6 +14,7 @@ import typer
 from PIL import Image
 
 import phenogym
+from manual import reference
 from phenogym.cli import app
 from phenogym.comparing.plan import Plan
 from phenogym.envs.softbot import write_vxa
@@ -21,6 +23,7 @@ from phenogym.populations.sources import ZOO, zoo
 from phenogym.runs.config import RunConfig
 from phenogym.settings import ASSETS, read_toml
 from phenogym.studies.declaration import load_study
+from phenogym.studies.runner import check_arms
 from tests.conftest import ROOT
 from tests.helpers import DECEPTIVE, MAZE, RACING, TASKS, Accepted, accept, make_agent, quick
 
@@ -127,3 +130,33 @@ def test_zoo_policies_play_about_as_well_as_they_say(name):
     assert result.mean > 0.5 * float(entry["score"].split()[0])
     assert entry["command"].startswith(f"phenogym train {policy.env_id} {policy.name} ")
     assert name in (ROOT / "docs/zoo.md").read_text() and len(zoo()) == len(list(ZOO.glob("*.npz")))
+
+
+def test_the_example_of_a_study_is_valid(tmp_path):
+    [text] = blocks(ROOT / "docs/your-study.md", "toml")
+    (tmp_path / "memory.toml").write_text(text)
+    check_arms(study := load_study(str(tmp_path / "memory.toml")), "full")
+    assert len(study.claims) == 2
+
+
+def test_the_example_with_optuna(tmp_path):
+    arguments = [sys.executable, ROOT / "examples/tune_with_optuna.py", "--trials", "2", "--steps", "1"]
+    assert "'add_node': 0." in subprocess.check_output(arguments, cwd=tmp_path, text=True, stderr=subprocess.DEVNULL)
+
+
+def test_the_reference_explains_every_public_name_setting_and_flag():
+    for name, value in reference.public_names():
+        assert value.__doc__, name
+        if inspect.isfunction(value) and "other arguments" not in value.__doc__:
+            assert not [key for key in inspect.signature(value).parameters if f" {key}: " not in value.__doc__], name
+    assert not [line for page in reference.pages().values() for line in page.splitlines() if line.endswith("|  |")]
+
+
+def test_an_alias_is_its_setting():
+    assert (
+        phenogym.Population("neat", MAZE, settings={"weight_mutation_rate": 0.3}).ask()[0].agent.settings.weight_share
+        == 0.3
+    )
+    assert RunConfig.for_task(Task.resolve(RACING), "attention", {"action_repeat": 3}).settings.repeat == 3
+    with pytest.raises(phenogym.InputError, match="another name for patience"):
+        phenogym.train(MAZE, settings={"patience": 1, "max_negative_rewards": 2})

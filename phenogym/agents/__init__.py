@@ -80,7 +80,14 @@ def was_ours(name: str, kind: type) -> bool:
 
 
 def agent_type(name: str) -> "type[Agent]":
-    """The class of the agent with that name."""
+    """The class of the agent with that name.
+
+    Args:
+        name: One of ours, or of an installed or registered plug-in.
+
+    Raises:
+        InputError: There is no such agent.
+    """
     if not isinstance(name, str):
         raise unknown("agent", name, agent_names())
     if is_ours(name):
@@ -99,7 +106,18 @@ def agent_type(name: str) -> "type[Agent]":
 
 
 def register_agent(kind: "type[Agent]", name: str | None = None) -> str:
-    """Make a class known in this process, under the name that is returned; by default its own, in lower case."""
+    """Make an agent of your own known in this process.
+
+    Args:
+        kind: A subclass of `Agent` that has `Settings`.
+        name: By default the class's own, in lower case.
+
+    Returns:
+        The name.
+
+    Raises:
+        InputError: The class is incomplete, or the name is one of ours.
+    """
     from phenogym.agents.base import Agent
 
     if not (isinstance(kind, type) and issubclass(kind, Agent) and hasattr(kind, "Settings")):

@@ -34,9 +34,11 @@ def _normalised(seen: Any, statistics: Any, epsilon: float, clip: float) -> Any:
 
 
 def from_sb3(model: Any, vec_normalize: Any = None) -> Policy:
-    """A frozen copy that takes the model's likeliest action, with its recurrent state and its `VecNormalize`.
+    """A policy that is a frozen copy of a model. It takes the likeliest action, and keeps any recurrent state.
 
-    A model that was loaded without its environment has lost the latter, so pass it as `vec_normalize`.
+    Args:
+        model: A trained model of Stable-Baselines3 or sb3-contrib.
+        vec_normalize: Its `VecNormalize`, if the model was loaded without its environment.
     """
     if not (hasattr(model, "policy") and hasattr(model, "get_vec_normalize_env")):
         raise InputError(f"{model!r:.60} is not an SB3 model. Pass one such as PPO(...) or PPO.load(...).")

@@ -18,11 +18,12 @@ class BaselineSettings(Settings):
     n_envs: Annotated[int, Field(ge=1, le=4_096)] = 8
     """Environments that are stepped together."""
     horizon: Count = 1_024
-    """Actions in each of them in a generation, which starts all episodes anew. Make it an episode long, or more."""
+    """The actions that each environment takes in a generation. Each generation starts new episodes, so make this at
+    least an episode long."""
     repeat: Annotated[int, Field(ge=1, le=100)] = 1
     """Steps for which each action is held."""
     peaks: tuple[Annotated[int, Field(ge=0)], ...] = ()
-    """Places in a vector observation that show their largest value over those steps, to keep brief signals."""
+    """Indices of the observation that report their largest value during a held action, so that no signal is missed."""
     hidden: Annotated[tuple[Width, ...], Field(max_length=8)] = (64, 64)
     """Units in each hidden layer. An image passes through SB3's NatureCNN first."""
     shrink: Annotated[int, Field(ge=1, le=16)] | Literal["auto"] = 1
@@ -32,7 +33,7 @@ class BaselineSettings(Settings):
     learning_rate: Annotated[float, Field(gt=0, le=10)] = 3e-4
     """Adam's step size."""
     gamma: Probability = 0.99
-    """The discount."""
+    """The discount factor of future rewards."""
     batch_size: Annotated[int, Field(ge=2, le=1_000_000)] = 256
     """Transitions in a gradient step."""
 
@@ -43,7 +44,7 @@ class PpoSettings(BaselineSettings):
     n_steps: Annotated[int, Field(ge=2, le=100_000)] = 256
     """Actions in each environment between updates."""
     n_epochs: Annotated[int, Field(ge=1, le=1_000)] = 10
-    """Passes over them."""
+    """Passes over those actions in each update."""
     gae_lambda: Probability = 0.95
     """The decay of the advantage's estimate."""
     clip_range: Factor = 0.2
@@ -77,7 +78,7 @@ class ReplaySettings(BaselineSettings):
     gradient_steps: Annotated[int, Field(ge=1, le=100_000)] = 2
     """Gradient steps in an update."""
     tau: Probability = 0.005
-    """The share by which the target network follows."""
+    """The share of the way that the target network moves toward the learned one in an update."""
 
 
 class SacSettings(ReplaySettings):
@@ -101,4 +102,4 @@ class DqnSettings(ReplaySettings):
     exploration_steps: Count = 20_000
     """Actions over which the share of random ones falls from 1."""
     exploration_final_eps: Probability = 0.05
-    """The share that it falls to."""
+    """The share of random actions after that."""

@@ -45,7 +45,7 @@ def list_names(
 
 def _agent_summary(name: str) -> str:
     try:
-        return _summary(agent_type(name))
+        return summary_of(agent_type(name))
     except InputError as error:  # one broken plug-in must not hide the rest
         return str(error)
 
@@ -56,22 +56,34 @@ def _env_type(env_id: str) -> Any:
 
 def _env_summary(env_id: str) -> str:
     changed = ", ".join(f"{name} = {value!r}" for name, value in gym.spec(env_id).kwargs.items())
-    return f"The same with {changed}." if changed else _summary(_env_type(env_id))
+    return f"The same with {changed}." if changed else summary_of(_env_type(env_id))
 
 
-def _summary(kind: type) -> str:
+def summary_of(kind: type) -> str:
     return (inspect.getdoc(kind) or "").partition("\n")[0]
 
 
-def _rows(settings: "type[Settings]") -> dict[str, str]:
-    rows = {}
-    for name, field in settings.model_fields.items():
+def described(settings: "type[Settings]") -> dict[str, str]:
+    """What each setting means."""
+    from phenogym.settings import ALIASES
+
+    texts, aliases = {}, {name: f" Also called {alias}." for alias, name in ALIASES.items()}
+    for name in settings.model_fields:
         # A subclass that only changes a default leaves the description to its base.
-        described = (getattr(base, "model_fields", {}).get(name) for base in settings.__mro__)
-        text = next((other.description for other in described if other and other.description), "")
-        shown = isinstance(field.default, bool | int | float | str)
-        rows[f"{name} = {str(field.default).lower()}" if shown else name] = " ".join(text.split())
-    return rows
+        fields = (getattr(base, "model_fields", {}).get(name) for base in settings.__mro__)
+        text = next((field.description for field in fields if field and field.description), "")
+        texts[name] = " ".join(text.split()) + aliases.get(name, "")
+    return texts
+
+
+def _rows(settings: "type[Settings]") -> dict[str, str]:
+    defaults = {name: field.default for name, field in settings.model_fields.items()}
+    return {
+        f"{name} = {str(defaults[name]).lower()}"
+        if isinstance(defaults[name], bool | int | float | str)
+        else name: text
+        for name, text in described(settings).items()
+    }
 
 
 def _print_table(title: str, rows: dict[str, str]) -> None:

@@ -55,7 +55,7 @@ def watch(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A .gif or .mp4. Default: a new replay*.gif.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", min=0)] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="The episode's.")] = 0,
     env_assignments: options.EnvAssignments = None,
     wrappers: options.Wrappers = None,
     window: Annotated[bool, typer.Option("--window", help="Play in a window, and write no file.")] = False,

@@ -17,7 +17,7 @@ from phenogym.errors import InputError, unknown
 from phenogym.evaluation.task import Task
 from phenogym.runs.config import RunConfig
 from phenogym.runs.settings import TrainingSettings
-from phenogym.settings import UNITS, Settings
+from phenogym.settings import ALIASES, UNITS, Settings
 from phenogym.storage import folder_name
 from phenogym.studies.declaration import Arm, Budget, Study
 
@@ -40,7 +40,11 @@ class Contender(Labelled):
         return self.label or self.agent
 
     def has_setting(self, key: str) -> bool:
-        return key.partition(".")[0] in TrainingSettings.model_fields | agent_type(self.agent).Settings.model_fields
+        name, known = (
+            key.partition(".")[0],
+            TrainingSettings.model_fields | agent_type(self.agent).Settings.model_fields,
+        )
+        return name in known or ALIASES.get(name) in known
 
 
 class Ground(Labelled):

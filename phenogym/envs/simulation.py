@@ -77,7 +77,8 @@ class Simulation(ABC):
     """The suffixes that `export` takes."""
     behaviour_names: ClassVar[tuple[str, str]] = ("behaviour[0]", "behaviour[1]")
     portrait: ClassVar[tuple[float, float]] = (0.5, 0.85)
-    """The square of a frame that a gallery shows: its middle as a share of the width, and its side of the shorter."""
+    """The square that a gallery cuts out of a frame. The first number is where its middle lies, as a share of the
+    frame's width. The second is its side, as a share of the frame's shorter side."""
 
     observation_space: Space
     action_space: Space

@@ -138,7 +138,23 @@ def evaluate_population(
     scheduler: str | None = None,
     timeout: float | None = None,
 ) -> list[EvaluationResult]:
-    """`evaluate` for each of several policies, all on the same seeds. Policies of one evolved agent play as a batch."""
+    """Play several policies on the same seeds. Those of one evolved agent play as a batch, which is far faster.
+
+    The other arguments are those of `evaluate`.
+
+    Args:
+        policies: Any policies, such as what `Population.ask` returns.
+        env_id: An id, a class or a function that makes the environment.
+        episodes: For each policy.
+        seed: The first episode's. The others count up from it.
+
+    Returns:
+        A result for each policy, in their order.
+
+    Raises:
+        InputError: A policy does not fit the environment.
+        EvaluationError: An episode raised an exception or timed out.
+    """
     check_count("episodes", episodes, 1, MAX_EPISODES)
     check_count("seed", seed, 0, MAX_SEED)
     task = Task.resolve(env_id, env_kwargs, wrappers)
@@ -200,8 +216,20 @@ def requery(
 ) -> EvolvedPolicy:
     """Query a trained CPPN again, for its environment with other options or for another substrate.
 
-    `evaluate` does this by itself when `env_kwargs` change the resolution. `env` and `wrappers` are for a policy
-    that was evolved on a class or a function, or with wrappers.
+    `evaluate` does this by itself when `env_kwargs` change the resolution.
+
+    Args:
+        policy: Of an agent whose genome is a CPPN.
+        env_kwargs: Options of its environment, over those that it was evolved with.
+        substrate: A `Geometry`, or the path of its TOML file.
+        env: For a policy that was evolved on a class or a function: that one again.
+        wrappers: Likewise, its wrappers.
+
+    Returns:
+        A new policy with the same genome.
+
+    Raises:
+        InputError: The genome is no CPPN, or the new substrate needs other inputs or outputs of it.
     """
     task = stored_task(policy.env_id, policy.env_kwargs | dict(env_kwargs or {}), policy.handed, env, wrappers)
     return _requeried(policy, task, substrate)

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from phenogym.errors import InputError
-from phenogym.settings import listed
+from phenogym.settings import listed, unaliased
 
 SAME = {
     "pop_size": ("population",),
@@ -69,8 +69,8 @@ def agent_for(values: Mapping[str, Any]) -> str | None:
 
 
 def in_our_words(values: Mapping[str, Any], agent: str, known: Collection[str]) -> dict[str, Any]:
-    """With each of neat-python's keys replaced by those of the `known` settings, or dropped. It logs which."""
-    is_file = isinstance(values, Imported)
+    """With aliases and neat-python's keys replaced by the `known` settings. It logs which of theirs it drops."""
+    is_file, values = isinstance(values, Imported), unaliased(values, known)
     theirs = {
         key: value
         for key, value in values.items()

@@ -32,7 +32,10 @@ def zoo() -> dict[str, dict[str, Any]]:
 
 
 def load_policy(source: str | Path) -> EvolvedPolicy:
-    """Load a policy file, a run folder's champion, ``zoo:NAME`` or a Picbreeder genome. This runs no code.
+    """Load a stored policy. This runs no code, and makes no environment.
+
+    Args:
+        source: The path of a policy file, of a run's folder or of a Picbreeder genome; or ``zoo:NAME``.
 
     Raises:
         InputError: There is no such policy, or its file is damaged.

@@ -102,6 +102,9 @@ class Run(Displayed):
 def load_run(folder: str | Path) -> Run:
     """Read a run's folder, finished or not. This runs no code, and makes no environment.
 
+    Args:
+        folder: One that `train` or `evolve` wrote.
+
     Raises:
         InputError: The folder holds no run, or one of its files is damaged.
     """

@@ -45,7 +45,7 @@ class TrainingSettings(Settings):
     episodes: EpisodeCount = 3
     """Episodes for each genome, on seeds that a generation shares. A deterministic environment plays one."""
     keep_playing: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """After each of those, only this share of the genomes that played it, the best so far, play the next."""
+    """After each training episode, only this share of the genomes that played it, the best so far, play the next."""
     validation_episodes: EpisodeCount = 100
     """Episodes on which the champion is chosen."""
     screening_episodes: EpisodeCount = 10
@@ -55,7 +55,7 @@ class TrainingSettings(Settings):
     validation_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     """A challenge waits while validation has taken more than this share of the run's steps."""
     alive_bonus: Annotated[float, Field(ge=-1e6, le=1e6)] = 0.0
-    """Taken off each reward in an evolved agent's training episodes, so that standing still does not pay."""
+    """Taken off each reward in an evolved agent's training episodes, so that standing still earns nothing."""
     return_cap: float | Literal["none"] = "none"
     """An evolved agent's training episode counts for no more than this, so that being safe beats being fast."""
     patience: Annotated[int, Field(ge=0)] = 0

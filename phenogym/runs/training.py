@@ -170,9 +170,10 @@ def resume(
     """Go on with a run, to the same history and champion as if it had never stopped.
 
     A budget is the new total. A change of any setting that the saved state depends on is refused.
-    The other arguments are those of `train`, but for these. No file holds code, so the run must be handed it again:
+    No file holds code, so the run must be handed any again. The other arguments are those of `train`.
 
     Args:
+        folder: The run's.
         env: The class or function that the run was given as its environment.
         wrappers: Those that the run was given.
         fitness: The function that `evolve` was given.

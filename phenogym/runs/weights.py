@@ -27,6 +27,17 @@ def policy_from_weights(
     """The policy that `train` would make of one flat genome, for an agent that has a gene for each weight.
 
     Whatever the preset says, ``attention`` and ``cnn`` act on every step unless `settings` has ``repeat``.
+
+    Args:
+        weights: (genes,), in the order of the policy's `genes`.
+        env_id: An id, a class or a function that makes the environment.
+        agent: Its name, such as ``mlp`` or ``attention``.
+        env_kwargs: The environment's options.
+        settings: The agent's, such as the size of its layers.
+        wrappers: Classes or functions that wrap the environment, the innermost first.
+
+    Raises:
+        InputError: The agent needs another number of weights, or has no gene for each.
     """
     task = Task.resolve(env_id, env_kwargs, wrappers)
     every_step = {"repeat": 1} if issubclass(agent_type(agent).Settings, ImageSettings) else {}

@@ -201,5 +201,10 @@ def one_each(fitness: np.ndarray, count: int) -> np.ndarray:
 
 
 def generator_for(seed: int, generation: int) -> np.random.Generator:
-    """A search draws from a new generator each generation, so that it has no generator state to save."""
+    """The random generator of one generation. A search that draws from these has no generator state to save.
+
+    Args:
+        seed: The run's.
+        generation: Its number.
+    """
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0, generation)))

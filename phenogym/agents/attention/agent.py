@@ -38,6 +38,7 @@ class Attention(ImageAgent):
     """AttentionAgent: self-attention picks a few patches of the image, and an LSTM acts on their positions."""
 
     Settings = AttentionSettings
+    settings: AttentionSettings
 
     @property
     def selection(self) -> Selection:

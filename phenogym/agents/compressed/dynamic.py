@@ -69,6 +69,7 @@ class HyperRnn(Mlp):
     """A recurrent layer whose weights a smaller one modulates at each step."""
 
     Settings = HyperRnnSettings
+    settings: HyperRnnSettings
 
     def hidden_layer(self, inputs: int, units: int) -> Layer:
         return HyperCell(inputs, units, self.settings.hyper_hidden)

@@ -40,6 +40,7 @@ class Dct(Compressed):
     """Compressed Network Search: the genes are the lowest frequencies of each weight matrix."""
 
     Settings = DctSettings
+    settings: DctSettings
 
     @cached_property
     def _places(self) -> list[np.ndarray]:
@@ -74,6 +75,7 @@ class Hypernetwork(Compressed):
     """A small network writes each layer's weights from that layer's embeddings."""
 
     Settings = HypernetworkSettings
+    settings: HypernetworkSettings
 
     @cached_property
     def _grids(self) -> list[Any]:

@@ -52,6 +52,7 @@ class Dppn(Cppn):
     """A CPPN whose structure evolves, while gradient descent learns its weights from examples."""
 
     Settings = DppnSettings
+    settings: DppnSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)

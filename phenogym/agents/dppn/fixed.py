@@ -33,6 +33,7 @@ class FixedCppn(StrategyAgent):
     """A CPPN of fixed layers with random functions, whose weights an evolution strategy finds."""
 
     Settings = FixedCppnSettings
+    settings: FixedCppnSettings
     remembers = False
 
     def __init__(self, settings: Any, interface: Interface) -> None:

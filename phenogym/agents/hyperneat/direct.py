@@ -24,6 +24,7 @@ class FtNeat(SubstrateAgent):
     """Fixed-topology NEAT: HyperNEAT's substrate, with a gene for each weight."""
 
     Settings = FtNeatSettings
+    settings: FtNeatSettings
 
     def variation(self, genomes: Any = None) -> VectorVariation:
         return VectorVariation(self.settings, self.wiring.size)
@@ -43,6 +44,7 @@ class Hybrid(HyperNeat):
     """HybrID: HyperNEAT, then FT-NEAT on the weights that it found."""
 
     Settings = HybridSettings
+    settings: HybridSettings
 
     def search(self, seed: int) -> BaseSearch:
         own = self.settings

@@ -22,6 +22,7 @@ class EsHyperNeat(CppnAgent):
     """ES-HyperNEAT: the CPPN also decides where hidden neurons lie, and how many."""
 
     Settings = EsHyperNeatSettings
+    settings: EsHyperNeatSettings
 
     def adapted(self, geometry: Geometry) -> Geometry:
         """It has one CPPN output, so only their places can tell input sheets apart."""

@@ -85,6 +85,7 @@ class HyperNeatLeo(HyperNeat):
     """HyperNEAT with a link expression output, seeded to favour short links."""
 
     Settings = LeoSettings
+    settings: LeoSettings
 
     def output_names(self) -> list[str]:
         """e01 says which of the links of w01 exist."""

@@ -122,6 +122,7 @@ class Linear(Mlp):
     """One matrix and a bias, clipped to the range of the actions, and searched from zero."""
 
     Settings = LinearSettings
+    settings: LinearSettings
 
     def output_kind(self) -> Kind:
         if self.actions.only_ranks and not self.settings.signed_choice:
@@ -155,6 +156,7 @@ class ImageAgent(Mlp):
     """Takes images as they are, without the cost of converting them. Any other values join its hidden layer."""
 
     Settings = ImageSettings
+    settings: ImageSettings
 
     def policies(self, genomes: Any) -> NetworkPolicies:
         repeat = self.settings.repeat if isinstance(self.settings, ImageSettings) else 1

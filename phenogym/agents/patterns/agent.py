@@ -74,6 +74,7 @@ class Cppn(PatternAgent):
     """CPPN-NEAT: a network that maps each point's coordinates to what is there."""
 
     Settings = CppnSettings
+    settings: CppnSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
@@ -120,6 +121,7 @@ class Direct(PatternAgent):
     """The direct encoding of a body or a picture: genes of its own for each point."""
 
     Settings = DirectSettings
+    settings: DirectSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)

@@ -37,6 +37,7 @@ class Picbreeder(Cppn):
     """A CPPN that paints as Picbreeder's do, in hue, saturation and brightness."""
 
     Settings = PicbreederSettings
+    settings: PicbreederSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)

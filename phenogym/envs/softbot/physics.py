@@ -18,16 +18,24 @@ Ratio = Annotated[float, Field(ge=0, le=10)]
 
 
 class Materials(Settings):
+    """What the four kinds of voxel are made of."""
+
     soft_modulus: Modulus = 1e7
+    """Young's modulus of soft tissue, in pascals."""
     stiff_modulus: Modulus = 5e7
+    """Young's modulus of stiff tissue."""
     muscle_modulus: Modulus = 1e7
+    """Young's modulus of both muscles."""
     density: Annotated[float, Field(ge=1e-3, le=1e9)] = 1e6
+    """Of all four, in kg/m³."""
     poisson_ratio: Annotated[float, Field(ge=0, le=0.5)] = 0.35
     """It acts on torsion alone."""
     amplitude: Annotated[float, Field(ge=0, le=0.5)] = 0.14
     """The share by which a muscle's side grows and shrinks."""
     static_friction: Ratio = 1.0
+    """The coefficient of friction with the floor, at rest."""
     kinetic_friction: Ratio = 0.5
+    """The coefficient while sliding."""
 
     @property
     def moduli(self) -> np.ndarray:
@@ -36,15 +44,22 @@ class Materials(Settings):
 
 
 class World(Settings):
+    """What a body lives in, and how finely it is simulated."""
+
     voxel_size: Annotated[float, Field(ge=1e-6, le=10)] = 1e-3
+    """A voxel's side, in metres."""
     gravity: Annotated[float, Field(ge=0, le=1e4)] = 27.468
+    """In m/s²."""
     frequency: Annotated[float, Field(ge=1e-3, le=1e6)] = 40.0
     """Cycles of the muscles in a second."""
     floor_stiffness: Annotated[float, Field(ge=0, le=4)] = 2.0
     """In units of a voxel's own; 0 for no floor. The engine of 2013 had 0.5."""
     link_damping: Ratio = 1.0
+    """The damping ratio of the beams between voxels; 1 is critical."""
     floor_damping: Ratio = 0.8
+    """The damping ratio of contact with the floor."""
     drag: Ratio = 0.001
+    """The damping ratio of each voxel's own motion."""
     step_fraction: Annotated[float, Field(ge=0.001, le=1)] = 0.9
     """Of the stable time step. From 1.25 on, gaits go wrong with no other sign."""
 

@@ -38,7 +38,13 @@ class Skin(NamedTuple):
 
 
 def write_stl(path: str | Path, body: ArrayLike, voxel_size: float = 1.0) -> None:
-    """The body's surface at rest. Slicers take `voxel_size` for millimetres."""
+    """Write the body's surface at rest, for a 3D printer.
+
+    Args:
+        path: It is replaced if it exists.
+        body: (x, y, z), as for `simulate`.
+        voxel_size: A voxel's side, which slicers take for millimetres.
+    """
     write_bytes(Path(path).expanduser(), stl_bytes(as_body(body), voxel_size))
 
 

@@ -66,6 +66,9 @@ def read_vxa(path: str | Path) -> Scene:
 
     A switch that a section leaves out is off, as in VoxCAD. All else that is left out takes our defaults.
 
+    Args:
+        path: Of a ``.vxa`` file.
+
     Raises:
         InputError: The file is damaged or over 4 MB, or needs physics that we lack.
     """
@@ -93,7 +96,13 @@ def _reading(path: str | Path) -> Iterator[ElementTree.Element]:
 
 
 def write_vxa(path: str | Path, body: ArrayLike, **arguments: Any) -> None:
-    """`arguments` are those of `simulate`. The format has no place for the floor's stiffness."""
+    """Write a body and its physics as a VoxCAD simulation file. The format has no place for the floor's stiffness.
+
+    Args:
+        path: It is replaced if it exists.
+        body: (x, y, z), as for `simulate`.
+        arguments: Those of `simulate`, but for `phases`.
+    """
     write_text(Path(path).expanduser(), vxa_text(as_body(body), Trial.parse(arguments, "argument")))
 
 

@@ -31,9 +31,9 @@ class PopulationSettings(SearchSettings):
     weight_mutation: Probability = 0.8
     """The chance that an offspring's weights mutate."""
     weight_share: Probability = 1.0
-    """The chance that each weight takes part."""
+    """The mutation rate: when an offspring's weights mutate, the chance that each one does."""
     weight_power: Positive = 1.0
-    """The standard deviation of a perturbation."""
+    """The standard deviation of the change to a mutating weight."""
     weight_redraw: Probability = 0.1
     """The chance that a mutating weight is drawn afresh rather than perturbed."""
     weight_spread: Positive = 1.0

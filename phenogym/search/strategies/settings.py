@@ -11,6 +11,8 @@ Search = Literal["cma", "sep-cma", "lm-ma", "openai-es", "ars"]
 
 
 class StrategySettings(SearchSettings):
+    """The settings of an agent whose genome is a vector, and whose search is an evolution strategy."""
+
     search: Search = "sep-cma"
     """A covariance that is full ("cma"), diagonal ("sep-cma"), low-rank ("lm-ma") or fixed ("openai-es", "ars")."""
     population: Annotated[int, Field(ge=4, le=100_000)] = 64
@@ -29,7 +31,7 @@ class StrategySettings(SearchSettings):
     starts: Annotated[int, Field(ge=1, le=1_000)] = 1
     """The strategy is started this many times, and goes on from the start that did best."""
     start_generations: Annotated[int, Field(ge=1)] = 20
-    """How long each of those lasts."""
+    """The generations that each of those starts lasts."""
     settle_after: Annotated[int, Field(ge=0)] = 0
     """After this many generations the mean takes only a quarter of each step, which averages out noise; 0 for never."""
     initial_scale: Annotated[float, Field(ge=0, le=1e3)] = 1.0

@@ -1,0 +1,43 @@
+"""HyperNEAT playing Atari, decoding included, against the bare emulator given the same actions."""
+
+import ale_py
+import gymnasium as gym
+import numpy as np
+
+import phenogym
+from benchmarks.measure import medians_in_turns, row
+from phenogym.envs.simulation import Generators
+from phenogym.evaluation.stepping import moments_of
+
+ATARI, STEPS = "phenogym/Atari-v0", 600
+
+
+def compare(game: str) -> None:
+    options, lane = {"game": game, "max_episode_steps": STEPS}, np.arange(1)
+    policy = phenogym.Population("hyperneat", ATARI, size=2, env_kwargs=options).ask()[0]
+    with gym.make(ATARI, **options) as env:
+        actions, simulation = [moment.action for moment in moments_of(policy, env, 0)][1:], env.unwrapped.simulation
+    bare = ale_py.ALEInterface()
+    bare.loadROM(ale_py.roms.get_rom_path(game))
+    presses, start = [bare.getMinimalActionSet()[action] for action in actions for _ in range(4)], bare.cloneState()
+
+    def ours() -> None:
+        """As a worker plays a genome."""
+        policies = policy.agent.policies(policy.genome)
+        simulation.reset(lane, Generators([0]))
+        policies.reset(lane, [0])
+        for _ in actions:
+            simulation.step(lane, simulation.as_actions(policies.act(lane, simulation.observations)))
+
+    def theirs() -> None:
+        bare.restoreState(start)
+        for press in presses:
+            bare.act(press)
+
+    own, peer = (len(actions) / seconds for seconds in medians_in_turns([ours, theirs], 5))
+    row(f"HyperNEAT on {game.title()}", f"{own:,.0f} steps/s", f"bare emulator: {peer:,.0f}", own / peer)
+
+
+def main() -> None:
+    for game in ("freeway", "asterix", "boxing"):
+        compare(game)

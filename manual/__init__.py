@@ -1,0 +1,1 @@
+"""Builds the manual into a site: `make docs`."""

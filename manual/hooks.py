@@ -1,0 +1,34 @@
+"""MkDocs' hooks. The site has the README as its first page, the reference, and the source files that pages link to."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from mkdocs.structure.files import File, Files
+
+from manual.reference import pages
+
+ROOT = Path(__file__).parent.parent
+SOURCE_LINK = re.compile(r"\]\(((?:\.\./)*)\.\./((?:phenogym|examples)/[^)#]+)\)")
+
+
+def on_files(files: Files, config: Any) -> Files:
+    texts = {"index.md": re.sub(r'(?<=[("])docs/', "", (ROOT / "README.md").read_text(encoding="utf-8"))}
+    texts |= {f"reference/{name}": text for name, text in pages().items()}
+    for file in files.documentation_pages():
+        texts |= {f"source/{path}.md": _listing(path) for _, path in SOURCE_LINK.findall(file.content_string)}
+    for name, text in texts.items():
+        files.append(File.generated(config, name, content=text))
+    return files
+
+
+def on_page_markdown(markdown: str, **_: Any) -> str:
+    return SOURCE_LINK.sub(r"](\1source/\2.md)", markdown)
+
+
+def _listing(name: str) -> str:
+    """A file, or all the files of a folder."""
+    path = ROOT / name
+    files = [path] if path.is_file() else sorted(file for file in path.iterdir() if file.is_file())
+    blocks = (f"## {file.name}\n\n````\n{file.read_text(encoding='utf-8')}````" for file in files)
+    return "\n\n".join([f"# {name}", *blocks])

@@ -1,0 +1,118 @@
+"""The reference pages, which are made from the code: every public name, setting, option and command."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import gymnasium as gym
+import typer
+from gymnasium.envs.registration import load_env_creator
+
+from phenogym.agents import AGENTS, agent_type
+from phenogym.cli import app
+from phenogym.cli.catalogue import described, summary_of
+from phenogym.comparing.plan import Plan
+from phenogym.envs import environment_ids, variants_of
+from phenogym.runs.settings import Stage, TrainingSettings
+from phenogym.settings import Settings
+from phenogym.studies.declaration import Arm, Budget, Claim, Probe, Study
+from phenogym.viz.publishing import as_markdown, markdown_table
+
+MODULES = ("", ".wrappers", ".plugins", ".testing", ".baselines", ".envs.softbot")
+
+
+def pages() -> dict[str, str]:
+    """Markdown, by the name of its file."""
+    parts = {"python": _python(), "settings": _settings(), "options": _options(), "commands": _commands()}
+    return {f"{name}.md": "\n\n".join(blocks) + "\n" for name, blocks in (parts | {"files": _files()}).items()}
+
+
+def public_names() -> Iterator[tuple[str, Any]]:
+    for module in (import_module(f"phenogym{suffix}") for suffix in MODULES):
+        yield from ((f"{module.__name__}.{name}", getattr(module, name)) for name in module.__all__ if name[0] != "_")
+
+
+def _python() -> Iterator[str]:
+    from phenogym.agents.evolved import EvolvedPolicy
+
+    yield "# Python reference"
+    for name, value in [*public_names(), ("A policy of ours", EvolvedPolicy)]:
+        yield f"## {name}"
+        if inspect.isclass(value) and issubclass(value, Settings):
+            yield from (_docstring(value), _fields(value))
+            continue
+        yield from (_signature(name.rpartition(".")[2], value) if value is not EvolvedPolicy else "", _docstring(value))
+        for member, part in _members(value) if inspect.isclass(value) else ():
+            yield f"### {member}"
+            yield from (_signature(member, part) if inspect.isroutine(part) else "", _docstring(part))
+
+
+def _members(kind: type) -> Iterator[tuple[str, Any]]:
+    """Those that have a docstring, and that we wrote."""
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("phenogym")]
+    for name in sorted({name for base in ours for name in vars(base) if not name.startswith("_")}):
+        part = getattr(kind, name, None)
+        if (inspect.isroutine(part) or isinstance(part, property | cached_property)) and part.__doc__:
+            yield name, part
+
+
+def _signature(name: str, value: Any) -> str:
+    if inspect.isclass(value) and (issubclass(value, Exception) or getattr(value, "_is_protocol", False)):
+        return ""
+    parameters = inspect.signature(value).parameters.values()
+    bare = [one.replace(annotation=one.empty) for one in parameters if one.name != "self"]
+    text = textwrap.fill(f"{name}{inspect.Signature(bare)}", 90, subsequent_indent="    ")
+    return f"```python\n{text}\n```"
+
+
+def _docstring(value: Any) -> str:
+    """With its sections, such as Args, as lists."""
+    text = inspect.cleandoc(value.__doc__ or "").replace("``", "`")
+    text = re.sub(r"(?m)^(Args|Returns|Raises):$", r"**\1**\n", text)
+    return re.sub(r"(?m)^ {4}(?=\S)", "", re.sub(r"(?m)^ {4}(\w+): ", r"- `\1`: ", text))
+
+
+def _fields(model: type[Settings]) -> str:
+    lines = []
+    for name, text in described(model).items():
+        field = model.model_fields[name]
+        default = "required" if field.is_required() else f"`{field.default!r}`"
+        shown = "see its page" if isinstance(field.default, Settings) else default
+        lines.append([f"`{name}`", shown, as_markdown(text).replace(r"\`", "`")])
+    return markdown_table(["Name", "Default", "Meaning"], lines)
+
+
+def _settings() -> Iterator[str]:
+    yield "# Settings"
+    yield "Give these with `--set`, in a file, or as `settings=`. A [preset](../training.md#settings) may change them."
+    yield from ("## Every run", _fields(TrainingSettings), "## A stage of a curriculum", _fields(Stage))
+    for name in AGENTS:
+        yield from (f"## {name}", summary_of(agent_type(name)), _fields(agent_type(name).Settings))
+
+
+def _options() -> Iterator[str]:
+    yield "# Options of the environments"
+    yield "Give these to `gymnasium.make`, with `--env-set`, or as `env_kwargs=`."
+    for env_id in (env_id for env_id in environment_ids() if variants_of(env_id)[0] == env_id):
+        kind: Any = load_env_creator(str(gym.spec(env_id).entry_point))
+        yield from (f"## {env_id}", summary_of(kind), _fields(kind.simulation_type.Options))
+        yield from (f"`{variant}` has `{gym.spec(variant).kwargs}`." for variant in variants_of(env_id)[1:])
+
+
+def _commands() -> Iterator[str]:
+    yield "# Commands"
+    group: Any = typer.main.get_command(app)
+    for name, command in group.commands.items():
+        lines = [[f"`{one.opts[0]}`", as_markdown(one.help or "").replace(r"\`", "`")] for one in command.params]
+        yield from (f"## phenogym {name}", command.help, markdown_table(["Argument", "Meaning"], lines))
+
+
+def _files() -> Iterator[str]:
+    yield "# Keys of plans and studies"
+    models = {"A comparison's plan": Plan, "A study": Study, "An arm": Arm, "A budget": Budget}
+    for title, model in (models | {"A probe": Probe, "A claim": Claim}).items():
+        yield from (f"## {title}", _fields(model))

@@ -1,0 +1,29 @@
+site_name: phenogym
+site_dir: build/site
+use_directory_urls: false
+strict: true
+theme: { name: readthedocs, highlightjs: false, navigation_depth: 2 }
+hooks: [manual/hooks.py]
+not_in_nav: source/
+validation: { omitted_files: warn, anchors: warn, unrecognized_links: warn }
+nav:
+  - index.md
+  - Start here: [first-steps.md, notebooks.md, breeding.md, from-neat-python.md, from-sb3.md, glossary.md]
+  - How to:
+      [training.md, evaluating.md, evolving.md, genomes.md, gradients.md, robustness.md, comparing.md, your-study.md,
+       gymnasium.md, your-env.md, your-agent.md, baselines.md, clusters.md]
+  - Agents: [agents.md, searches.md, zoo.md]
+  - Environments:
+      [environments/README.md, environments/maze.md, environments/boxes.md, environments/checkers.md,
+       environments/picture.md, environments/foraging.md, environments/conditioning.md, environments/quadruped.md,
+       environments/softbot-design.md, environments/softbot-walk.md, voxels.md, environments/racing.md,
+       environments/doom.md, environments/atari.md]
+  - Results:
+      [results/README.md, results/maze.md, results/novelty.md, results/boxes.md, results/checkers.md,
+       results/attention.md, results/foraging.md, results/conditioning.md, results/gaits.md, results/regularity.md,
+       results/damage.md, results/encodings.md, results/softbots.md, results/dppn.md, results/digits.md,
+       results/atari.md, results/baselines.md, results/classics.md, performance.md]
+  - Reference:
+      [reference/python.md, reference/settings.md, reference/options.md, reference/commands.md, reference/files.md,
+       files.md]
+  - The project: [architecture.md, contributing.md]
