@@ -7,7 +7,7 @@ import numpy as np
 import phenogym
 from benchmarks.measure import row
 
-RACING, SEEDS, SCORE, MOST_STEPS = "phenogym/CarRacing-v0", range(5), 600, 3_000_000
+RACING, SEEDS, SCORE, MOST_STEPS = "phenogym/CarRacing-v0", range(4), 600, 2_000_000
 # The preset, with one start and frequent validation.
 SETTINGS = {"starts": 1, "validate_every": 3, "validation_episodes": 10, "test_episodes": 1, "steps": MOST_STEPS}
 

@@ -56,8 +56,8 @@ def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
 
 
 def folder_name(label: str) -> str:
-    """A plain label as it is. Any other text, or what might be one of our files, is made plain and given a digest."""
-    is_file = re.search(r"\.(html|csv|json|md|png|svg|pdf|tex|partial)$|\.$", label, re.IGNORECASE)
+    """A plain label as it is. Any other text, or the name of one of our files, is made plain and given a digest."""
+    is_file = re.fullmatch(r"(comparison|curves|study)\.(html|csv|json)(\.partial)?", label, re.IGNORECASE)
     if re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", label, re.ASCII) and not is_file:
         return label
     words = "-".join(re.findall(r"[A-Za-z0-9_]+(?:\.\d+)?", label))[:60]

@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import numpy as np
 import pytest
@@ -7,12 +8,13 @@ import phenogym
 from phenogym import InputError
 from phenogym.evaluation.task import Task
 from phenogym.runs.config import RunConfig
-from phenogym.studies.declaration import Budget, Claim, load_study, study_names
-from phenogym.studies.runner import check_arms, run_study
+from phenogym.studies.declaration import Budget, Claim, Study, load_study, study_names
+from phenogym.studies.runner import check_arms, has_runs_of_format_1, run_study
 from phenogym.studies.statistics import estimate, judge, judge_kept, values_of
 from phenogym.studies.summary import write_summary
 from tests.digits.test_data import few_digits
 from tests.helpers import MAZE, cli, quick, small
+from tests.runs.test_files import FIXTURES
 
 BRIEF = {f"{kind}-convnet": {"epochs": 1} for kind in ("hypernetwork", "direct")} | {
     "dppn-autoencoder": {"generations": 1, "learning_steps": 2},
@@ -57,7 +59,7 @@ def rows_of(metric, **arms):
 @pytest.mark.parametrize("name", study_names())
 def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, tmp_path_factory, kept_engine, name):
     declared = load_study(name)
-    assert list(declared.budgets) == ["quick", "laptop", "paper"]
+    assert len(declared.method) > 100 and list(declared.budgets) == ["quick", "laptop", "paper"]
     for budget in declared.budgets.values():
         for arm in {(arm.env, arm.agent): arm for arm in declared.arms.values() if arm.trains}.values():
             task = Task.resolve(arm.env or declared.env, arm.env_kwargs)
@@ -173,6 +175,7 @@ def test_a_users_own_study_gets_verdicts(tmp_path):
         ("settings.population", "settings.populaton", "The arm small: .*population"),
         ("sensor_noise", "sensor_nose", "The arm small: .*sensor_noise"),
         ('"phenogym/', '"os:phenogym/', "cannot import"),
+        ("env_kwargs.sensor_noise = 0.1", 'info = "is_sucess"', "Did you mean 'is_success'"),
         ("seeds = 2", "seeds = 0", "seeds"),
     ],
 )
@@ -180,3 +183,20 @@ def test_a_mistake_in_such_a_study_is_refused_before_any_run(tmp_path, old, new,
     (tmp_path / "own.toml").write_text(OWN.replace(old, new))
     with pytest.raises(InputError, match=message):
         check_arms(load_study(str(tmp_path / "own.toml")), "only")
+
+
+@pytest.mark.parametrize("name", ["baselines", "encodings", "regularity"])
+def test_a_study_folder_of_the_first_release_keeps_its_robot(tmp_path, name):
+    assert not has_runs_of_format_1(tmp_path)
+    shutil.copytree(FIXTURES / "format-1/neat", tmp_path / "arm/seed-0")
+    old = load_study(name, has_runs_of_format_1(tmp_path))
+    assert "Quadruped-v0" in old.model_dump_json() and "Quadruped-v0" not in load_study(name).model_dump_json()
+
+
+def test_a_changed_probe_of_a_pretrained_policy_is_measured_again(tmp_path):
+    def probed(noise):
+        probes = {"noisy": {"env_kwargs": {"sensor_noise": noise}, "kept": True}}
+        table = {"arms": {"zoo": {"agent": "zoo:maze-neat"}}, "budgets": {"one": {"seeds": 1}}, "probes": probes}
+        return run_study(Study.parse(table | {"title": ""}), "one", tmp_path, 1)[0]["noisy"]
+
+    assert probed(0) == 1 > probed(1)

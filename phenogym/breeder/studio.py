@@ -65,8 +65,19 @@ class Studio:
         self._show_with_children(self.edited(member, weights), member, controls)
 
     def set_colour(self, colour: bool) -> None:
+        if (
+            (previous := self.shown.origin.previous)
+            and colour != self.colour
+            and self._differs_only_in_colour(previous)
+        ):
+            self.undo()  # so that its stars and names come back
+            return
         origin, members = self.shown.origin, broods.recoloured(self.shown.members, colour, self.next_seed())
         self._add(Brood(origin.model_copy(update={"previous": self.state.shown}), members))
+
+    def _differs_only_in_colour(self, number: int) -> bool:
+        pairs = zip(self.shown.members, self.store.brood(number).members, strict=False)
+        return all(one.links == other.links and one.agent.settings != other.agent.settings for one, other in pairs)
 
     def undo(self) -> None:
         if previous := self.shown.origin.previous:

@@ -31,7 +31,7 @@ def study(
     from phenogym.storage import folder_name
     from phenogym.studies.cells import FAILED
     from phenogym.studies.declaration import load_study
-    from phenogym.studies.runner import check_arms, run_study
+    from phenogym.studies.runner import check_arms, has_runs_of_format_1, run_study
     from phenogym.studies.summary import write_summary
 
     for module in modules or ():
@@ -40,8 +40,11 @@ def study(
     if data and not any(arm.experiment for arm in declared.arms.values()):
         raise InputError(f"The study {stem} reads no digits. Leave out --data.")
     declared = declared.model_copy(update={"data": str(data.absolute())} if data else {})
-    check_arms(declared, budget := budget or next(iter(declared.budgets)))
+    budget = budget or next(iter(declared.budgets))
     out = out or Path("runs", folder_name(f"study-{stem}-{budget}"))
+    if has_runs_of_format_1(out):
+        declared = load_study(name, as_in_format_1=True)
+    check_arms(declared, budget)
     with executing(scheduler, None, options.worker_count(workers)) as (executor, count), following_runs() as callback:
         rows = run_study(declared, budget, out, count, callback, executor)
     if failed := [row for row in rows if FAILED in row]:
@@ -50,7 +53,8 @@ def study(
             f"again. The first was {failed[0]['arm']} with seed {failed[0]['seed']}: {failed[0][FAILED]}"
         )
     page = write_summary(name, declared, budget, rows, out)
-    print(*(line for line in page.read_text(encoding="utf-8").splitlines() if line.startswith("|")), sep="\n")
+    blocks = page.read_text(encoding="utf-8").split("\n\n")
+    print(*(block.replace("**", "") for block in blocks if block.startswith("|")), sep="\n\n")
     print(f"Results: {page}")
 
 

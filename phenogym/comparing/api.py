@@ -1,5 +1,6 @@
 """`compare` and `compare_runs`."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ from phenogym.studies.runner import run_study
 from phenogym.viz.page import Document
 
 FILES = ("comparison.html", "comparison.csv", "comparison.json", "curves.csv", PAPER)
+OVERSHOOT = 1.5
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,11 @@ def compare(
                 entries.append(
                     Entry(*own.labels, folder, (own.ground.name, own.contender.name), own.options | own.settings)
                 )
+        if plan.steps and (most := max((row.get("steps", 0) for row in rows), default=0)) > OVERSHOOT * plan.steps:
+            logging.getLogger("phenogym").warning(
+                "A run took %s steps on a budget of %s, since a generation is always finished. So the runs' costs are "
+                "not equal. Give more steps, or smaller populations.", f"{most:,}", f"{plan.steps:,}",
+            )  # fmt: skip
         arms = {name: tagged(arm.model_dump(mode="json", exclude_defaults=True)) for name, arm in study.arms.items()}
         text = tomli_w.dumps({"seeds": plan.seeds, **study.budgets[BUDGET].settings, **arms})
         tasks = {pairing.labels[0]: pairing.task for pairing in plan.pairings.values()}

@@ -25,6 +25,10 @@ from phenogym.viz.publishing import as_markdown, latex_table, markdown_table, sa
 VARIANT_EPISODES, REPLAY_FRAMES, REPLAY_HEIGHT = 20, 60, 240
 MOST_PAIRED, MOST_REPLAYS = 30, 12  # agents on an environment; and replays in a sweep
 PAPER = "_paper"  # no label makes a folder of this name
+BRACKETS = (
+    "For one environment's mean and interquartile mean (IQM), brackets hold Student's 95% interval over runs. The "
+    "others are from a bootstrap, and are only a rough guide with few seeds."
+)
 Evaluate = Callable[..., EvaluationResult]
 Runs = Mapping[str, Sequence[Record]]  # by agent
 
@@ -67,15 +71,9 @@ def write_summary(
     sections += [_section(env, runs, envs[env], notes, tasks.get(env), replays) for env, runs in groups.items()]
     if len(groups) > 1:
         lines = [[agent, _text(value)] for agent, value in overall["iqm"].items()]
-        scaled = Table(
-            "Scores scaled so that each environment's worst run is 0 and its best 1", ["agent", "IQM"], lines
-        )
+        scaled = Table("Scaled scores: each environment's worst run is 0 and its best 1", ["agent", "IQM"], lines)
         sections.insert(0, Section("Over all environments", [scaled, *_improvement_table(overall["improvement"])], []))
-    notes.insert(
-        0,
-        "A run's score is its champion's mean test return. For one environment's mean and IQM, brackets hold Student's "
-        "95% interval over runs. The others are from a bootstrap, and are only a rough guide with few seeds.",
-    )
+    notes.insert(0, f"A run's score is its champion's mean test return. {BRACKETS}")
     facts = {"Runs": str(len(records)), "Left out": str(len(failures))}
     document = Document("Comparison", facts, notes, sections, plan)
     write_text(out / "comparison.html", document.page())
@@ -92,7 +90,7 @@ def _write_for_paper(sections: Sequence[Section], folder: Path) -> None:
         for caption, headings, lines in section.tables:
             cells = [list(map(as_markdown, line)) for line in (headings, *lines)]
             write_text(own / f"{_stem(caption)}.md", markdown_table(cells[0], cells[1:]) + "\n")
-            write_text(own / f"{_stem(caption)}.tex", latex_table(headings, lines))
+            write_text(own / f"{_stem(caption)}.tex", latex_table(headings, lines, f"{caption}. {BRACKETS}"))
 
 
 def _stem(caption: str) -> str:
@@ -183,7 +181,9 @@ def _improvement_table(chances: Mapping[str, Mapping[str, Estimate]]) -> list[Ta
 
 def _text(value: float | Estimate) -> str:
     if isinstance(value, Estimate):
-        return _text(value.value) + ("" if np.isnan(value.low) else f" [{_text(value.low)}, {_text(value.high)}]")
+        largest = max(abs(number) for number in (*value, 0.01) if np.isfinite(number))
+        middle, low, high = (f"{number:z,.{max(2 - int(np.log10(largest) // 1), 0)}f}" for number in value)
+        return middle if np.isnan(value.low) else f"{middle} [{low}, {high}]"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 

@@ -22,7 +22,8 @@ def sweep_sections(records: Sequence[Record], keys: Sequence[str]) -> list[Secti
             for record in records:
                 point = dict(record.entry.point)
                 if record.entry.base[0] == env and key in point:
-                    values[shown := sweeps.shown(point[key])] = point.pop(key)
+                    shown = sweeps.shown(point[key])
+                    values[shown] = point.pop(key)
                     lines.setdefault(sweeps.labelled(record.entry.base[1], point), {}).setdefault(shown, []).append(
                         record.score
                     )

@@ -9,7 +9,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
 from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
@@ -116,7 +116,10 @@ def run_on_executor(
 
 def _run(executor: Executor, waiting: dict[int, bytes]) -> Iterator[tuple[int, Any]]:
     """Jobs are removed from `waiting` as they finish."""
-    futures = {executor.submit(_unpack_and_call, payload, versions()): index for index, payload in waiting.items()}
+    in_turn = not isinstance(executor, ThreadPoolExecutor)  # whoever gives one of those wants the threads
+    futures = {
+        executor.submit(_unpack_and_call, payload, versions(), in_turn): index for index, payload in waiting.items()
+    }
     try:
         for future in as_completed(futures):
             result = future.result()
@@ -150,7 +153,7 @@ def _pack(function: Callable[[Any], Any], jobs: Sequence[Any]) -> dict[int, byte
         ) from error
 
 
-def _unpack_and_call(payload: bytes, callers: dict[str, str]) -> Any:
+def _unpack_and_call(payload: bytes, callers: dict[str, str], in_turn: bool) -> Any:
     check_versions("A worker", callers, versions())
     try:
         function, job = pickle.loads(payload)
@@ -160,5 +163,5 @@ def _unpack_and_call(payload: bytes, callers: dict[str, str]) -> Any:
             "or stay in this process with workers=1 and no timeout."
         ) from error
     # Users' code may seed a global generator, so where a worker has several threads, such jobs take turns.
-    with nullcontext() if getattr(job, "may_share_process", False) else _turns:
+    with _turns if in_turn and not getattr(job, "may_share_process", False) else nullcontext():
         return function(job)

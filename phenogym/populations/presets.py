@@ -14,6 +14,8 @@ FOLDER = ASSETS / "presets"
 GENERAL = "general"
 LIKE = "like"
 """The key with which an agent's table takes over that of another agent in the same file."""
+OTHERWISE = "otherwise"
+"""A table within an agent's, that replaces it once the user changes any of the settings in its ``if_changed``."""
 
 
 class Preset(NamedTuple):
@@ -28,8 +30,12 @@ class Preset(NamedTuple):
 
     def own_under(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
         """Step sizes and populations that suit one strategy do not suit another."""
+        own = dict(self.own)
+        fallback = dict(own.pop(OTHERWISE, {}))
+        if any(chosen[key] != own.get(key) for key in fallback.pop("if_changed", ()) if key in chosen):
+            return fallback
         other_search = chosen.get("search", self.own.get("search")) != self.own.get("search")
-        return {} if self.yields and "search" in self.own and other_search else self.own
+        return {} if self.yields and "search" in self.own and other_search else own
 
 
 def preset_for(task: Task | None, agent: str) -> Preset:

@@ -63,7 +63,8 @@ class Cell:
 
     @property
     def env(self) -> str | Task:
-        return self.task or self.study.arms[self.arm].env or self.study.env
+        arms = self.study.arms
+        return self.task or arms[self.arm].env or arms[arms[self.arm].after or self.arm].env or self.study.env
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
@@ -115,7 +116,7 @@ def _trained(cell: Cell) -> list[Row]:
         mean = measure(
             probe, run.champion, env, env_kwargs, study.budgets[cell.budget].episodes or probe.episodes
         ).mean()
-        row[name] = float(_share(mean, run.test.fitness) if probe.kept else mean)
+        row |= _shares({name: mean}, run.test.fitness) if probe.kept else {name: float(mean)}
     progress = np.cumsum(list(map(seconds_of, folder.read_timings()))).tolist()
     if "seconds" not in settings or len(progress) != len(run.history):
         progress = [record["steps" if "steps" in settings else "generation"] for record in run.history]
@@ -128,7 +129,7 @@ def _recovered(cell: Cell, run: Run) -> Row:
     damaged, episodes = Task.resolve(cell.env, cell.env_kwargs), budget.episodes or len(run.test.returns)
     curve = recovery_curve(run, arm.recovery, damaged, arm.settings, cell.seed, budget.trials, episodes)
     last, early = curve[budget.trials], curve[min(FEW_TRIALS, budget.trials)]
-    shares = {name: float(_share(value, run.test.fitness)) for name, value in ((KEPT_EARLY, early), (KEPT, last))}
+    shares = _shares({KEPT_EARLY: early, KEPT: last}, run.test.fitness)
     return cell.row(**{"return": last, **shares, "curve": (list(curve), list(curve.values()))})
 
 
@@ -158,13 +159,16 @@ def _played(cell: Cell) -> list[Row]:
     arm, budget, probes = cell.study.arms[cell.arm], cell.study.budgets[cell.budget], probes_of(cell.study, cell.arm)
     episodes = budget.episodes or budget.seeds
     policy, saved = load_policy(arm.agent), cell.out / cell.arm / f"{episodes}-episodes-{_digest(arm.agent)}.json"
-    columns = json.loads(saved.read_bytes()) if saved.exists() else {}
+    known, columns = json.loads(saved.read_bytes()) if saved.exists() else {}, {}
     for name, probe in ({"return": Probe()} | probes).items():
-        if name not in columns:
-            columns[name] = measure(probe, policy, policy.env_id, policy.env_kwargs | arm.env_kwargs, episodes).tolist()
-            write_text(saved, json.dumps(columns))
-    plain = np.mean(columns["return"])
-    columns |= {name: _share(np.array(columns[name]), plain).tolist() for name, probe in probes.items() if probe.kept}
+        key = json.dumps([probe.env, arm.env_kwargs | probe.env_kwargs, probe.info], default=str)
+        if key not in known:
+            known[key] = measure(probe, policy, policy.env_id, policy.env_kwargs | arm.env_kwargs, episodes).tolist()
+            write_text(saved, json.dumps(known))
+        if not probe.kept:
+            columns[name] = known[key]
+        else:
+            columns |= _shares({name: np.array(known[key])}, np.mean(columns["return"]))
     return [
         {"arm": cell.arm, "seed": seed} | {name: columns[name][seed] for name in columns} for seed in range(episodes)
     ]
@@ -175,6 +179,6 @@ def _digest(name: str) -> str:
     return hashlib.sha256(b"".join(genome_bytes(load_policy(name).genome))).hexdigest()[:8]
 
 
-def _share(returns: Any, plain: float) -> Any:
-    """A policy that scores nothing has nothing to keep."""
-    return returns / plain if plain > 0 else np.zeros_like(returns)
+def _shares(returns: dict[str, Any], plain: float) -> dict[str, Any]:
+    """A policy that scores nothing has nothing to keep, and a share of a negative return has no meaning."""
+    return {name: np.divide(own, plain or np.inf).tolist() for name, own in returns.items() if plain >= 0}

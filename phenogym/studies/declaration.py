@@ -133,14 +133,14 @@ class Claim(Settings):
     at_least: float | None = None
     """In place of `beats`: the level that its median should reach."""
     needs_effect: str | None = None
-    """A probe with `kept`, that measures the claim's treatment. If that costs under 5%, the claim is not tested."""
+    """The name of a probe that has `kept`. The claim is tested only if that probe lowers the score by 5% or more."""
 
 
 class Study(Settings):
     title: str
     """The heading of its page."""
-    heading: str = "published claim"
-    """What its claims are."""
+    heading: str = "claim"
+    """The title of the column of claims."""
     env: str = ""
     """Where agents are trained. A pretrained policy brings its own."""
     seeded_options: tuple[str, ...] = ()
@@ -181,11 +181,13 @@ def study_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
 
-def load_study(name: str) -> Study:
+def load_study(name: str, as_in_format_1: bool = False) -> Study:
     """One of ours by its name, or a user's by the path of its TOML file."""
     if name not in study_names() and not (Path(name).suffix or Path(name).is_file()):
         raise unknown("study", name, study_names())
     path = FOLDER / f"{name}.toml" if name in study_names() else Path(name).expanduser()
+    if as_in_format_1 and name in study_names() and (FOLDER / "format-1" / path.name).exists():
+        path = FOLDER / "format-1" / path.name
     table = read_toml(path)
     try:
         study = Study.parse(table, "key")
@@ -199,7 +201,11 @@ def _check_names(study: Study) -> None:
     """Every name that one part of a study has for another."""
     trained = [name for name, arm in study.arms.items() if arm.trains]
     for name, arm in study.arms.items():
-        if folder_name(name) != name or [other.lower() for other in study.arms].count(name.lower()) > 1:
+        if (
+            folder_name(name) != name
+            or Path(name).suffix[1:].isalpha()
+            or [other.lower() for other in study.arms].count(name.lower()) > 1
+        ):
             raise InputError(
                 f"The arm {name!r:.70} also names a folder. Give each its own, of letters, digits and dashes."
             )

@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from importlib.util import find_spec
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from gymnasium import Space
 from gymnasium.spaces import Discrete
 
-from phenogym.errors import InputError
+from phenogym.errors import InputError, unknown
 from phenogym.evaluation.api import evaluate, evaluate_population
 from phenogym.evaluation.seeds import FIRST_VALIDATION_SEED
 from phenogym.evaluation.stepping import moments_of
@@ -57,10 +58,17 @@ def measure(probe: Probe, policy: Policy, env: str | Task, env_kwargs: Mapping[s
         return np.array(result.successes, float) if probe.info else np.nan_to_num(result.returns, nan=-np.inf)
     task = Task.resolve(env, env_kwargs)
     return np.array(
-        [_last_info(policy, task, seed)[probe.info] for seed in range(1 if task.deterministic else episodes)], float
+        [_last_number(policy, task, seed, probe.info) for seed in range(1 if task.deterministic else episodes)], float
     )
 
 
-def _last_info(policy: Policy, task: Task, seed: int) -> dict[str, Any]:
+def _last_number(policy: Policy, task: Task, seed: int, key: str) -> float:
     with closing(task.make()) as env:
-        return deque(moments_of(policy, env, seed), maxlen=1)[0].info
+        info = deque(moments_of(policy, env, seed), maxlen=1)[0].info
+    check_info(key, info)
+    return float(info[key])
+
+
+def check_info(key: str, info: Mapping[str, Any]) -> None:
+    if key not in (numbers := [name for name, value in info.items() if isinstance(value, Real | np.bool_)]):
+        raise unknown("number in the last info,", key, numbers)

@@ -3,25 +3,26 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from phenogym.agents import REGISTERED
+from phenogym.agents import REGISTERED, agent_names
 from phenogym.digits.data import load_digits
 from phenogym.envs import NAMESPACE
 from phenogym.errors import EvaluationError, InputError, unknown
 from phenogym.evaluation.pool import run_on_executor, run_on_pool
 from phenogym.evaluation.task import Task
 from phenogym.evaluation.workers import MAX_WORKERS, check_count
+from phenogym.populations.adaptation import trial_and_error
 from phenogym.populations.sources import load_policy, read_start
 from phenogym.runs.config import RunConfig
-from phenogym.settings import UNITS
+from phenogym.settings import UNITS, read_toml
 from phenogym.storage import PARTIAL_SUFFIX, check_vacant, write_text
 from phenogym.studies.cells import FAILED, MARKER, Cell, Row, run_cell
-from phenogym.studies.declaration import Study
-from phenogym.studies.measures import probes_of
+from phenogym.studies.declaration import CONSTANT, RANDOM, Study
+from phenogym.studies.measures import check_info, probes_of
 
 
 def run_study(
@@ -106,8 +107,10 @@ def _claim_folder(study: Study, cells: list[Cell], out: Path) -> None:
             task = Task.resolve(cell.env, cell.env_kwargs)
             folder, start = cell.folder, read_start(cell.settings.get("start_from"))
             planned = RunConfig.for_task(task, study.arms[cell.arm].agent, cell.settings, start)
-            for name, (then, now) in planned.changes(folder.read_config()).items():
-                if not (name in UNITS and then and now and now > then):
+            stored = folder.read_config()
+            handed = {"code handed to it": (stored.provenance.handed, task.handed)}
+            for name, (then, now) in (planned.changes(stored) | handed).items():
+                if then != now and not (name in UNITS and then and now and now > then):
                     raise InputError(
                         f"The run in {folder.path} has {name} = {then!r:.60}, not {now!r:.60}. "
                         "Move it away, or choose another folder with --out."
@@ -130,9 +133,30 @@ def check_arms(study: Study, budget: str) -> None:
                 (policy.env_id, policy.env_kwargs | arm.env_kwargs) if policy else (cell.env, cell.env_kwargs)
             )
             task = Task.resolve(env, options)
+            if arm.after and arm.recovery in ("evolve again", "start_from"):
+                RunConfig.for_task(task, study.arms[arm.after].agent, arm.settings)
+            elif arm.after:
+                trial_and_error([(None, 1, 0)], lambda _: 1, **_searching(arm.settings))
             if arm.trains:
-                RunConfig.for_task(task, arm.agent, cell.settings, read_start(cell.settings.get("start_from")))
+                if arm.agent not in agent_names():
+                    raise unknown("agent", arm.agent, [*agent_names(), RANDOM, CONSTANT])
+                for settings in (replace(cell, budget=other).settings for other in study.budgets):
+                    RunConfig.for_task(task, arm.agent, settings, read_start(settings.get("start_from")))
             for probe in probes_of(study, name).values() if not arm.after else ():
-                Task.resolve(probe.env or env, options | probe.env_kwargs)
+                probed = Task.resolve(probe.env or env, options | probe.env_kwargs)
+                if probe.info and probed.native:  # other environments may add keys at an episode's end
+                    with closing(probed.make()) as made:
+                        check_info(probe.info, made.reset(seed=0)[1])
         except InputError as error:
             raise InputError(f"The arm {name}: {error}") from None
+
+
+def _searching(settings: dict[str, Any]) -> dict[str, Any]:
+    known = ("good_enough", "length", "noise", "exploration")
+    if wrong := next((name for name in settings if name not in known), None):
+        raise unknown("setting of trial and error:", wrong, known)
+    return settings
+
+
+def has_runs_of_format_1(out: Path) -> bool:
+    return any(read_toml(config).get("format_version") == 1 for config in out.glob("*/seed-*/config.toml"))

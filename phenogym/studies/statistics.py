@@ -61,7 +61,7 @@ def judge(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:
         )
         return Finding(claim, _verdict(holds, fails), level, None)
     lead, p_value, ahead = _compare(ours, values_of(rows, claim.beats, claim.metric), claim.metric)
-    if claim.needs_effect and (kept := kept_under(claim.needs_effect, rows)) > 1 - LEAST_EFFECT:
+    if claim.needs_effect and not (kept := kept_under(claim.needs_effect, rows)) <= 1 - LEAST_EFFECT:
         return Finding(claim, f"{NOT_TESTED}: a healthy champion keeps {kept:.0%}", lead, p_value)
     if claim.within:
         can_tell = len(ours) >= LEAST_SEEDS
@@ -73,7 +73,8 @@ def judge(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:
 
 
 def kept_under(probe: str, rows: Sequence[dict[str, Any]]) -> float:
-    return float(np.median([row[probe] for row in rows if probe in row]))
+    """NaN if no run has that share."""
+    return float(np.median([row[probe] for row in rows if probe in row] or np.nan))
 
 
 def judge_kept(claim: Claim, rows: Sequence[dict[str, Any]]) -> Finding:

@@ -27,11 +27,16 @@ def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out
     stem = Path(name).stem
     columns = [key for key in dict.fromkeys(key for row in rows for key in row) if key not in _NOT_COLUMNS]
     write_csv(out / f"{stem}.csv", columns, ([row.get(key, "") for key in columns] for row in rows))
-    points = ((row["arm"], row["seed"], *point) for row in rows for point in zip(*row.get("curve", ()), strict=True))
-    write_csv(out / f"{stem}-curves.csv", ["arm", "seed", "progress", "return"], points)
-    write_text(
-        out / f"{stem}.tex", "\n".join(latex_table(*_group_table(study, group, rows)) for group in study.groups())
+    units = {arm: _axis(study, budget, arms) for arms in study.groups().values() for arm in arms}
+    points = (
+        (row["arm"], row["seed"], units[row["arm"]], *point)
+        for row in rows
+        for point in zip(*row.get("curve", ()), strict=True)
     )
+    write_csv(out / f"{stem}-curves.csv", ["arm", "seed", "unit", "progress", "return"], points)
+    tables = [_group_table(study, group, rows) for group in study.groups()]
+    tables += [([study.heading, "measured", "verdict"], _verdicts(study, rows))] * bool(study.claims)
+    write_text(out / f"{stem}.tex", "\n".join(latex_table(*table, _plan(study, budget)) for table in tables))
 
     figures = {stem: _figure(study, budget, rows)}
     if pictures := {row["arm"]: row["picture"] for row in rows if "picture" in row and row["seed"] == 0}:
@@ -46,7 +51,7 @@ def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out
 
 
 def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
-    if study.metrics == (GENES, "return"):
+    if study.metrics == (GENES, "return") and all(arm.trains for arm in study.arms.values()):
         agents: dict[str, list[np.ndarray]] = {}
         for name, arm in study.arms.items():
             agents.setdefault(arm.agent, []).append(np.array([values_of(rows, name, m) for m in (GENES, "return")]))
@@ -66,12 +71,17 @@ def _metrics(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> list[str
     return [metric for metric in study.metrics if metric in measured]
 
 
+def _axis(study: Study, budget: str, arms: Sequence[str]) -> str:
+    own = [study.arms[arm] for arm in arms]
+    if not any(arm.trains for arm in own) and any(arm.recovery != "unchanged" for arm in own):
+        return TRIALS
+    settings = study.budgets[budget].settings_of(own[0])
+    return "CPU seconds" if "seconds" in settings else "steps" if "steps" in settings else "generation"
+
+
 def _plots(study: Study, budget: str, arms: Sequence[str], rows: Sequence[Row]) -> tuple[str, Curves, Panels]:
-    settings = study.budgets[budget].settings_of(study.arms[arms[0]])
-    axis = "CPU seconds" if "seconds" in settings else "steps" if "steps" in settings else "generation"
-    drawn = [arm for arm in arms if study.arms[arm].trains]
-    if not drawn and any(study.arms[arm].recovery != "unchanged" for arm in arms):
-        axis, drawn = TRIALS, list(arms)
+    axis = _axis(study, budget, arms)
+    drawn = [arm for arm in arms if study.arms[arm].trains or (axis == TRIALS and study.arms[arm].after)]
     curves = {arm: [row["curve"] for row in rows if row["arm"] == arm] for arm in drawn}
     return (
         axis,
@@ -115,7 +125,11 @@ def _plan(study: Study, budget: str) -> str:
         known |= {"trials": plan.trials}
         return re.sub(r"\{(\w+)\}", lambda name: _grouped(known.get(name[1], name[0])), study.plan.strip())
     settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
-    spread = "95% intervals" if plan.seeds >= LEAST_SEEDS else "the range of the runs"
+    spread = (
+        "95% intervals"
+        if plan.seeds >= LEAST_SEEDS
+        else "95% intervals for shares, and the range of the runs for medians"
+    )
     return (
         f"Seeds 0 to {plan.seeds - 1} of each arm{f' on `{study.env}`' if study.env else ''}"
         f"{f', with {settings}' if settings else ''}.\nFigures are shares or medians, with {spread}."
@@ -126,12 +140,21 @@ def _grouped(value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def page_of(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
-    stem, claims = quote(Path(name).stem), []
+def _verdicts(study: Study, rows: Sequence[Row]) -> list[list[str]]:
+    lines = []
     for claim in study.claims:
         is_share = _is_share(study, claim.metric)
-        finding = (judge_kept if study.arms[claim.arm].pretrained and is_share else judge)(claim, rows)
-        claims.append([*map(as_markdown, (claim.text, _evidence(finding, rows, is_share))), f"**{finding.verdict}**"])
+        is_kept = claim.metric in study.probes and study.probes[claim.metric].kept
+        are_episodes = study.arms[claim.arm].pretrained and len(values_of(rows, claim.arm, claim.metric))
+        finding = (judge_kept if is_kept and are_episodes else judge)(claim, rows)
+        evidence = "n/a" if np.isnan(finding.estimate.value) else _evidence(finding, rows, is_share)
+        lines.append([claim.text, evidence, finding.verdict])
+    return lines
+
+
+def page_of(name: str, study: Study, budget: str, rows: Sequence[Row]) -> str:
+    stem = quote(Path(name).stem)
+    claims = [[*map(as_markdown, line[:2]), f"**{as_markdown(line[2])}**"] for line in _verdicts(study, rows)]
     data = [f"{as_markdown(text)}." for text in dict.fromkeys(row["data"] for row in rows if "data" in row)]
     parts = [
         f"# {as_markdown(study.title)}",

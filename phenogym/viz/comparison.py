@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -19,7 +20,7 @@ Curves = Mapping[
     str, Sequence[tuple[ArrayLike, ArrayLike]]
 ]  # by arm, then run: its progress, and its champion's return
 POINTS = 400
-MOST_IN_A_LEGEND = 24
+MOST_IN_A_LEGEND, MARKERS = 24, "os^Dv"
 TRIALS = "trials on the damaged robot"  # a logarithmic axis
 Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
 
@@ -63,6 +64,8 @@ def _curves(axes: Axes, curves: Curves, axis: str) -> None:
         axes.plot(grid, median, color=colour, label=_wrapped(arm), marker="o", markersize=3, markevery=[-1])
     if axis == TRIALS:
         axes.set_xscale("log")
+    elif axis == "generation":
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     label(axes, axis, "champion's return:\nmedian and quartiles")
 
 
@@ -75,11 +78,11 @@ def progress_by_group(curves: Curves, axis: str) -> Figure:
 def returns_by_group(groups: Mapping[str, np.ndarray], dot: str = "return of each episode") -> Figure:
     """A row for each group, so that long names stay level."""
     names = list(map(_wrapped, groups, cycle([24])))
-    figure, axes = column_plot(f"{dot}, and median", "")
+    figure, axes = column_plot(f"{dot}, and mean", "")
     figure.set_figheight(min(0.7 + len(names) * (0.15 + 0.13 * max(name.count("\n") + 1 for name in names)), 60))
     for place, (colour, values) in enumerate(zip(colours(len(groups)), groups.values(), strict=True)):
         axes.scatter(values, place + np.linspace(-0.2, 0.2, len(values)), s=10, color=colour)
-        axes.vlines(np.median(values), place - 0.35, place + 0.35, color="0.2")
+        axes.vlines(np.mean(values), place - 0.35, place + 0.35, color="0.2")
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     return figure
@@ -93,12 +96,16 @@ def scores_by_value(key: str, values: Mapping[str, Any], lines: Mapping[str, Map
     if are_numbers and 0 < 10 * min(places.values()) <= max(places.values()):
         axes.set_xscale("log")
         axes.minorticks_off()
-    for colour, (name, line) in zip(colours(len(lines)), lines.items(), strict=True):
-        texts = sorted(line, key=places.__getitem__)
-        for text in texts:
-            axes.scatter([places[text]] * len(line[text]), line[text], s=8, color=colour, alpha=0.4, linewidth=0)
+    for number, (colour, (name, line)) in enumerate(zip(colours(len(lines)), lines.items(), strict=True)):
+        texts, style = sorted(line, key=places.__getitem__), {"color": colour, "marker": MARKERS[number % len(MARKERS)]}
+        aside = (number - (len(lines) - 1) / 2) * min(4, 20 / len(lines))  # points, so that equal scores both show
+        style["transform"] = offset_copy(axes.transData, figure, aside, units="points")
+        points = np.array([(places[text], score) for text in texts for score in line[text]])
+        axes.plot(*points.T, linestyle="", markersize=2.5, alpha=0.6, markeredgewidth=0, **style)
         means = [line[text].mean() for text in texts]
-        axes.plot([places[text] for text in texts], means, "o-", color=colour, markersize=4, label=_wrapped(name))
+        axes.plot([places[text] for text in texts], means, markersize=4, linewidth=1, label=_wrapped(name), **style)
+        axes.update_datalim(points)
+    axes.margins(0.1)
     if len(values) <= 8 or not are_numbers:
         slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(values)) > 36 else {}
         axes.set_xticks(list(places.values()), [_wrapped(text, 24) for text in places], **slant)
@@ -143,11 +150,10 @@ def returns_by_size(agents: Mapping[str, Sequence[np.ndarray]]) -> Figure:
 
 
 def _dots(axes: Axes, groups: Mapping[str, np.ndarray]) -> None:
+    shades = [shade for shade, values in zip(colours(len(groups)), groups.values(), strict=True) if len(values)]
+    groups = {name: values for name, values in groups.items() if len(values)}
     for place, values in enumerate(groups.values()):
-        if len(values):
-            axes.scatter(
-                place + np.linspace(-0.25, 0.25, len(values)), values, s=12, color=COLOURS[place % len(COLOURS)]
-            )
-            axes.hlines(np.median(values), place - 0.35, place + 0.35, color="0.2")
+        axes.scatter(place + np.linspace(-0.25, 0.25, len(values)), values, s=12, color=shades[place])
+        axes.hlines(np.median(values), place - 0.35, place + 0.35, color="0.2")
     axes.set_xticks(range(len(groups)), list(map(literal, groups)), rotation=25, ha="right")
     axes.set_xlim(-0.6, len(groups) - 0.4)

@@ -36,11 +36,14 @@ def markdown_table(headings: Sequence[object], lines: Lines) -> str:
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in (headings, ["---"] * len(headings), *lines))
 
 
-def latex_table(headings: Sequence[object], lines: Lines) -> str:
-    """A ``tabular`` for the package booktabs. Its cells are plain text."""
-    head, *body = (
-        " & ".join("".join(_LATEX.get(c, c) for c in " ".join(str(cell).split())) for cell in line) + r" \\"
-        for line in (headings, *lines)
-    )
+def latex_table(headings: Sequence[object], lines: Lines, note: str = "") -> str:
+    """A ``tabular`` for the package booktabs. Its cells are plain text, and `note` becomes a comment above it."""
+    head, *body = (" & ".join(map(_as_latex, line)) + r" \\" for line in (headings, *lines))
     opening = rf"\begin{{tabular}}{{l{'r' * (len(headings) - 1)}}}"
-    return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+    comment = [f"% {' '.join(note.split())}"] * bool(note)
+    return "\n".join([*comment, opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _as_latex(cell: object) -> str:
+    text = re.sub(r"(?<![\w.-])-(?=\d)", "−", " ".join(str(cell).split()))
+    return "".join(_LATEX.get(character, character) for character in text)

@@ -11,7 +11,9 @@ from phenogym.agents import agent_type
 from phenogym.agents.attention import voting
 from phenogym.agents.attention.merging import Groups, merge
 from phenogym.agents.layers.patches import Patches
+from phenogym.evaluation.task import Task
 from phenogym.interface import Interface
+from phenogym.runs.config import RunConfig
 from phenogym.search.vectors import Vectors
 from phenogym.viz.highlights import attended
 from tests.helpers import DOOM, MAZE, RACING, make_agent
@@ -251,3 +253,11 @@ def test_patches_share_a_group_just_when_they_are_equal(image, side, stride):
     assert groups.firsts[:count].tolist() == sorted(firsts) and count < patches.count
     assert groups.sizes[:count].tolist() == sizes[firsts.argsort()].tolist()
     assert (flat[groups.firsts[groups.group_of]] == flat).all()
+
+
+def test_the_presets_step_sizes_give_way_to_a_search_over_every_weight():
+    task = Task.resolve("phenogym/CarRacing-v0")
+    coarse, fine = (
+        RunConfig.for_task(task, "attention", own).settings for own in ({"coarse": True}, {"coarse": False})
+    )
+    assert (coarse.sigma, fine.sigma, fine.starts) == (0.5, 0.05, 1)

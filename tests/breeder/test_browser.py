@@ -50,7 +50,7 @@ def test_pictures_are_bred_named_and_saved_through_a_reload_a_second_tab_and_a_k
             page.get_by_role("button", name=f"picture {place}", exact=True).click()
         page.reload()
         expect(page.locator("#status")).to_contain_text("2 chosen")
-        for button, brood in (("Breed", 2), ("Redo", 3), ("Undo", 2)):
+        for button, brood in (("Breed", 2), ("Redo children", 3), ("Undo", 2)):
             page.get_by_role("button", name=button, exact=True).click()
             wait_for_brood(page, brood)
         wait_for_brood(other, 2)

@@ -28,6 +28,10 @@ class Canvas:
         else:
             self.outputs = math.prod(shape[len(grid) :])
             fits = isinstance(space, spaces.Box) and space.is_bounded() and list(shape[: len(grid)]) == grid
+        if interface.is_table and isinstance(space, spaces.Box) and not space.is_bounded():
+            raise InputError(
+                f"This agent needs finite bounds on its outputs, such as Box(-10, 10, {shape}). Give some."
+            )
         if not (fits and (len(grid) >= 2 or (interface.is_table and self.inputs))):
             raise InputError(
                 "This agent needs a grid to fill, as in phenogym/SoftBotDesign-v0: coordinates for each point, and an "

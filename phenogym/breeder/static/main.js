@@ -65,10 +65,10 @@ function moveAmongCards(key) {
 }
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("select, input:not([type=checkbox], [type=range])");
+  const isTyping = event.target.matches("input:not([type=checkbox], [type=range])");
   if (!state || event.ctrlKey || event.metaKey || event.altKey || isTyping || document.querySelector("dialog[open]")) return;
   if (event.key.startsWith("Arrow")) {
-    if (event.target.matches("input") || !$("tree").hidden) return;
+    if (event.target.matches("input, select") || !$("tree").hidden) return;
     event.preventDefault();
     return moveAmongCards(event.key);
   }

@@ -1,6 +1,7 @@
 """VoxCAD's ``.vxa`` files. Tools number their materials differently, so those are known by their properties."""
 
 import base64
+import logging
 import math
 import zlib
 from collections.abc import Iterator
@@ -153,7 +154,10 @@ def _scene(root: ElementTree.Element) -> Scene:
 
 def _is_on(root: ElementTree.Element, section: str, switch: str) -> bool:
     """A file with no such section at all describes only a body, and gets our world."""
-    return bool(_number(root, f".//{switch}", root.find(f".//{section}") is None))
+    has_section = root.find(f".//{section}") is not None
+    if has_section and root.find(f".//{switch}") is None:
+        logging.getLogger("phenogym").warning("The file's %s has no %s, so that is off, as in VoxCAD.", section, switch)
+    return bool(_number(root, f".//{switch}", not has_section))
 
 
 def _stop_time(formula: ElementTree.Element) -> float:
