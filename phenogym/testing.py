@@ -168,8 +168,9 @@ def check_agent(
     task = _short(env_id, env_kwargs, wrappers)
     with tempfile.TemporaryDirectory() as temporary, _leaving_global_generators("agent"):
 
-        def run(name: str, **arguments: Any) -> Any:
-            arguments = {"generations": 3, **arguments, "settings": _FEW | dict(settings or {}), "report": False}
+        def run(name: str, timeout: float | None = None, **arguments: Any) -> Any:
+            own = _FEW | ({"timeout": timeout} if timeout else {}) | dict(settings or {})  # which insists on workers
+            arguments = {"generations": 3, **arguments, "settings": own, "report": False}
             return train(task, agent, env_kwargs=task.kwargs, out=Path(temporary, name), progress=False, **arguments)
 
         def outcome(run: Any) -> tuple[Any, ...]:

@@ -12,6 +12,7 @@ from phenogym.studies.declaration import Budget, Claim, Study, load_study, study
 from phenogym.studies.runner import check_arms, has_runs_of_format_1, run_study
 from phenogym.studies.statistics import estimate, judge, judge_kept, values_of
 from phenogym.studies.summary import write_summary
+from phenogym.viz.publishing import as_markdown
 from tests.digits.test_data import few_digits
 from tests.helpers import MAZE, cli, quick, small
 from tests.runs.test_files import FIXTURES
@@ -68,7 +69,7 @@ def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, tmp_path_fac
     rows = run_study(tiny(name).model_copy(update={"data": digits}), "tiny", tmp_path, workers=1)
     assert not [row["failed"] for row in rows if "failed" in row]
     page = write_summary(name, tiny(name), "tiny", rows, tmp_path).read_text()
-    assert all(claim.text in page for claim in declared.claims)
+    assert all(as_markdown(claim.text) in page for claim in declared.claims)
     assert "**reproduced**" not in page  # two seeds cannot show that
     table = list(csv.DictReader((tmp_path / f"{name}.csv").read_text().splitlines()))
     assert [float(line["return"]) for line in table] == [row["return"] for row in rows]

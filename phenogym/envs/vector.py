@@ -60,6 +60,8 @@ class SimulationVectorEnv(VectorEnv):
         mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs)), np.bool_)
         if len(seeds) != self.num_envs or mask.shape != (self.num_envs,):
             raise InputError(f"A list of seeds and a reset_mask need one entry for each of {self.num_envs} lanes.")
+        if not (mask | self._lanes.started).all():
+            raise InputError("The first reset must include every lane. Leave out its reset_mask.")
         self._lanes.seed(np.flatnonzero(mask), seeds)
         self._restart(mask)
         return self.simulation.observations.copy(), self._info(mask)
@@ -68,7 +70,7 @@ class SimulationVectorEnv(VectorEnv):
         simulation = self.simulation
         waiting = self._finished.any()
         if not self._lanes.started.all() or (waiting and self.autoreset_mode is AutoresetMode.DISABLED):
-            raise ResetNeeded("Reset every lane before step, and every finished lane when autoreset is disabled.")
+            raise ResetNeeded("Call reset before step, and for every finished lane when autoreset is disabled.")
         lanes = np.flatnonzero(~self._finished) if waiting else self._lanes.all
         self._lanes.step(lanes, simulation.as_checked_actions(actions))
         if waiting:

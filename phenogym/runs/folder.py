@@ -32,7 +32,6 @@ from phenogym.storage import (
     naming,
     reading_archive,
     save_archive,
-    write_bytes,
     write_text,
 )
 
@@ -87,8 +86,8 @@ class RunFolder:
         write_text(self.config, tomli_w.dumps(config.table()))
 
     def add_provenance(self, generation: int) -> None:
-        earlier = self.provenance.read_bytes() if self.provenance.exists() else b""
-        write_bytes(self.provenance, earlier + json.dumps(provenance(generation)).encode() + b"\n")
+        with naming(self.provenance), self.provenance.open("a", encoding="utf-8", newline="\n") as file:
+            file.write(json.dumps(provenance(generation)) + "\n")
 
     def save_generations(
         self, config: RunConfig, records: Sequence[Record], timings: Sequence[Record],

@@ -104,7 +104,9 @@ def test_nothing_learned_leaks_into_the_next_trial(tmp_path, agent):
 
 @pytest.mark.parametrize("name", ["neat-hebbian", "adaptive-hyperneat"])
 def test_modulation_scales_learning_and_credits_the_action_taken(name):
-    own = {"rule_share": 1, "add_node": 0, "toggle_link": 0, "weight_limit": 3} if "neat-" in name else {}
+    own = (
+        {"rule_share": 1, "add_node": 0, "add_link": 0, "toggle_link": 0, "weight_limit": 3} if "neat-" in name else {}
+    )
     agent = make_agent(name, CONDITIONING, population=6, modulated=True, max_decay=0, **own)
     genomes = drift(agent.search(0), 3)
     networks, lanes, moved = agent.networks(genomes), np.arange(6), 0

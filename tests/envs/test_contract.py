@@ -239,9 +239,8 @@ def test_an_infinite_action_counts_as_the_bound(env_id):
 def test_a_vector_env_answers_as_a_sync_one_does():
     for mode in ("vector_entry_point", "sync"):
         with closing(gym.make_vec(MAZE, 2, mode, render_mode="rgb_array")) as envs:
-            envs.reset(seed=0, options={"reset_mask": np.array([True, False])})
-            with pytest.raises(gym.error.ResetNeeded):
-                envs.step(envs.action_space.sample())
+            with pytest.raises(ValueError):
+                envs.reset(seed=0, options={"reset_mask": np.array([True, False])})
             envs.reset(seed=0)
             assert envs.get_attr("action_space") == (envs.single_action_space,) * 2
             assert data_equivalence(tuple(envs.call("render")), tuple(envs.render()))

@@ -9,7 +9,7 @@ FUNCTIONS = {
     "cosine": lambda x: torch.cos(2 * x),
     "abs": torch.abs,
     "linear": lambda x: x,
-    "ramp": lambda x: x.clamp(0, 1),
+    "ramp": lambda x: torch.nn.functional.hardtanh(x, 0.0, 1.0),
     "step": lambda x: torch.where(x > 0, 1.0, -1.0) + 0 * x,
     "tanh": torch.tanh,
     "relu": torch.relu,

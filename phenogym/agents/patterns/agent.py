@@ -67,7 +67,7 @@ class PatternAgent(NeatFamily):
 
     def levels(self, outputs: np.ndarray) -> np.ndarray:
         """From 0 to 1, for outputs (..., outputs)."""
-        return (outputs.clip(-1, 1) + 1) / 2
+        return (np.fmin(np.fmax(outputs, -1), 1) + 1) / 2  # a linear output may be NaN
 
 
 class Cppn(PatternAgent):
