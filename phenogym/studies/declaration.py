@@ -20,7 +20,7 @@ COSTS = ("generations", "evaluations")
 ERROR = "error"
 """Less is better here too."""
 MEASURED = ("return", "steps", SOLVED, GENES, *COSTS)
-RANDOM, CONSTANT = "random", "constant"
+RANDOM, CONSTANT = "random", "best constant"
 """In place of an agent: random actions, and the one action that does best."""
 KEPT, KEPT_EARLY = "kept", "kept after 20 trials"
 """Of an arm that recovers: its return as a share of that before the damage, at the end and early on."""
@@ -33,7 +33,7 @@ class Arm(Settings):
     """An agent that is trained from each seed; or a policy of the zoo, for which each seed is one episode."""
 
     agent: str = ""
-    """An agent's name, zoo:NAME, "random" for random actions, or "constant" for the best single action."""
+    """An agent's name, zoo:NAME, "random" for random actions, or "best constant" for the best single action."""
     experiment: str = ""
     """In place of an agent: one of the experiments on digits."""
     after: str = ""

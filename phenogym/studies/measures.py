@@ -35,7 +35,7 @@ def best_constant(task: Task) -> Callable[[Any], Any]:
     """Always the one discrete action that scores most on the first validation seed."""
     space = task.interface.action_space
     if not isinstance(space, Discrete):
-        raise InputError(f"The control constant needs Discrete actions, not {space}. Use random.")
+        raise InputError(f"The best constant needs Discrete actions, not {space}. Use random.")
     policies = [lambda _, action=action: action for action in space.start + np.arange(space.n)]
     results = evaluate_population(policies, task, 1, FIRST_VALIDATION_SEED, env_kwargs=task.kwargs)
     return policies[int(np.argmax([result.fitness for result in results]))]

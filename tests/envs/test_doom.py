@@ -195,7 +195,7 @@ def test_a_run_draws_only_the_tics_that_its_agent_sees_and_tests_on_all(options,
     weights = np.zeros(3633)
     weights[-17] = 1  # always right, since what it sees of its face depends on the tics that are drawn
     policy = phenogym.policy_from_weights(weights, DOOM, "attention", settings={"repeat": 3})
-    settings = {"sigma": 1e-6, "episodes": 1, "validation_episodes": 2, "test_episodes": 1, "curriculum": []}
+    settings = {"sigma": 1e-6, "episodes": 1, "validation_episodes": 2, "test_episodes": 1, "validate_every": 1}
     run = phenogym.train(
         DOOM, start_from=policy, generations=1, population=4, settings=settings, env_kwargs=options,
         out=tmp_path / "run", report=False,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from phenogym.compiled import kernel
-from phenogym.compiled.simd import WIDTH, load, load_bytes, muladd, splat, store
+from phenogym.compiled import lean_kernel
+from phenogym.compiled.simd import WIDTH, aligned_zeros, load_bytes, load_eight, muladd, splat, store
 
 
 class Resizer:
@@ -11,7 +11,7 @@ class Resizer:
 
     def __init__(self, width: int, height: int, side: int) -> None:
         self._filters = (*_filter(height, side), *_filter(width, side))
-        self._lines = (np.zeros(3 * width + WIDTH, np.float32), np.zeros(3 * side + WIDTH, np.float32))
+        self._lines = (aligned_zeros(3 * width + WIDTH), aligned_zeros(3 * side + WIDTH))
 
     def __call__(self, screen: np.ndarray, result: np.ndarray) -> None:
         _resize(screen.reshape(len(screen), -1), *self._filters, *self._lines, result.reshape(len(result), -1))
@@ -29,7 +29,7 @@ def _filter(source: int, target: int) -> tuple[np.ndarray, np.ndarray, tuple[int
     return firsts, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32), tuple(range(taps))
 
 
-@kernel
+@lean_kernel
 def _resize(
     screen: np.ndarray, first_rows: np.ndarray, row_weights: np.ndarray, row_taps: tuple[int, ...],
     first_columns: np.ndarray, column_weights: np.ndarray, column_taps: tuple[int, ...],
@@ -45,9 +45,10 @@ def _resize(
             store(wide, value, total)
         for column in range(len(first_columns)):
             # A vector carries one pixel's three channels. The next store overwrites the rest.
-            total, start = splat(0.5), 3 * first_columns[column]
-            for tap in range(len(column_taps)):
-                total = muladd(column_weights[column, tap], load(wide, start + 3 * tap), total)
+            start = 3 * first_columns[column]
+            total = muladd(column_weights[column, 0], load_eight(wide, start), 0.5)
+            for tap in range(1, len(column_taps)):
+                total = muladd(column_weights[column, tap], load_eight(wide, start + 3 * tap), total)
             store(narrow, 3 * column, total)
         for value in range(result.shape[1]):
             result[row, value] = np.int32(narrow[value])
