@@ -1,4 +1,4 @@
-"""The breeder, from a click to its pictures on the screen. The server and the browser share one core."""
+"""The breeder, from a click to its pictures on the screen. The server has one core, and the browser another."""
 
 import os
 import statistics
@@ -59,9 +59,12 @@ def pictures(browser: Any, folder: Path, generations: int) -> tuple[float, float
 
 
 def main() -> None:
-    if sys.platform == "linux":
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    if cores:
+        os.sched_setaffinity(0, cores[-1:])  # which the browser inherits
     with tempfile.TemporaryDirectory() as temporary, chromium() as browser:
+        if cores:
+            os.sched_setaffinity(0, cores[:1])
         early, late = (pictures(browser, Path(temporary, str(count)), count) for count in (2, GENERATIONS))
         for measure, first, last in zip(
             ("A generation of 15 pictures", "A slider's redrawing"), early, late, strict=True

@@ -15,7 +15,7 @@ def main() -> None:
     rng, settings = np.random.default_rng(0), {"learning_steps": STEPS, "batch_size": BATCH}
     population = phenogym.Population("dppn", inputs=3, outputs=3, settings=settings)
     for _ in range(40):
-        population.breed([0])
+        population.breed(population.ask()[:1])
     policy, examples = population.ask()[0], phenogym.Examples(*rng.random((2, 4 * BATCH, 3)))
     peer, (inputs, targets) = TorchCppn(policy, torch.float32), torch.tensor(rng.random((2, BATCH, 3), np.float32))
     adam = torch.optim.Adam([peer.weights])

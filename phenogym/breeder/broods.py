@@ -40,7 +40,7 @@ def children(
     """A brood, and the place among `parents` of each child's first parent."""
     if len({type(parent.agent) for parent in parents}) > 1:
         raise InputError("These come from different agents, and cannot be crossed. Choose parents of one family.")
-    population = Population(start_from=list(parents), size=CANDIDATES, seed=seed)
+    population = Population(start_from=list(parents), size=CANDIDATES, seed=seed, settings=kind.growth(parents))
     population.breed(range(len(parents)), controls.strength)
     bred, blueprint, aim = population.ask(), population.blueprint, aim_for(parents[0], controls.aim)
     agent = knowing_functions_of(blueprint.agent, [parent.agent for parent in parents])

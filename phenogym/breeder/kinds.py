@@ -2,7 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -56,6 +56,10 @@ class Kind(ABC):
     def to_keep(self, policy: EvolvedPolicy) -> EvolvedPolicy:
         """The policy that a user downloads."""
         return policy
+
+    def growth(self, parents: Sequence[EvolvedPolicy]) -> dict[str, float]:
+        """Settings for these parents' children, in place of their own."""
+        return {}
 
     def warm_up(self, policy: EvolvedPolicy) -> None:
         """Load or compile the kernels, so that no click waits for them."""

@@ -1,5 +1,6 @@
 """Breeding pictures."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from phenogym.populations.sources import PICBREEDER_SIZE, PICTURE
 WORKING_SIZE = 32  # of the task that the policies are bred for, since a large one is slow to describe
 SKETCH_SIZE, BAND = 32, 256  # pixels; a large picture is painted in bands of rows
 LEAST_CONTRAST = 0.02
+MOST_LINKS = 80  # growth slows from half of this on
 
 
 class Pictures(Kind):
@@ -27,6 +29,12 @@ class Pictures(Kind):
 
     def to_keep(self, policy: EvolvedPolicy) -> EvolvedPolicy:
         return requery(policy, {"size": PICBREEDER_SIZE})
+
+    def growth(self, parents: Sequence[EvolvedPolicy]) -> dict[str, float]:
+        """Left to itself, a family's network grows for ever, and its pictures get slower without getting better."""
+        links = max(int(parent.genome.sizes()[0]) for parent in parents)
+        room, usual = min(max(2 - 2 * links / MOST_LINKS, 0), 1), parents[0].agent.Settings.model_fields
+        return {name: room * usual[name].default for name in ("add_link", "add_node")}
 
     def sketch(self, policy: EvolvedPolicy) -> np.ndarray:
         return self.portrait(policy, SKETCH_SIZE) / 255
@@ -42,7 +50,8 @@ class Pictures(Kind):
         pixels = np.empty((side, side, 3), np.uint8)
         for top in range(0, side, BAND):
             outputs = node_values(policy, agent.coordinates(_band(side, top), side))
-            pixels[top : top + BAND] = (agent.levels(outputs.T) * 255 + 0.5).reshape(-1, side, 3)
+            for channel, plane in enumerate(agent.levels(outputs.T).T):
+                pixels[top : top + BAND, :, channel] = (plane * 255 + 0.5).astype(np.uint8).reshape(-1, side)
         return pixels
 
     def plane(self, policy: EvolvedPolicy, side: int) -> np.ndarray:

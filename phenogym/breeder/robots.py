@@ -21,7 +21,8 @@ from phenogym.envs.softbot.trial import Trial
 from phenogym.errors import InputError
 from phenogym.viz.video import Replay
 
-FRAMES_PER_CYCLE, MOST_FRAMES, FPS, FILM_WIDTH = 8, 80, 16, 264
+FRAMES_PER_CYCLE, FPS, FILM_WIDTH = 8, 16, 264
+FRAMES = 24  # of the trial's last cycles. Drawing and encoding a frame takes as long as simulating a cycle
 REMEMBERED = 128  # films
 GIF_FPS = 25
 
@@ -117,13 +118,12 @@ def _film(body: np.ndarray, options: DesignOptions) -> Film:
     if np.count_nonzero(body) < 2 or not (body >= MUSCLE).any():
         return Film(0.0, "cannot move", b"")
     trial, frames, centres = options.trial(), [], []
-    rate = min(FRAMES_PER_CYCLE, max(int(MOST_FRAMES / max(trial.cycles, 1)), 1))
-    stride = max(math.ceil(trial.cycles * rate / MOST_FRAMES), 1)
-    for moment, lattice in enumerate(trial.course(options.placed(body), rate)):
+    last = math.ceil(trial.cycles * FRAMES_PER_CYCLE)
+    for moment, lattice in enumerate(trial.course(options.placed(body), FRAMES_PER_CYCLE)):
         centres.append(lattice.centre)
         if lattice.diverged:
             return Film(0.0, "fell apart", b"")
-        if moment % stride == 0:
+        if moment > last - FRAMES:
             frames.append(Image.fromarray(draw_lattice(lattice, max(body.shape), "", _size(FILM_WIDTH))))
     options_of_webp = {"duration": 1000 // FPS, "loop": 0, "method": 0, "quality": 75, "kmax": 1}
     frames[0].save(file := io.BytesIO(), "WEBP", save_all=True, append_images=frames[1:], **options_of_webp)

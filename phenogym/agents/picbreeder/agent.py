@@ -11,6 +11,7 @@ from phenogym.agents.neat.functions import FunctionNames
 from phenogym.agents.patterns.agent import Cppn
 from phenogym.agents.picbreeder.variation import OUTPUTS, PictureVariation
 from phenogym.compiled import kernel
+from phenogym.compiled.maths import clamp
 from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.search.neat.settings import Positive
@@ -57,19 +58,19 @@ class Picbreeder(Cppn):
         return points * np.array([1, 1, RADIUS_GAIN], np.float32) * np.float32(side / max(side - 1, 1))
 
     def levels(self, outputs: np.ndarray) -> np.ndarray:
-        colours = np.empty(outputs.shape, np.float32)
-        _to_rgb(np.ascontiguousarray(outputs).reshape(-1, 3), self.settings.colour, colours.reshape(-1, 3))
-        return np.nan_to_num(colours, copy=False)
+        planes = np.ascontiguousarray(np.moveaxis(outputs, -1, 0))
+        colours = np.empty(planes.shape, np.float32)
+        _to_rgb(planes.reshape(3, -1), self.settings.colour, colours.reshape(3, -1))
+        return np.moveaxis(colours, 0, -1)
 
 
 @kernel
 def _to_rgb(outputs: np.ndarray, colour: bool, colours: np.ndarray) -> None:
-    """The hue wraps round, the saturation is held to 0 to 1, and so is the brightness's absolute value."""
-    zero, one = np.float32(0), np.float32(1)
-    for point in range(len(outputs)):
-        hue, brightness = outputs[point, 0], min(abs(outputs[point, 2]), one)
-        chroma = brightness * min(max(outputs[point, 1], zero), one) if colour else zero
-        for channel in range(3):
-            turn = hue - np.float32(channel / 3)
+    """Both are (3, points). The hue wraps round; saturation and the brightness's absolute value are held to 0 to 1."""
+    for channel in range(3):
+        for point in range(outputs.shape[1]):
+            brightness = clamp(abs(outputs[2, point]), 0.0, 1.0)
+            chroma = brightness * clamp(outputs[1, point], 0.0, colour)
+            turn = outputs[0, point] - np.float32(channel / 3)
             away = np.float32(6) * abs(turn - np.rint(turn))  # in sixths of the circle, from the channel's own hue
-            colours[point, channel] = brightness - chroma * min(max(away - one, zero), one)
+            colours[channel, point] = brightness - chroma * clamp(away - np.float32(1), 0.0, 1.0)
