@@ -7,7 +7,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 import phenogym
-from benchmarks.measure import evolution, median_seconds, population_steps_per_second, row
+from benchmarks.measure import evolution, medians_in_turns, row
 from phenogym.envs.quadruped.engines import substeps_of
 from phenogym.envs.quadruped.robot import V1
 from phenogym.evaluation.stepping import moments_of
@@ -34,8 +34,7 @@ def main() -> None:
             batch.ctrl[:] = target
             batch.step(lanes, substeps)
 
-    peer = ROBOTS * len(targets) / median_seconds(bare)
-    ours = population_steps_per_second(
-        evolution("hyperneat", QUADRUPED, env_kwargs=EXACT), policy.genome.take([0] * ROBOTS), range(1)
-    )
+    run, genomes = evolution("hyperneat", QUADRUPED, env_kwargs=EXACT), policy.genome.take([0] * ROBOTS)
+    plays = [lambda: run.objective.score(run.blueprint, genomes, range(1)), bare]
+    ours, peer = (ROBOTS * len(targets) / seconds for seconds in medians_in_turns(plays, 7))
     row(f"{ROBOTS} quadrupeds with HyperNEAT", f"{ours:,.0f} steps/s", f"bare `mujoco.batch`: {peer:,.0f}", ours / peer)

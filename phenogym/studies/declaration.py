@@ -153,7 +153,7 @@ class Study(Settings):
     """How the set-up differs from the published one, and how the arms were tuned."""
     plan: str = ""
     """What the tables hold, where the usual words will not do. It may name {last}, {episodes}, {last_episode},
-    {trials} and the budget's settings."""
+    {seeds}, {trials} and the budget's settings."""
     lists_seeds: bool = False
     """Whether the tables have a line for each run."""
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] = ("return",)

@@ -122,7 +122,7 @@ def _plan(study: Study, budget: str) -> str:
     if study.plan:
         episodes = plan.episodes or plan.seeds
         known = plan.settings | {"last": plan.seeds - 1, "episodes": episodes, "last_episode": episodes - 1}
-        known |= {"trials": plan.trials}
+        known |= {"trials": plan.trials, "seeds": plan.seeds}
         return re.sub(r"\{(\w+)\}", lambda name: _grouped(known.get(name[1], name[0])), study.plan.strip())
     settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
     spread = (
