@@ -109,7 +109,10 @@ def _lines(study: Study, arm: str, metrics: Sequence[str], rows: Sequence[Row]) 
         return [[arm, *(_cell(own, arm, metric, declared.pretrained, _is_share(study, metric)) for metric in metrics)]]
     return [
         [name, *(_median(values_of(some, arm, metric), _is_share(study, metric)) for metric in metrics)]
-        for name, some in [*((f"{arm}, seed {row['seed']}", [row]) for row in own), (f"{arm}, median", own)]
+        for name, some in [
+            *((f"{arm}, seed {row['seed']}", [row]) for row in own),
+            *[(f"{arm}, median", own)] * (len(own) > 1),
+        ]
     ]
 
 

@@ -39,7 +39,7 @@ def comparison(
         row.suptitle(literal(group))
         plots = list(row.subplots(1, len(ratios), width_ratios=ratios, squeeze=False)[0])
         if curves:
-            _curves(drawn := plots.pop(0), curves, axis)
+            _curves(drawn := plots.pop(0), curves, axis, list(next(iter(panels.values()), curves)))
             drawn.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=SMALL, borderpad=0)
         first_share = next((axes for axes, metric in zip(plots, panels, strict=True) if metric in shares), None)
         for axes, (metric, arms) in zip(plots, panels.items(), strict=True):
@@ -52,9 +52,13 @@ def comparison(
     return figure
 
 
-def _curves(axes: Axes, curves: Curves, axis: str) -> None:
-    """A run counts from its first generation on, and keeps its last champion for as long as its arm goes on."""
-    for colour, (arm, runs) in zip(colours(len(curves)), curves.items(), strict=True):
+def _curves(axes: Axes, curves: Curves, axis: str, arms: Sequence[str]) -> None:
+    """A run counts from its first generation on, and keeps its last champion for as long as its arm goes on.
+
+    `arms` are all that share the colours.
+    """
+    for arm, runs in curves.items():
+        colour = colours(len(arms))[arms.index(arm)]
         spans = [(np.asarray(x, float), np.array(y, float)) for x, y in runs]
         first, last = max(x[0] for x, _ in spans), max(x[-1] for x, _ in spans)
         grid = (np.geomspace if axis == TRIALS else np.linspace)(first, last, POINTS)
@@ -71,7 +75,7 @@ def _curves(axes: Axes, curves: Curves, axis: str) -> None:
 
 def progress_by_group(curves: Curves, axis: str) -> Figure:
     figure, axes = column_plot("", "", _legend_lines(curves))
-    _curves(axes, curves, axis)
+    _curves(axes, curves, axis, list(curves))
     return _with_legend(figure, curves)
 
 
