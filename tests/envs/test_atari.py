@@ -5,6 +5,8 @@ import pytest
 
 import phenogym
 from phenogym.envs.atari.sheets import fill_sheets
+from phenogym.evaluation.task import Task
+from phenogym.runs.config import RunConfig
 from tests.helpers import ATARI, make_agent
 
 
@@ -60,3 +62,7 @@ def test_the_substrate_has_an_output_for_each_sheet():
 def test_a_game_that_cannot_be_played_is_refused(game, message):
     with pytest.raises(phenogym.InputError, match=message):
         gym.make(ATARI, game=game)
+
+
+def test_the_preset_trains_on_short_games():
+    assert RunConfig.for_task(Task.resolve(ATARI), "hyperneat", {}).training.training_env_kwargs == {"max_frames": 1200}
