@@ -32,6 +32,9 @@ def comparison(
 
     A dot is a seed. Metrics in `alike` take the scale of the first panel, and `shares` have one of their own.
     """
+    groups = {name: plots for name, plots in groups.items() if plots[1] or plots[2]}
+    if not groups:
+        return Figure()
     widths = [[2.3] * bool(curves) + [1] * len(panels) for _, curves, panels in groups.values()]
     figure = Figure(figsize=(2.4 * max(2, *map(sum, widths)), 0.4 + 3.4 * len(groups)), layout="constrained")
     rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
