@@ -48,7 +48,7 @@ def _python() -> Iterator[str]:
         yield from (_signature(name.rpartition(".")[2], value) if value is not EvolvedPolicy else "", _docstring(value))
         for member, part in _members(value) if inspect.isclass(value) else ():
             yield f"### {member}"
-            yield from (_signature(member, part) if inspect.isroutine(part) else "", _docstring(part))
+            yield from (_signature(member, part) if callable(part) else "", _docstring(part))
 
 
 def _members(kind: type) -> Iterator[tuple[str, Any]]:

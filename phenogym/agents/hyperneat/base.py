@@ -48,9 +48,12 @@ class SubstrateAgent(NeatFamily):
         return Wiring(tuple(layer.size for layer in own.layers), own.recurrent, self.settings.bias, own.skip_links)
 
     def scales_alike(self, part: Leaf) -> bool:
-        """A pattern of weights over an image needs its pixels to mean the same everywhere."""
+        """A pattern of weights over an image needs its pixels to mean the same everywhere.
+
+        Separate sheets mark where things are. Each cell has its own mean, so that what never moves reads as zero.
+        """
         is_image = bool(self.geometry.inputs.sheet) and len(part.space.shape) > 2
-        return is_image or super().scales_alike(part)
+        return not self.geometry.separate_sheets and (is_image or super().scales_alike(part))
 
     @property
     def batch_limit(self) -> int:
