@@ -61,8 +61,11 @@ class Geometry(Settings):
     """The layers of a substrate. Each feeds the next: inputs, then the hidden layers, then outputs."""
 
     inputs: Layer
+    """A neuron for each value of the flattened observation, in its order."""
     hidden: Annotated[tuple[Layer, ...], Field(max_length=16)] = ()
+    """The layers between, in order."""
     outputs: Layer
+    """A neuron for each value of the action, or for each choice of a discrete one."""
     recurrent: bool = False
     """Whether each hidden layer also feeds itself."""
     skip_links: bool = False

@@ -61,7 +61,7 @@ def test_commands_have_real_flags_and_names(page, in_tmp, monkeypatch):
             given = command.make_context(name, list(arguments))
             assert {argument for argument in arguments if argument.startswith("zoo:")} <= zoo().keys()
             if name == "study":
-                assert given.params["budget"] in load_study(given.params["name"]).budgets
+                assert (given.params["budget"] or "quick") in load_study(given.params["name"]).budgets
             if name == "train" and not given.params["scheduler"]:
                 with pytest.raises(Accepted):
                     command.invoke(given)
