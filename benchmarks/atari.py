@@ -1,5 +1,7 @@
 """HyperNEAT playing Atari, decoding included, against the bare emulator given the same actions."""
 
+import tempfile
+
 import ale_py
 import gymnasium as gym
 import numpy as np
@@ -14,7 +16,12 @@ ATARI, STEPS = "phenogym/Atari-v0", 600
 
 def compare(game: str) -> None:
     options, lane = {"game": game, "max_episode_steps": STEPS}, np.arange(1)
-    policy = phenogym.Population("hyperneat", ATARI, size=2, env_kwargs=options).ask()[0]
+    brief = {"population": 10, "validation_episodes": 1, "test_episodes": 1}  # enough to see which cells change
+    with tempfile.TemporaryDirectory() as out:
+        run = phenogym.train(
+            ATARI, "hyperneat", generations=1, env_kwargs=options, settings=brief, out=out, report=False
+        )
+    policy = run.champion
     with gym.make(ATARI, **options) as env:
         actions, simulation = [moment.action for moment in moments_of(policy, env, 0)][1:], env.unwrapped.simulation
     bare = ale_py.ALEInterface()

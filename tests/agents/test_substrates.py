@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+import phenogym
 from phenogym import Geometry, Layer
-from tests.helpers import drift, make_agent
+from tests.helpers import MAZE, drift, make_agent
 
 SHEETS = Geometry(
     inputs=Layer(sheet=(1, 3), frames=3), hidden=(Layer.row(20, 0), Layer.row(2, 0.5)), outputs=Layer.row(3, 1),
@@ -45,3 +46,17 @@ def test_networks_with_skip_links_and_sparse_inputs_match_numpy():
                 )
                 state[layer] = np.tanh(2.45 * total)
             np.testing.assert_allclose(outputs[lane], (state[3] + 1) / 2, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["hyperneat", "hyperneat-leo"])
+def test_leaving_out_other_outputs_changes_no_weight(name, monkeypatch):
+    population = phenogym.Population(
+        name, MAZE, size=8, settings={"substrate": SHEETS, "add_node": 0.9, "add_link": 0.9}
+    )
+    for _ in range(15):
+        population.ask()
+        population.tell(np.arange(8.0))
+    agent, genomes = population.blueprint.agent, population.genomes
+    whole = agent.decode(genomes).weights
+    monkeypatch.setattr("phenogym.agents.hyperneat.fixed.MANY_LINKS", 0)
+    assert whole.any() and np.array_equal(agent.decode(genomes).weights, whole)

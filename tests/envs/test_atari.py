@@ -5,8 +5,7 @@ import pytest
 
 import phenogym
 from phenogym.envs.atari.sheets import fill_sheets
-from phenogym.evaluation.task import Task
-from phenogym.runs.config import RunConfig
+from phenogym.evaluation.stepping import moments_of
 from tests.helpers import ATARI, make_agent
 
 
@@ -64,5 +63,11 @@ def test_a_game_that_cannot_be_played_is_refused(game, message):
         gym.make(ATARI, game=game)
 
 
-def test_the_preset_trains_on_short_games():
-    assert RunConfig.for_task(Task.resolve(ATARI), "hyperneat", {}).training.training_env_kwargs == {"max_frames": 1200}
+def test_under_the_preset_first_networks_react_to_the_screen(tmp_path):
+    """Unless the background is taken off, nearly all of them hold one action for the whole game."""
+    options = {"game": "boxing", "max_frames": 400}
+    brief = {"population": 2, "generations": 1, "validation_episodes": 1, "test_episodes": 1}
+    run = phenogym.train(ATARI, "hyperneat", env_kwargs=options, settings=brief, out=tmp_path, report=False)
+    with gym.make(ATARI, **options) as env:
+        actions = [int(moment.action) for moment in list(moments_of(run.champion, env, 0))[1:]]
+    assert np.bincount(actions).max() < 0.9 * len(actions)

@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from phenogym.agents.neat.functions import FUNCTIONS, FunctionNames, NodeFunctions
-from phenogym.agents.neat.programs import BLOCK, Programs, run
+from phenogym.agents.neat.programs import BLOCK, Programs, leading_to, run
 from phenogym.compiled import kernel
 from phenogym.search.neat.graphs import Graphs, GraphShape
 from phenogym.search.neat.settings import NeatSettings, Positive
@@ -41,6 +41,12 @@ class Cppns:
     def program(self, member: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The first three arguments of `run`."""
         return self._programs.of(member), self._programs.terms, self._values
+
+    def program_for(self, member: int, slots: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The same, with only the operations that those outputs need."""
+        (operations, terms, values), wanted = self.program(member), np.zeros(self._programs.slots, np.bool_)
+        wanted[slots] = True
+        return operations[leading_to(operations, terms, wanted)], terms, values
 
     def query(self, member: int, points: np.ndarray, nodes: int | None = None) -> np.ndarray:
         """One CPPN's outputs (outputs, n) for `points` (inputs, n); or its first `nodes`, of which the outputs lead."""

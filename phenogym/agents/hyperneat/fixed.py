@@ -19,6 +19,7 @@ from phenogym.search.vectors import Vectors
 
 # The locality seed, as in Huizinga, Mouret and Clune (2014): a Gaussian of the offset, against a negative bias.
 SEED_SLOPE, SEED_WEIGHT = 0.6, 2.0
+MANY_LINKS = 10_000  # in a block; with more, it pays to leave out the CPPN's other outputs
 
 
 class Patch(NamedTuple):
@@ -69,8 +70,10 @@ class HyperNeat(CppnAgent):
             sources, dead_zone = (origin, 0.0) if block.source is None else (coordinates[block.source], threshold)
             outputs = (slot, NO_OUTPUT if block.source is None else slots.get(f"e{name[1:]}", NO_OUTPUT))
             ends = sources[:, rows].copy(), coordinates[block.target][:, columns].copy(), self.settings.length_input
+            wanted, is_large = [one for one in outputs if one != NO_OUTPUT], math.prod(block.shape) > MANY_LINKS
             for member, own in enumerate(values):
-                paint(*cppns.program(member), *ends, *outputs, dead_zone, limit, block.of(own)[rows], columns.start)
+                program = cppns.program_for(member, wanted) if is_large else cppns.program(member)
+                paint(*program, *ends, *outputs, dead_zone, limit, block.of(own)[rows], columns.start)
         return values
 
     def networks(self, genomes: Any) -> Networks:

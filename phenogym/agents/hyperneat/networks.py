@@ -13,10 +13,11 @@ from phenogym.agents.tracing import Trace
 from phenogym.compiled import Bound, bound, inline, kernel, lean_kernel
 from phenogym.compiled.linear import copy_rows, product
 from phenogym.compiled.maths import STEEPNESS, sigmoid
-from phenogym.compiled.simd import WIDTH, load, muladd, padded, splat, store
+from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
 
 Activation = Literal["sigmoid", "signed"]
 _Form = tuple[np.ndarray, np.ndarray, np.ndarray, bool, bool, int, bool, bool, bool, bool]
+_State = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 class LayeredNetworks:
@@ -28,30 +29,33 @@ class LayeredNetworks:
         """Network ``n`` has layers of ``sizes[n]`` neurons, and its weights begin at ``weights[starts[n]]``.
 
         `raw_outputs` skips the last sigmoid, whose saturation would turn a choice of the largest output into a tie.
-        `sparse_inputs` reads only the weights of inputs that are not zero.
+        `sparse_inputs` keeps the first layer's sums, and reads only the weights of inputs that have changed since.
         """
         self.weights = weights
         signed = activation == "signed"
         self._form = (weights, starts, sizes, recurrent, bias, updates, signed, raw_outputs, skips, sparse_inputs)
         self._layers, self._output_count = sizes.shape[1] - 1, sizes[0, -1]
+        self._kept_inputs = sizes[0, 0] if sparse_inputs else 0
         self._spare = np.zeros(padded(sizes[:, 1:].max()), np.float32)
 
     def reset(self, members: np.ndarray) -> None:
         self._members = members
         self.values = np.zeros((len(members), self._layers, len(self._spare)), np.float32)
         self._outputs = np.zeros((len(members), self._output_count), np.float32)
+        last_inputs, sums = np.zeros((len(members), self._kept_inputs), np.float32), self.values[:, 0].copy()
+        self._state = (self.values, last_inputs, sums, self._spare, self._outputs)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-        _activate(lanes, self._members, *self._form, inputs, self.values, self._spare, self._outputs)
+        _activate(lanes, self._members, *self._form, inputs, *self._state)
         return self._outputs
 
     def bound_calls(self, inputs: np.ndarray) -> Bound:
-        arrays = (self._members, *self._form, inputs, self.values, self._spare, self._outputs)
+        arrays = (self._members, *self._form, inputs, *self._state)
         return Bound([bound(_activate, *arrays)], self._outputs)
 
     def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
         self.reset(np.full(inputs.shape[1], member))
-        return _sweep(self._members, self._form, inputs, self.values, self._spare, self._outputs)
+        return _sweep(self._members, self._form, inputs, self._state)
 
     def trace(self, graph: Trace, inputs: str) -> str:
         weights, starts, sizes, recurrent, bias, updates, signed, raw_outputs, skips, _ = self._form
@@ -74,12 +78,11 @@ class LayeredNetworks:
 
 
 @kernel
-def _sweep(
-    members: np.ndarray, form: _Form, inputs: np.ndarray, values: np.ndarray, spare: np.ndarray, outputs: np.ndarray
-) -> np.ndarray:
+def _sweep(members: np.ndarray, form: _Form, inputs: np.ndarray, state: _State) -> np.ndarray:
+    outputs = state[-1]
     lanes, results = np.arange(len(members)), np.empty((len(inputs), *outputs.shape), np.float32)
     for step in range(len(inputs)):
-        _activate(lanes, members, *form, inputs[step], values, spare, outputs)
+        _activate(lanes, members, *form, inputs[step], *state)
         copy_rows(outputs, results[step])
     return results
 
@@ -88,7 +91,8 @@ def _sweep(
 def _activate(
     lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, starts: np.ndarray, sizes: np.ndarray,
     recurrent: bool, bias: bool, updates: int, signed: bool, raw_outputs: bool, skips: bool, sparse_inputs: bool,
-    inputs: np.ndarray, values: np.ndarray, spare: np.ndarray, outputs: np.ndarray,
+    inputs: np.ndarray, values: np.ndarray, last_inputs: np.ndarray, sums: np.ndarray, spare: np.ndarray,
+    outputs: np.ndarray,
 ) -> None:  # fmt: skip
     layers, stride = values.shape[1], values.shape[2]
     flat_inputs, flat_values = inputs.reshape(-1), values.reshape(-1)
@@ -103,12 +107,12 @@ def _activate(
             skip_start, loop_start = start + rows * width, start + (rows + skip_rows) * width
             for _ in range(updates if loop_rows else 1):
                 if layer == 0 and sparse_inputs:
-                    _sparse_product(inputs[lane], weights, start, width, spare)
+                    _add_changes(inputs[lane], last_inputs[lane], weights, start, width, sums[lane])
                 for column in range(0, width, WIDTH):
                     if layer:
                         total = product(flat_values, own - stride, rows, weights, start + column, width)
                     elif sparse_inputs:
-                        total = load(spare, column)
+                        total = load(sums[lane], column)
                     else:
                         total = product(flat_inputs, lane * inputs.shape[1], rows, weights, start + column, width)
                     if skip_rows and layer == 1:
@@ -129,10 +133,13 @@ def _activate(
 
 
 @inline
-def _sparse_product(sources: np.ndarray, weights: np.ndarray, start: int, width: int, totals: np.ndarray) -> None:
-    for column in range(0, width, WIDTH):
-        store(totals, column, splat(0.0))
-    for row in range(len(sources)):
-        for column in range(0, width if sources[row] else 0, WIDTH):
-            own = load(weights, start + row * width + column)
-            store(totals, column, muladd(sources[row], own, load(totals, column)))
+def _add_changes(
+    inputs: np.ndarray, last_inputs: np.ndarray, weights: np.ndarray, start: int, width: int, sums: np.ndarray
+) -> None:
+    for row in range(len(inputs)):
+        change = inputs[row] - last_inputs[row]
+        if change != 0:
+            last_inputs[row] = inputs[row]
+            for column in range(0, width, WIDTH):
+                own = load(weights, start + row * width + column)
+                store(sums, column, muladd(change, own, load(sums, column)))

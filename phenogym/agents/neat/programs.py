@@ -75,6 +75,19 @@ def run(operations: np.ndarray, terms: np.ndarray, values: np.ndarray, count: in
 
 
 @kernel
+def leading_to(operations: np.ndarray, terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Which operations of a network with no cycles the `wanted` slots depend on. Their slots become wanted too."""
+    needed = np.zeros(len(operations), np.bool_)
+    for place in range(len(operations) - 1, -1, -1):
+        operation = operations[place]
+        needed[place] = wanted[operation["slot"]]
+        if needed[place]:
+            for term in range(operation["start"], operation["end"]):
+                wanted[terms[term]["slot"]] = True
+    return needed
+
+
+@kernel
 def _compile(
     all_nodes: np.ndarray, node_starts: np.ndarray, links: np.ndarray, link_starts: np.ndarray,
     first_output: int, outputs: int, work: np.ndarray, following: np.ndarray,
