@@ -191,7 +191,8 @@ def test_a_study_folder_of_the_first_release_keeps_its_robot(tmp_path, name):
     assert not has_runs_of_format_1(tmp_path)
     shutil.copytree(FIXTURES / "format-1/neat", tmp_path / "arm/seed-0")
     old = load_study(name, has_runs_of_format_1(tmp_path))
-    assert "Quadruped-v0" in old.model_dump_json() and "Quadruped-v0" not in load_study(name).model_dump_json()
+    was, now = (study.model_dump_json(include={"env", "arms"}) for study in (old, load_study(name)))
+    assert "Quadruped-v0" in was and "Quadruped-v0" not in now
 
 
 def test_a_changed_probe_of_a_pretrained_policy_is_measured_again(tmp_path):
