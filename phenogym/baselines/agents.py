@@ -10,7 +10,7 @@ from gymnasium import spaces
 from phenogym.agents.layers.cells import Cell, Kind
 from phenogym.agents.layers.stack import Layer
 from phenogym.baselines.base import Sb3Agent
-from phenogym.baselines.settings import DqnSettings, PpoSettings, RecurrentPpoSettings, SacSettings
+from phenogym.baselines.settings import DqnSettings, PpoSettings, RecurrentPpoSettings, ReplaySettings, SacSettings
 from phenogym.errors import InputError, require
 from phenogym.evaluation.task import Task
 
@@ -39,6 +39,7 @@ class Ppo(Baseline):
     """Proximal policy optimisation, from Stable-Baselines3."""
 
     Settings = PpoSettings
+    settings: PpoSettings
     algorithm = "stable_baselines3:PPO"
     activation = "mlp"
 
@@ -56,6 +57,7 @@ class RecurrentPpo(Ppo):
     """PPO with an LSTM, from sb3-contrib."""
 
     Settings = RecurrentPpoSettings
+    settings: RecurrentPpoSettings
     algorithm = "sb3_contrib:RecurrentPPO"
 
     def policy_kwargs(self) -> dict[str, Any]:
@@ -70,6 +72,8 @@ class RecurrentPpo(Ppo):
 
 
 class Replaying(Baseline):
+    settings: ReplaySettings
+
     def stored_observations(self) -> int:
         return 2 * self.settings.buffer_size
 
@@ -78,6 +82,7 @@ class Sac(Replaying):
     """Soft actor-critic, from Stable-Baselines3, for continuous actions."""
 
     Settings = SacSettings
+    settings: SacSettings
     algorithm = "stable_baselines3:SAC"
 
     @cached_property
@@ -98,6 +103,7 @@ class Dqn(Replaying):
     """Deep Q-learning, from Stable-Baselines3, for one choice of action."""
 
     Settings = DqnSettings
+    settings: DqnSettings
     algorithm = "stable_baselines3:DQN"
 
     def last_kind(self) -> Kind:

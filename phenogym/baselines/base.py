@@ -17,6 +17,7 @@ from phenogym.agents.images import Sight, paired
 from phenogym.agents.layers.cells import Cell, Kind
 from phenogym.agents.layers.stack import Beside, Layer, Stack
 from phenogym.baselines.layers import Filters, Held, Standardise
+from phenogym.baselines.settings import BaselineSettings
 from phenogym.errors import InputError
 from phenogym.evaluation.learning import LearningAgent
 from phenogym.interface import Interface
@@ -33,6 +34,7 @@ class Sb3Agent(LearningAgent):
     algorithm: ClassVar[str]
     """The module and the class."""
     activation: ClassVar[Kind] = "relu"
+    settings: BaselineSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)

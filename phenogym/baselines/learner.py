@@ -19,6 +19,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
+from phenogym.baselines.settings import DqnSettings
 from phenogym.baselines.training_envs import TrainingEnvs
 from phenogym.errors import EvaluationError, PhenogymError
 from phenogym.evaluation.learning import Lesson
@@ -52,7 +53,7 @@ class Sb3Learner:
                 policy, self._normaliser, policy_kwargs=agent.policy_kwargs(), device="cpu", **arguments
             )
         self.model.set_logger(Logger(None, []))
-        if hasattr(settings, "exploration_steps"):  # SB3's schedule depends on the budget, which a resume may change
+        if isinstance(settings, DqnSettings):  # SB3's schedule depends on the budget, which a resume may change
             falling = (0, settings.exploration_steps), (1, settings.exploration_final_eps)
             self.model.exploration_schedule = lambda _: float(np.interp(self.model.num_timesteps, *falling))
 

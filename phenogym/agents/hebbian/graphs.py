@@ -34,6 +34,7 @@ class HebbianNeat(Neat):
     """NEAT with a Hebbian learning rate and decay evolved for each link."""
 
     Settings = HebbianSettings
+    settings: HebbianSettings
     remembers = True
 
     @cached_property

@@ -26,6 +26,7 @@ class AdaptiveHyperNeat(HyperNeat):
     """HyperNEAT whose CPPN also paints a Hebbian learning rate and decay for each weight."""
 
     Settings = AdaptiveSettings
+    settings: AdaptiveSettings
     remembers = True
 
     def __init__(self, settings: Any, interface: Interface) -> None:

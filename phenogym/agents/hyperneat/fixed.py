@@ -35,6 +35,7 @@ class HyperNeat(CppnAgent):
     """HyperNEAT: a CPPN paints the weights of a fixed substrate."""
 
     Settings: ClassVar[type[HyperNeatSettings]] = HyperNeatSettings
+    settings: HyperNeatSettings
 
     def output_names(self) -> list[str]:
         return [patch.name for patch in self.patches()]

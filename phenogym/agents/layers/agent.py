@@ -40,6 +40,7 @@ class Mlp(StrategyAgent):
     """A network with one hidden layer, found by an evolution strategy."""
 
     Settings: ClassVar[type[LayeredSettings]] = LayeredSettings
+    settings: LayeredSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)

@@ -25,6 +25,7 @@ class Neat(NeatFamily):
     """NEAT with feed-forward networks."""
 
     Settings: ClassVar[type[NetworkSettings]] = NetworkSettings
+    settings: NetworkSettings
     recurrent: ClassVar[bool] = False
 
     def __init__(self, settings: Any, interface: Interface) -> None:
