@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs manual bench
 
 demo: $(VENV)/.core
 	$(BIN)/phenogym demo
@@ -19,6 +19,9 @@ lint: $(VENV)/.dev
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m mkdocs build
+
+manual: $(VENV)/.dev
+	$(BIN)/python -m mkdocs serve --open
 
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -3,6 +3,7 @@ site_dir: build/site
 use_directory_urls: false
 strict: true
 theme: { name: readthedocs, highlightjs: false, navigation_depth: 2 }
+extra_css: [site.css]
 hooks: [manual/hooks.py]
 not_in_nav: source/
 validation: { omitted_files: warn, anchors: warn, unrecognized_links: warn }

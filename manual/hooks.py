@@ -15,6 +15,7 @@ SOURCE_LINK = re.compile(r"\]\(((?:\.\./)*)\.\./((?:phenogym|examples)/[^)#]+)\)
 def on_files(files: Files, config: Any) -> Files:
     texts = {"index.md": re.sub(r'(?<=[("])docs/', "", (ROOT / "README.md").read_text(encoding="utf-8"))}
     texts |= {f"reference/{name}": text for name, text in pages().items()}
+    texts["site.css"] = (ROOT / "manual/site.css").read_text(encoding="utf-8")
     for file in files.documentation_pages():
         texts |= {f"source/{path}.md": _listing(path) for _, path in SOURCE_LINK.findall(file.content_string)}
     for name, text in texts.items():
