@@ -12,6 +12,7 @@ from phenogym.studies.declaration import Budget, Claim, Study, load_study, study
 from phenogym.studies.runner import check_arms, has_runs_of_format_1, run_study
 from phenogym.studies.statistics import estimate, judge, judge_kept, values_of
 from phenogym.studies.summary import write_summary
+from phenogym.viz.comparison import comparison
 from phenogym.viz.publishing import as_markdown
 from tests.digits.test_data import few_digits
 from tests.helpers import MAZE, cli, quick, small
@@ -202,3 +203,11 @@ def test_a_changed_probe_of_a_pretrained_policy_is_measured_again(tmp_path):
         return run_study(Study.parse(table | {"title": ""}), "one", tmp_path, 1)[0]["noisy"]
 
     assert probed(0) == 1 > probed(1)
+
+
+@pytest.mark.parametrize(("count", "panels_by_row"), [(2, [3]), (6, [1, 6])])
+def test_many_shares_get_a_row_of_the_figure_to_themselves(count, panels_by_row):
+    shares = [f"kept {number}" for number in range(count)]
+    panels = {metric: {"arm": np.array([0.4, 0.6])} for metric in ["return", *shares]}
+    figure = comparison({"group": ("steps", {}, panels)}, alike=(), shares=shares)
+    assert [len(row.axes) for row in figure.subfigs] == panels_by_row

@@ -20,6 +20,7 @@ Curves = Mapping[
     str, Sequence[tuple[ArrayLike, ArrayLike]]
 ]  # by arm, then run: its progress, and its champion's return
 POINTS = 400
+MOST_PANELS = 5  # in a row, or else the shares go below the others
 MOST_IN_A_LEGEND, MARKERS = 24, "os^Dv"
 TRIALS = "trials on the damaged robot"  # a logarithmic axis
 Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
@@ -32,13 +33,13 @@ def comparison(
 
     A dot is a seed. Metrics in `alike` take the scale of the first panel, and `shares` have one of their own.
     """
-    groups = {name: plots for name, plots in groups.items() if plots[1] or plots[2]}
-    if not groups:
+    contents = [(name, *row) for name, plots in groups.items() for row in _rows(*plots, shares) if row[1] or row[2]]
+    if not contents:
         return Figure()
-    widths = [[2.3] * bool(curves) + [1] * len(panels) for _, curves, panels in groups.values()]
-    figure = Figure(figsize=(2.4 * max(2, *map(sum, widths)), 0.4 + 3.4 * len(groups)), layout="constrained")
-    rows = figure.subfigures(len(groups), squeeze=False)[:, 0]
-    for row, ratios, (group, (axis, curves, panels)) in zip(rows, widths, groups.items(), strict=True):
+    widths = [[2.3] * bool(curves) + [1] * len(panels) for _, _, curves, panels in contents]
+    figure = Figure(figsize=(2.4 * max(2, *map(sum, widths)), 0.4 + 3.4 * len(contents)), layout="constrained")
+    rows = figure.subfigures(len(contents), squeeze=False)[:, 0]
+    for row, ratios, (group, axis, curves, panels) in zip(rows, widths, contents, strict=True):
         row.suptitle(literal(group))
         plots = list(row.subplots(1, len(ratios), width_ratios=ratios, squeeze=False)[0])
         if curves:
@@ -53,6 +54,11 @@ def comparison(
                 axes.yaxis.set_major_formatter(PercentFormatter(1))
             _dots(label(axes, "", textwrap.fill(literal(metric), 36)), arms)
     return figure
+
+
+def _rows(axis: str, curves: Curves, panels: Panels, shares: Container[str]) -> list[tuple[str, Curves, Panels]]:
+    below = {metric: arms for metric, arms in panels.items() if metric in shares and len(panels) > MOST_PANELS}
+    return [(axis, curves, {metric: arms for metric, arms in panels.items() if metric not in below}), (axis, {}, below)]
 
 
 def _curves(axes: Axes, curves: Curves, axis: str, arms: Sequence[str]) -> None:
@@ -71,8 +77,8 @@ def _curves(axes: Axes, curves: Curves, axis: str, arms: Sequence[str]) -> None:
         axes.plot(grid, median, color=colour, label=_wrapped(arm), marker="o", markersize=3, markevery=[-1])
     if axis == TRIALS:
         axes.set_xscale("log")
-    elif axis == "generation":
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=axis == "generation", steps=[1, 2, 5, 10]))
     label(axes, axis, "champion's return:\nmedian and quartiles")
 
 
