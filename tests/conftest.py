@@ -20,7 +20,7 @@ os.environ["PYTHONPATH"] = str(ROOT)
 # The tests start many processes on few cores: none should spin in idle threads, or parse the package again.
 os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-# With PyTorch and Numba loaded, each full collection walks millions of objects.
+# As in the command: imports and compiling make many objects and little garbage.
 gc.set_threshold(100_000)
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests send it to.
 signal.signal(signal.SIGINT, signal.default_int_handler)
