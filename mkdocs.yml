@@ -27,4 +27,4 @@ nav:
   - Reference:
       [reference/python.md, reference/settings.md, reference/options.md, reference/commands.md, reference/files.md,
        files.md]
-  - The project: [architecture.md, contributing.md]
+  - The project: [architecture.md, contributing.md, CHANGELOG.md]

@@ -9,7 +9,7 @@ import numpy as np
 import phenogym
 from benchmarks.measure import medians_in_turns, row
 from phenogym.envs.simulation import Generators
-from phenogym.evaluation.stepping import moments_of
+from phenogym.tasks.stepping import moments_of
 
 ATARI, STEPS = "phenogym/Atari-v0", 600
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import row
-from phenogym.breeder.broods import SIZE, Controls
+from phenogym.breeder.offspring import SIZE, Controls
 from phenogym.breeder.studio import opened
-from tests.breeder.browsing import breeder, chromium, wait_for_brood
+from tests.breeder.browsing import breeder, chromium, wait_until_shown
 
 ROUNDS, GENERATIONS = 9, 500
 # Each acts, and resolves to the milliseconds until a frame has been drawn with what it waits for.
@@ -52,7 +52,7 @@ def pictures(browser: Any, folder: Path, generations: int) -> tuple[float, float
     grow(folder, "pictures", generations)
     with breeder("--out", folder) as (_, address), browser.new_page() as page:
         page.goto(address)
-        wait_for_brood(page, generations)
+        wait_until_shown(page, generations)
         generation = milliseconds(page, "do-redo", "#grid img")
         page.locator("#grid .look").first.click()
         return generation, milliseconds(page, "slide", "#inside-picture")
@@ -78,7 +78,7 @@ def main() -> None:
         grow(folder := Path(temporary, "robots"), "robots", 2)
         with breeder("--out", folder) as (_, address), browser.new_page() as page:
             page.goto(address)
-            wait_for_brood(page, 2)
+            wait_until_shown(page, 2)
             for measure, ready in (
                 ("15 bodies are shown", "#grid img"),
                 ("The first robot moves", "#grid li:first-child img[src*=film]"),

@@ -10,13 +10,13 @@ from typing import Any
 from distributed import LocalCluster
 
 from benchmarks.measure import evolution, row, timed
-from phenogym.evaluation.cluster import executing
 from phenogym.evaluation.evaluator import Evaluator
-from phenogym.evaluation.workers import Workers
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.journal import Journal
+from phenogym.workers.cluster import executing
+from phenogym.workers.workers import Workers
 
-ENV, POPULATION, ROUNDS, MANY = "phenogym/Quadruped-v0", 2_000, 15, 64
+ENV, POPULATION, ROUNDS, MANY = "phenogym/Quadruped-v1", 2_000, 15, 64
 
 
 class Meter(Executor):
@@ -32,12 +32,12 @@ class Meter(Executor):
 
 
 def main() -> None:
-    local, remote = (evolution("hyperneat", ENV, 2, population=POPULATION) for _ in range(2))
+    local = evolution("hyperneat", ENV, 2, population=POPULATION)
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         executing(cluster.scheduler_address, None, 1) as (executor, workers),
     ):
-        remote.objective.evaluator = Evaluator(remote.objective.task, Workers(workers, executor))
+        remote = evolution("hyperneat", ENV, Workers(workers, executor), population=POPULATION)
         turns = [[run.advance() for run in (remote, local)] for _ in range(1 + ROUNDS)]
         per_job = timed(lambda: list(executor.map(abs, range(500)))) / 500
     same = all(there[0] == here[0] for there, here in turns)
@@ -47,7 +47,7 @@ def main() -> None:
     name = f"A generation of {POPULATION:,} quadrupeds on Dask; {'the same' if same else 'ANOTHER'} history"
     row(name, f"{ours:.2f} s", f"local workers: {theirs:.2f} s", ours / theirs)
 
-    local.objective.evaluator = Evaluator(local.objective.task, Workers(MANY, meter := Meter()))
+    local.objective.evaluator = Evaluator(local.objective.problem.task, Workers(MANY, meter := Meter()))
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         Journal(local, RunFolder(Path(folder))).add(*local.advance())

@@ -15,7 +15,7 @@ SAMPLE = range(0, 150, 5)
 
 def large_substrate() -> None:
     genome = genomes_of(evolution("hyperneat", "phenogym/Boxes-v0")).take([0])
-    agent = evolution("hyperneat", "phenogym/Boxes-v0", env_kwargs={"size": 55}).agent
+    agent = evolution("hyperneat", "phenogym/Boxes-v0", env_kwargs={"size": 55}).blueprint.agent
     seconds = median_seconds(lambda: agent.networks(genome))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     row(f"Decoding {agent.wiring.size:,} links", f"{seconds:.2f} s; the process peaks at {peak:.0f} MB")
@@ -30,14 +30,16 @@ def plain_decode(agent: Any, genome: Any) -> None:
 def main() -> None:
     large_substrate()
     run, decoding, whole = evolution("es-hyperneat"), 0.0, 0.0
-    run.agent.networks(genomes_of(run))
+    run.blueprint.agent.networks(genomes_of(run))
     run.advance()
     for _ in range(GENERATIONS):
-        decoding += timed(lambda: run.agent.networks(genomes_of(run)))
+        decoding += timed(lambda: run.blueprint.agent.networks(genomes_of(run)))
         whole += timed(run.advance)
     sample = genomes_of(run).take(SAMPLE)
-    ours = median_seconds(lambda: run.agent.networks(sample)) / len(sample)
-    plain = timed(lambda: [plain_decode(run.agent, sample.take([n])) for n in range(len(sample))]) / len(sample)
+    ours = median_seconds(lambda: run.blueprint.agent.networks(sample)) / len(sample)
+    plain = timed(lambda: [plain_decode(run.blueprint.agent, sample.take([n])) for n in range(len(sample))]) / len(
+        sample
+    )
     row(
         "Decoding an ES-HyperNEAT maze genome",
         f"{ours * 1e6:.0f} µs",

@@ -9,10 +9,10 @@ from numba import njit
 from benchmarks.measure import medians_in_turns, row
 from benchmarks.softbots import arch
 from phenogym.agents.attention import voting
-from phenogym.agents.layers.patches import FILTERS, Patches, project
 from phenogym.compiled.simd import REGISTER, aligned_zeros, load_register, muladd, padded, store
 from phenogym.envs.softbot.bodies import connections
 from phenogym.envs.softbot.trial import Trial
+from phenogym.networks.layers.patches import FILTERS, Patches, project
 
 REPEATS, ROUNDS = 200, 15
 FOR_A_PAIR = 9  # four for a score, three for its exponential, and one each for the voter's total and the key's votes

@@ -8,12 +8,14 @@ from typing import Any
 
 import gymnasium as gym
 
-from phenogym.evaluation.task import Task
-from phenogym.evaluation.workers import Workers
-from phenogym.runs.config import RunConfig
+from phenogym.config.resolving import resolve
+from phenogym.genomes.base import Genomes
+from phenogym.policies.members import Members
 from phenogym.runs.evolution import Evolution
-from phenogym.runs.training import episodes_of
-from phenogym.search.base import Genomes
+from phenogym.runs.setup import objective_for
+from phenogym.tasks.problem import Problem
+from phenogym.tasks.task import Task
+from phenogym.workers.workers import Workers
 
 MAZE = "phenogym/HardMaze-v0"
 
@@ -51,19 +53,22 @@ def steps_per_second(env: gym.Env | gym.vector.VectorEnv, steps: int) -> float:
     return steps * getattr(env, "num_envs", 1) / median_seconds(play)
 
 
-def evolution(agent: str, env: str = MAZE, workers: int = 1, env_kwargs: Any = None, **settings: Any) -> Evolution:
-    task = Task.resolve(env, env_kwargs)
-    config = RunConfig.for_task(task, agent, settings)
-    return Evolution(config, episodes_of(config, task, Workers(workers)))
+def evolution(
+    agent: str, env: str = MAZE, workers: int | Workers = 1, env_kwargs: Any = None, **settings: Any
+) -> Evolution:
+    problem = Problem.of_task(Task.resolve(env, env_kwargs))
+    config = resolve(problem, agent, [settings])
+    objective = objective_for(config, problem, workers if isinstance(workers, Workers) else Workers(workers))
+    return Evolution(config, config.blueprint(problem.interface), objective, None)
 
 
 def genomes_of(run: Evolution) -> Genomes:
-    return run.trainee.population.genomes
+    return run.trainer.ask(run.generation + 1).genomes
 
 
 def population_steps_per_second(run: Evolution, genomes: Genomes, seeds: range) -> float:
     """Decoding, networks and resets included."""
-    play = partial(run.objective.score, run.blueprint, genomes, seeds)
+    play = partial(run.objective.score, Members.of(run.blueprint, genomes), seeds)
     return play().episodes.lengths.sum() / median_seconds(play)
 
 

@@ -9,8 +9,9 @@ from mujoco.batch import Batch
 import phenogym
 from benchmarks.measure import evolution, medians_in_turns, row
 from phenogym.envs.quadruped.engines import substeps_of
-from phenogym.envs.quadruped.robot import V1
-from phenogym.evaluation.stepping import moments_of
+from phenogym.envs.quadruped.robot import load_model
+from phenogym.policies.members import Members
+from phenogym.tasks.stepping import moments_of
 
 QUADRUPED = "phenogym/Quadruped-v1"
 ROBOTS, EXACT = 30, {"start_jitter": 0}
@@ -24,7 +25,7 @@ def targets_of(policy: Any) -> list[np.ndarray]:
 
 def main() -> None:
     """Every robot has the same gait, so that both sides solve the same contacts."""
-    policy, model = phenogym.load_policy("zoo:quadruped-v1-hyperneat"), V1.model()
+    policy, model = phenogym.load_policy("zoo:quadruped-v1-hyperneat"), load_model()
     targets, batch = targets_of(policy), Batch(model, ROBOTS, nthread=1)
     lanes, substeps = np.arange(ROBOTS), substeps_of(model.opt.timestep)
 
@@ -35,6 +36,6 @@ def main() -> None:
             batch.step(lanes, substeps)
 
     run, genomes = evolution("hyperneat", QUADRUPED, env_kwargs=EXACT), policy.genome.take([0] * ROBOTS)
-    plays = [lambda: run.objective.score(run.blueprint, genomes, range(1)), bare]
+    plays = [lambda: run.objective.score(Members.of(run.blueprint, genomes), range(1)), bare]
     ours, peer = (ROBOTS * len(targets) / seconds for seconds in medians_in_turns(plays, 7))
     row(f"{ROBOTS} quadrupeds with HyperNEAT", f"{ours:,.0f} steps/s", f"bare `mujoco.batch`: {peer:,.0f}", ours / peer)

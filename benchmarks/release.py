@@ -1,4 +1,4 @@
-"""The present code against commit 5fb9255, by turns, with kernels compiled for AVX2 alone. It needs a git clone."""
+"""The present code against the last release, by turns. It needs a git clone."""
 
 import io
 import os
@@ -12,14 +12,16 @@ from pathlib import Path
 
 from benchmarks.measure import row, timed
 
-ROOT, RELEASE, ROUNDS = Path(__file__).parent.parent, "5fb9255", 7
-AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+f16c,+popcnt,+sse4.2"}
+ROOT, RELEASE, ROUNDS = Path(__file__).parent.parent, "431e86f", 7
 WORKLOADS = {
     "racing": ("A step of AttentionAgent driving `CarRacing-v0`", "µs", 1e6),
     "doom": ("AttentionAgent with random weights, on one of Doom's frames", "µs", 1e6),
     "doom-zoo": ("The same with coarse weights", "µs", 1e6),
     "maze": ("A generation of `neat-recurrent` on the maze, through `train`", "ms", 1e3),
     "maze-two": ("The same with two workers", "ms", 1e3),
+    "scaled": ("A generation of `neat` on `Pendulum-v1`", "ms", 1e3),
+    "xor": ("A generation of XOR, through `evolve`", "ms", 1e3),
+    "loop": ("A generation of `ask` and `tell` on the maze", "ms", 1e3),
     "softbots": ("The first generation of `cppn` on `SoftBotDesign-v0`", "s", 1),
 }
 
@@ -40,7 +42,7 @@ def main() -> None:
         archive = subprocess.check_output(["git", "archive", RELEASE, "phenogym"], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(old, filter="data")
-        shared = os.environ | AVX2 | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
+        shared = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
         sides = [{"env": shared | {"PYTHONPATH": str(code)}, "cwd": cache, "text": True} for code in (ROOT, old)]
         command, pipes = (
             [sys.executable, "-P", ROOT / "benchmarks/workloads.py", Path(old, "phenogym/assets/zoo")],

@@ -13,7 +13,7 @@ SOURCE_LINK = re.compile(r"\]\(((?:\.\./)*)\.\./((?:phenogym|examples)/[^)#]+)\)
 
 
 def on_files(files: Files, config: Any) -> Files:
-    texts = {"index.md": re.sub(r'(?<=[("])docs/', "", (ROOT / "README.md").read_text(encoding="utf-8"))}
+    texts = {name: _from_the_root(source) for name, source in (("index.md", "README.md"), ("CHANGELOG.md",) * 2)}
     texts |= {f"reference/{name}": text for name, text in pages().items()}
     texts["site.css"] = (ROOT / "manual/site.css").read_text(encoding="utf-8")
     for file in files.documentation_pages():
@@ -25,6 +25,10 @@ def on_files(files: Files, config: Any) -> Files:
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
     return SOURCE_LINK.sub(r"](\1source/\2.md)", markdown)
+
+
+def _from_the_root(name: str) -> str:
+    return re.sub(r'(?<=[("])docs/', "", (ROOT / name).read_text(encoding="utf-8"))
 
 
 def _listing(name: str) -> str:

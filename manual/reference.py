@@ -15,12 +15,12 @@ from gymnasium.envs.registration import load_env_creator
 from phenogym.agents import AGENTS, agent_type
 from phenogym.cli import app
 from phenogym.cli.catalogue import described, summary_of
-from phenogym.comparing.plan import Plan
+from phenogym.config.training import Stage, TrainingSettings
 from phenogym.envs import environment_ids, variants_of
-from phenogym.runs.settings import Stage, TrainingSettings
+from phenogym.experiments.comparing.plan import Plan
+from phenogym.experiments.declaration import Arm, Budget, Claim, Probe, Study
+from phenogym.reports.publishing import as_markdown, markdown_table
 from phenogym.settings import Settings
-from phenogym.studies.declaration import Arm, Budget, Claim, Probe, Study
-from phenogym.viz.publishing import as_markdown, markdown_table
 
 MODULES = ("", ".wrappers", ".plugins", ".testing", ".baselines", ".envs.softbot")
 
@@ -37,7 +37,7 @@ def public_names() -> Iterator[tuple[str, Any]]:
 
 
 def _python() -> Iterator[str]:
-    from phenogym.agents.evolved import EvolvedPolicy
+    from phenogym.policies.evolved import EvolvedPolicy
 
     yield "# Python reference"
     for name, value in [*public_names(), ("A policy of ours", EvolvedPolicy)]:

@@ -12,36 +12,40 @@ from phenogym.policy import Policy
 from phenogym.version import __version__
 
 if TYPE_CHECKING:
-    from phenogym.agents.neat.functions import register_activation
-    from phenogym.comparing.api import Comparison, compare, compare_runs
-    from phenogym.evaluation.api import EvaluationResult, evaluate, evaluate_population, requery
+    from phenogym.evaluation.api import evaluate, evaluate_population
     from phenogym.evaluation.functions import Score
+    from phenogym.evaluation.results import EvaluationResult
+    from phenogym.experiments.comparing.api import Comparison, compare, compare_runs
+    from phenogym.experiments.robustness.api import Robustness, robustness
+    from phenogym.genomes.graphs.functions import register_activation
     from phenogym.geometry import Geometry, Layer
     from phenogym.losses import Examples, Loss
+    from phenogym.policies.fitting import requery
+    from phenogym.policies.loading import load_policy
+    from phenogym.policies.watching import watch
     from phenogym.populations.adaptation import trial_and_error
     from phenogym.populations.population import Population
-    from phenogym.populations.sources import load_policy
+    from phenogym.populations.weights import policy_from_weights
     from phenogym.runs.outcomes import Progress, Run, load_run
-    from phenogym.runs.playing import watch
-    from phenogym.runs.robustness import Robustness, robustness
     from phenogym.runs.training import evolve, resume, train
-    from phenogym.runs.weights import policy_from_weights
 
 _MODULES = {
-    "agents.neat.functions": ("register_activation",),
-    "comparing.api": ("Comparison", "compare", "compare_runs"),
-    "evaluation.api": ("EvaluationResult", "evaluate", "evaluate_population", "requery"),
+    "genomes.graphs.functions": ("register_activation",),
+    "experiments.comparing.api": ("Comparison", "compare", "compare_runs"),
+    "evaluation.api": ("evaluate", "evaluate_population"),
+    "evaluation.results": ("EvaluationResult",),
     "evaluation.functions": ("Score",),
     "geometry": ("Geometry", "Layer"),
     "losses": ("Examples", "Loss"),
+    "policies.fitting": ("requery",),
+    "policies.loading": ("load_policy",),
+    "policies.watching": ("watch",),
     "populations.adaptation": ("trial_and_error",),
     "populations.population": ("Population",),
-    "populations.sources": ("load_policy",),
     "runs.outcomes": ("Progress", "Run", "load_run"),
-    "runs.playing": ("watch",),
-    "runs.robustness": ("Robustness", "robustness"),
+    "experiments.robustness.api": ("Robustness", "robustness"),
     "runs.training": ("evolve", "resume", "train"),
-    "runs.weights": ("policy_from_weights",),
+    "populations.weights": ("policy_from_weights",),
 }
 _LAZY = {name: module for module, names in _MODULES.items() for name in names}
 

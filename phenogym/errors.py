@@ -1,12 +1,16 @@
 """The errors that phenogym raises on purpose. Each message names the cause and the remedy."""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib import import_module
+from numbers import Integral
 from typing import Any
 
+NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+"""What users may call an agent or an activation. It becomes part of a folder's name."""
 MOST_LISTED = 20
 
 
@@ -52,3 +56,8 @@ def require(module: str, feature: str, extra: str) -> Any:
 def install_command(extra: str) -> str:
     """By this interpreter's pip, for which the name means the phenogym that is already installed."""
     return f'{shlex.quote(sys.executable)} -m pip install "phenogym[{extra}]"'
+
+
+def check_count(name: str, value: int, low: int, high: int) -> None:
+    if not (isinstance(value, Integral) and low <= value <= high):
+        raise InputError(f"Bad {name} = {value!r}: use a whole number from {low} to {high:,}.")

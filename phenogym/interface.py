@@ -1,7 +1,7 @@
 """All that an agent knows of an environment, in a form that a policy file can hold."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +9,19 @@ from gymnasium import Space, spaces
 
 from phenogym.errors import InputError
 from phenogym.geometry import Geometry
+from phenogym.settings import Settings
 
 MAX_SPACE_SIZE = 10_000_000
-CONVENTIONS = 2
 _LEAVES = spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
+
+
+class Reading(Settings):
+    """How an agent reads its spaces. A policy's file holds this, so that the policy always acts as it did."""
+
+    far_actions: bool = True
+    """An action with no bounds is the sinh of an output's log-odds. Otherwise it is the log-odds, within ±13.8."""
+    frame_stacks: bool = True
+    """Stacked frames, and an image within a Dict, count as images; and not only a bare array of up to three axes."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +31,7 @@ class Interface:
     geometry: Geometry | None = None
     is_table: bool = False
     """Whether the network is called on tables of rows, and plays in no environment."""
-    conventions: int = CONVENTIONS
-    """The format whose reading of the spaces an agent follows, so that a stored policy acts as it did.
-
-    Format 2 changed unbounded actions, the substrate of a stack of frames, and what a baseline takes for an image.
-    """
+    reading: Reading = field(default_factory=Reading)
 
     @classmethod
     def of_table(cls, inputs: int | Space, outputs: int | Space) -> Self:
@@ -53,8 +58,8 @@ class Interface:
         )
 
     def applied_to(self, other: "Interface") -> "Interface":
-        """`other`, under these conventions."""
-        return replace(other, conventions=self.conventions)
+        """`other`, read as these spaces are."""
+        return replace(other, reading=self.reading)
 
     def __str__(self) -> str:
         return f"{self.observation_space!s:.120} to {self.action_space!s:.120}"
@@ -62,7 +67,7 @@ class Interface:
     def to_json(self) -> dict[str, Any]:
         return {
             "is_table": self.is_table,
-            "conventions": self.conventions,
+            "reading": self.reading.model_dump(),
             "observation_space": _describe(self.observation_space),
             "action_space": _describe(self.action_space),
             "geometry": self.geometry and self.geometry.model_dump(mode="json", exclude_none=True),
@@ -72,7 +77,7 @@ class Interface:
     def from_json(cls, data: dict[str, Any]) -> Self:
         geometry = data["geometry"] and Geometry.parse(data["geometry"])
         observations, actions = _rebuild(data["observation_space"]), _rebuild(data["action_space"])
-        return cls(observations, actions, geometry, bool(data.get("is_table")), int(data.get("conventions", 1)))
+        return cls(observations, actions, geometry, bool(data["is_table"]), Reading.parse(data["reading"]))
 
 
 def readable(space: Space, path: str = "") -> tuple[Space | None, list[str]]:

@@ -1,5 +1,6 @@
 """The policy seam: what plays one episode, and its batched twin that plays many."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
@@ -25,3 +26,11 @@ class PolicyBatch(Protocol):
 
     def act(self, lanes: np.ndarray, observations: Any) -> Any:
         """Return actions by lane. Only the listed lanes are still playing; other rows may hold anything."""
+
+
+class Attentive(ABC):
+    """A policy that may look at only some parts of an image."""
+
+    @abstractmethod
+    def attended_patches(self, observation: Any) -> tuple[np.ndarray, np.ndarray] | None:
+        """The image as it sees it, and those parts as rows of top, left, bottom and right."""

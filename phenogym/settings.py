@@ -3,7 +3,7 @@
 import re
 import reprlib
 import tomllib
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args
@@ -20,16 +20,10 @@ NONE, TUPLE = "$none", "$tuple"
 UNITS = {"generations": "generation", "steps": "step", "seconds": "CPU second"}
 """The settings that are a budget, each with the word for one of it."""
 
-ALIASES = {
-    "weight_mutation_rate": "weight_share",
-    "weight_mutation_power": "weight_power",
-    "rule_mutation_rate": "rule_share",
-    "action_repeat": "repeat",
-    "max_negative_rewards": "patience",
-}
-"""The field's words for settings whose own names might mislead."""
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0, le=1e6)]
+Coefficient = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class Settings(BaseModel):
@@ -71,14 +65,6 @@ class Settings(BaseModel):
             lost = (name for name in type(self).model_fields if getattr(again, name) != getattr(self, name))
             plain |= {name: to_jsonable_python(tagged(exact[name])) for name in lost}
         return plain
-
-
-def unaliased(values: Mapping[str, Any], known: Container[str]) -> dict[str, Any]:
-    """A plug-in's own setting keeps its name."""
-    names = {key: key if key in known or ALIASES.get(key) not in known else ALIASES[key] for key in values}
-    if twice := next((key for key, name in names.items() if name != key and name in values), None):
-        raise InputError(f"{twice} is another name for {ALIASES[twice]}. Give one of the two.")
-    return {names[key]: value for key, value in values.items()}
 
 
 def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -174,3 +160,10 @@ def parse_toml(text: str, path: str | Path) -> dict[str, Any]:
         place = re.search(r"at line (\d+)", str(error))  # quoting the line shows a character that cannot be seen
         line = f": {text.split(chr(10))[int(place[1]) - 1]!r:.80}" if place else ""
         raise InputError(f"{path} is not valid TOML: {error}{line}. Correct it there.") from None
+
+
+def as_lists(value: Any) -> Any:
+    """With each tuple in it as a list, for comparing values that may have been through a file."""
+    if isinstance(value, dict):
+        return {key: as_lists(item) for key, item in value.items()}
+    return [as_lists(item) for item in value] if isinstance(value, list | tuple) else value

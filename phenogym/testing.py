@@ -10,24 +10,27 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 from gymnasium.utils import env_checker
 
 from phenogym.agents.base import Agent
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.evaluation.adapters import PolicyLike, as_policy
 from phenogym.evaluation.api import evaluate
-from phenogym.evaluation.stepping import moments
-from phenogym.evaluation.task import EnvLike, Task, Wrappers
-from phenogym.evaluation.workers import DEFAULT_TIMEOUT
-from phenogym.populations.sources import load_policy
+from phenogym.genomes.variation import BatchVariation, Parents
+from phenogym.policies.adapters import PolicyLike, as_policy
+from phenogym.policies.loading import load_policy
 from phenogym.runs.training import resume, train
+from phenogym.tasks.stepping import moments
+from phenogym.tasks.task import EnvLike, Task, Wrappers
+from phenogym.workers.workers import DEFAULT_TIMEOUT
 
-__all__ = ["check_agent", "check_env", "check_policy", "check_simulation"]
+__all__ = ["check_agent", "check_env", "check_policy", "check_simulation", "check_variation"]
 
 MOST_STEPS = 200  # of an episode
 LANES = 5
+GENOMES, GENERATIONS = 24, 12  # that a variation is tried with
 _FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "early_stop": False}
 
 
@@ -188,6 +191,51 @@ def check_agent(
         returns = evaluate(loaded, task, len(whole.test.returns), env_kwargs=task.kwargs).returns
         _expect(_same(returns, whole.test.returns), "The saved champion plays otherwise. Check arrays() and load().")
         check_policy(loaded, task, task.kwargs)
+
+
+def check_variation(variation: BatchVariation) -> None:
+    """Check that a seed alone fixes what a variation makes, that it varies, and that its genomes can be stored.
+
+    Args:
+        variation: An instance of your `Variation`, or `Parts`.
+
+    Raises:
+        AssertionError: A check fails. The message says which.
+        InputError: A method returns nothing, or a genome that no file can hold.
+    """
+    _expect(isinstance(variation, BatchVariation), f"{variation!r:.60} is not an instance of a Variation.")
+    everyone, unused = np.arange(GENOMES), cloudpickle.dumps(variation)
+    mutants = Parents(everyone, everyone, np.zeros(GENOMES, bool))
+    crosses = mutants._replace(second=np.roll(everyone, 1))
+
+    def line(own: BatchVariation, seed: int, interrupted: bool = False) -> list[Any]:
+        """Some generations. An interrupted line goes on from what a checkpoint holds."""
+        generations = [own.initial(GENOMES, np.random.default_rng(seed))]
+        for number in range(GENERATIONS):
+            if interrupted:
+                state, own = own.state(), pickle.loads(unused)
+                own.restore(state)
+            parents = own.load(generations[-1].arrays()) if interrupted else generations[-1]
+            rng = np.random.default_rng([seed, number])
+            generations.append(own.breed(parents, crosses if number % 2 else mutants, rng))
+        return generations
+
+    def stored(generations: list[Any]) -> list[dict[str, bytes]]:
+        return [{name: array.tobytes() for name, array in genomes.arrays().items()} for genomes in generations]
+
+    with _leaving_global_generators("variation"):
+        first, again, other = (line(pickle.loads(unused), seed) for seed in (0, 0, 1))
+    _expect(stored(first) == stored(again), "One seed gives two lines of genomes. Draw only from rng.")
+    _expect(stored(first[:1]) != stored(first[1:2]), "Mutation changes no genome. Return the mutant from mutate.")
+    _expect(stored(first) != stored(other), "Two seeds give the same genomes. Draw from rng.")
+    _expect(
+        stored(line(pickle.loads(unused), 0, interrupted=True)) == stored(first),
+        "A resumed run would go another way. Keep nothing in the variation between calls: put it in the genome.",
+    )
+    last = first[-1]
+    distances = np.array([variation.distances(last, everyone, last, place) for place in everyone])
+    _expect(not distances.diagonal().any(), "A genome's distance from itself is not 0. Mend distance.")
+    _expect(np.allclose(distances, distances.T), "The distance between two genomes depends on their order. Mend it.")
 
 
 def _short(env_id: EnvLike | Task, env_kwargs: Mapping[str, Any] | None, wrappers: Wrappers) -> Task:

@@ -12,9 +12,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
-from phenogym.agents.images import ImageLayout
 from phenogym.envs import overlays
 from phenogym.errors import InputError
+from phenogym.networks.images import ImageLayout
 
 __all__ = ["Blob", "SideBars", "TextBox"]
 

@@ -1,5 +1,4 @@
 import gc
-import hashlib
 import os
 import signal
 from pathlib import Path
@@ -7,12 +6,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.kernel_cache import drop_stale
+
 ROOT = Path(__file__).parent.parent
 
-# Numba's cache misses an edit to a callee in another file, so each state of the kernels gets a cache of its own.
-_sources = [path.read_bytes() for path in sorted((ROOT / "phenogym").rglob("*.py"))]
-_digest = hashlib.sha256(b"".join(text for text in _sources if b"phenogym.compiled" in text or b"numba" in text))
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / _digest.hexdigest()[:12])
+if "PYTEST_XDIST_WORKER" not in os.environ:
+    drop_stale(ROOT / "phenogym", ROOT / ".numba_cache")
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache")
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 for _name in ("DISPLAY", "WAYLAND_DISPLAY"):  # so that MuJoCo's viewer stays shut as well
     os.environ.pop(_name, None)
@@ -47,7 +47,8 @@ def workers_are_always_used(monkeypatch, request):
 @pytest.fixture
 def kept_engine(monkeypatch):
     """Keeps Doom's engine from one evaluation to the next, as a worker does, since it is slow to start."""
-    from phenogym.evaluation import rollout, watchdog
+    from phenogym.evaluation import rollout
+    from phenogym.workers import watchdog
 
     monkeypatch.setattr(watchdog, "in_worker", lambda: True)
     yield
@@ -58,3 +59,13 @@ def kept_engine(monkeypatch):
 def in_tmp(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(autouse=True)
+def plug_ins_are_forgotten():
+    from phenogym.agents import REGISTERED
+
+    before = dict(REGISTERED)
+    yield
+    REGISTERED.clear()
+    REGISTERED.update(before)

@@ -10,13 +10,15 @@ import psutil
 from gymnasium import spaces
 
 from phenogym.agents import agent_type
+from phenogym.config.resolving import resolve
 from phenogym.envs import environment_ids, variants_of
 from phenogym.interface import Interface
 from phenogym.plugins import Vectors, generator_for
+from phenogym.tasks.problem import Problem
 
 MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "phenogym/Boxes-v0"
 RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
-FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v0"
+FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v1"
 DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
 CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
 ATARI, CONDITIONING = "phenogym/Atari-v0", "phenogym/Conditioning-v0"
@@ -113,6 +115,14 @@ def make_agent(name, env_id=MAZE, env_kwargs=None, **settings):
         interface = Interface(env.observation_space, env.action_space, getattr(env.unwrapped, "geometry", None))
     kind = agent_type(name)
     return kind(kind.Settings.parse(settings), interface)
+
+
+def config_for(task, agent, settings=None):
+    return resolve(Problem.of_task(task), agent, [settings or {}])
+
+
+def genomes_of(population):
+    return population._pool.ask().genomes
 
 
 def drift(search, generations, seed=0):

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -40,3 +44,13 @@ def test_streams_are_splitmix64_and_normal():
     bits, normals = draw(np.zeros(1, np.uint64))
     assert bits == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]  # the generator's known first outputs from state 0
     assert stats.kstest(normals, "norm").pvalue > 0.01
+
+
+def test_the_width_of_a_register_follows_the_cpu_that_is_compiled_for_and_not_the_host():
+    """Numba keys its cache by the first, so hosts that share a cache must agree."""
+    code = (
+        "import numba.core.codegen as codegen; codegen.get_host_cpu_features = lambda: '+avx2,+avx512f'\n"
+        "from phenogym.compiled.simd import REGISTER; print(REGISTER)"
+    )
+    generic = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=generic, text=True).strip() == "8"

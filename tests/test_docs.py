@@ -16,18 +16,18 @@ from PIL import Image
 import phenogym
 from manual import reference
 from phenogym.cli import app
-from phenogym.comparing.plan import Plan
 from phenogym.envs.softbot import write_vxa
-from phenogym.evaluation.task import Task
-from phenogym.populations.sources import ZOO, zoo
-from phenogym.runs.config import RunConfig
+from phenogym.experiments.comparing.plan import Plan
+from phenogym.experiments.declaration import load_study
+from phenogym.experiments.runner import check_arms
+from phenogym.policies.loading import ZOO, zoo
 from phenogym.settings import ASSETS, read_toml
-from phenogym.studies.declaration import load_study
-from phenogym.studies.runner import check_arms
+from phenogym.storage.migrations import SUCCESSORS
+from phenogym.tasks.task import Task
 from tests.conftest import ROOT
-from tests.helpers import DECEPTIVE, MAZE, RACING, TASKS, Accepted, accept, make_agent, quick
+from tests.helpers import DECEPTIVE, MAZE, RACING, TASKS, Accepted, accept, config_for, make_agent, quick
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -51,7 +51,7 @@ def test_examples_run_and_links_lead_somewhere(page, in_tmp):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_have_real_flags_and_names(page, in_tmp, monkeypatch):
     """Most take minutes, so they are parsed and not run. Training goes as far as its first generation."""
-    monkeypatch.setattr("phenogym.runs.loop._run", accept)
+    monkeypatch.setattr("phenogym.runs.loop.begin", accept)
     write_vxa("body.vxa", np.full((2, 2, 2), 3))
     Image.new("RGB", (8, 8)).save("portrait.jpg")
     for line in "".join(blocks(page, "sh")).splitlines():
@@ -92,7 +92,7 @@ def test_each_preset_for_gymnasium_is_valid_and_listed(preset):
     ]
     task = Task.resolve(preset.stem)
     for agent in (name for name, value in read_toml(preset).items() if isinstance(value, dict)):
-        config = RunConfig.for_task(task, agent, {})
+        config = config_for(task, agent, {})
         assert f"`{agent}`" in line and config.provenance.preset.startswith(f"{preset.stem} [{agent}]")
         assert config.training.steps and not config.training.generations
 
@@ -152,11 +152,22 @@ def test_the_reference_explains_every_public_name_setting_and_flag():
     assert not [line for page in reference.pages().values() for line in page.splitlines() if line.endswith("|  |")]
 
 
-def test_an_alias_is_its_setting():
-    assert (
-        phenogym.Population("neat", MAZE, settings={"weight_mutation_rate": 0.3}).ask()[0].agent.settings.weight_share
-        == 0.3
-    )
-    assert RunConfig.for_task(Task.resolve(RACING), "attention", {"action_repeat": 3}).settings.repeat == 3
-    with pytest.raises(phenogym.InputError, match="another name for patience"):
-        phenogym.train(MAZE, settings={"patience": 1, "max_negative_rewards": 2})
+@pytest.mark.parametrize(("old", "new"), [("action_repeat", "repeat"), ("max_negative_rewards", "patience")])
+def test_a_name_that_is_gone_is_refused_with_its_successor_which_the_changelog_gives(old, new):
+    with pytest.raises(phenogym.InputError, match=f"Its name is '{new}'"):
+        config_for(Task.resolve(RACING), "attention", {old: 3})
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    assert all(f"`{name}`" in changelog for pair in SUCCESSORS.items() for name in pair)
+
+
+def test_the_version_is_the_same_everywhere():
+    assert headings(ROOT / "CHANGELOG.md")[1] == phenogym.__version__
+    assert f"\nversion: {phenogym.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+
+
+def test_the_architecture_page_has_the_layers_that_are_enforced_and_names_real_files():
+    page = (ROOT / "docs/architecture.md").read_text()
+    rows = re.findall(r"(?m)^\| (`.*?) \|", page.partition("## Packages")[2])
+    layers = read_toml(ROOT / "pyproject.toml")["tool"]["importlinter"]["contracts"][0]["layers"]
+    assert [row.replace("`", "").replace(",", " |") for row in rows] == layers
+    assert not [name for name in re.findall(r"`([\w/]+\.py)`", page) if not (ROOT / "phenogym" / name).exists()]

@@ -18,7 +18,6 @@ from phenogym import testing
 from phenogym.agents import REGISTERED
 from phenogym.plugins import (
     BaseSearch,
-    Settings,
     StrategySettings,
     VectorAgent,
     agent_type,
@@ -27,29 +26,44 @@ from phenogym.plugins import (
 )
 from tests.conftest import ROOT
 from tests.helpers import MAZE, NOISY, QUADRUPED, Climb, Toy, cli
+from tests.runs.test_files import FIXTURES
 
 SMALL = {"population": 6}
 
 
-def test_a_plug_in_may_still_be_called_linear(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["Linear", "Neat"])
+def test_a_plug_in_may_have_any_of_our_names(tmp_path, name):
+    kind = type(name, (VectorAgent,), {"size": 3, "network": lambda *_: lambda inputs: [0.25]})
+    name, folders = name.lower(), (tmp_path / str(number) for number in range(9))
+
+    def train(agent):
+        return phenogym.train("Toy-v0", agent, generations=1, population=4, out=next(folders), report=False)
+
+    ours, passed = train(name), train(kind)
+    assert train(name).history == ours.history != passed.history and passed.test.mean == 0.75
+    register_agent(kind)
+    assert train(name).history == passed.history and train(f"phenogym/{name}").history == ours.history
+    for run in (ours, passed):
+        assert type(phenogym.resume(run.folder, generations=2, report=False).champion.agent) is type(run.champion.agent)
+    both = phenogym.compare_runs([ours.folder, passed.folder], out=next(folders))
+    assert [row["agent"] for row in both.runs] == [f"phenogym/{name}", f"plugin/{name}"]
+    REGISTERED.clear()
+    with pytest.raises(phenogym.InputError, match="is a plug-in, and not ours"):
+        phenogym.load_policy(passed.folder)
+
+
+def test_a_plug_ins_run_of_format_2_opens_as_the_plug_ins(tmp_path):
     class Linear(VectorAgent):
-        size = 3  # as many as ours has here
+        size = 3
 
         def network(self, genes):
-            return lambda inputs: [0.25]
+            return lambda inputs: np.abs(genes)
 
-    def train(agent, name):
-        return phenogym.train("Toy-v0", agent, generations=1, population=4, out=tmp_path / name, report=False)
-
-    ours = train("linear", "ours")
-    with monkeypatch.context() as patch:
-        patch.setitem(REGISTERED, "linear", Linear)
-        assert train(Linear, "class").test.mean == train("linear", "name").test.mean == 0.75
-        assert type(phenogym.load_policy(ours.folder).agent) is type(ours.champion.agent)
-        with pytest.raises(phenogym.InputError, match="a plug-in of that name hides"):
-            phenogym.resume(ours.folder)
+    folder = shutil.copytree(FIXTURES / "plugin-2/linear", tmp_path / "run")
     with pytest.raises(phenogym.InputError, match="is a plug-in, and not ours"):
-        phenogym.load_policy(tmp_path / "class")
+        phenogym.load_policy(folder)
+    register_agent(Linear)
+    assert type(phenogym.resume(folder, generations=5, report=False).champion.agent) is Linear
 
 
 def searching_with(kind):
@@ -116,7 +130,7 @@ def test_an_environment_that_remembers_is_found_out(monkeypatch):
     [
         (int, None, "not an agent"),
         (VectorAgent, None, "lacks network, size"),
-        (searching_with(Climb), "neat", "called"),
+        (searching_with(Climb), "../up", "called"),
     ],
 )
 def test_what_is_no_agent_is_refused(kind, name, message):
@@ -124,12 +138,21 @@ def test_what_is_no_agent_is_refused(kind, name, message):
         register_agent(kind, name)
 
 
-def test_a_setting_may_not_shadow_one_of_the_runs(tmp_path):
-    kind = type(
-        "Stepper", (searching_with(Climb),), {"Settings": create_model("Own", __base__=Settings, steps=(int, 3))}
-    )
-    with pytest.raises(phenogym.InputError, match=r"'steps' of stepper .* Rename it"):
-        phenogym.train(MAZE, kind, out=tmp_path)
+def test_a_plug_in_may_have_a_setting_that_the_run_has(tmp_path):
+    class Stepper(VectorAgent):
+        Settings = create_model("Own", __base__=StrategySettings, steps=(int, 3), episodes=(str, "mine"))
+        size = 1
+
+        def network(self, genes):
+            return lambda inputs: [self.settings.steps / 10]
+
+    settings = {"steps": 5, "population": 4, "run": {"episodes": 2, "validation_episodes": 1, "test_episodes": 1}}
+    run = phenogym.train("Toy-v0", Stepper, steps=30, settings=settings, out=tmp_path / "run", report=False)
+    assert (run.test.mean, len(run.history), run.history[0]["steps"]) == (1.5, 2, (4 * 2 + 1) * 3)
+    resumed = phenogym.resume(run.folder, steps=100, report=False)
+    assert resumed.champion.agent.settings == run.champion.agent.settings and len(resumed.history) > 2
+    [row] = phenogym.compare([Stepper], "Toy-v0", seeds=1, steps=30, settings=settings, out=tmp_path / "out").runs
+    assert (row["test_return"], row["generations"]) == (1.5, 2)
 
 
 def test_an_installed_plug_in_is_treated_as_ours(tmp_path, monkeypatch):
@@ -162,7 +185,7 @@ def test_a_subclass_inherits_the_preset_but_for_defaults_of_its_own(tmp_path):
         phenogym.train(QUADRUPED, kind, env_kwargs={"max_episode_steps": 20}, out=tmp_path / str(n), **arguments)
         for n, kind in enumerate(kinds)
     )
-    assert same.history == ours.history and phenogym.load_run(same.folder).preset == "Quadruped-v0 [hyperneat]"
+    assert same.history == ours.history and phenogym.load_run(same.folder).preset == "Quadruped-v1 [hyperneat]"
     assert (other.champion.agent.settings.max_weight, other.champion.agent.settings.normalise) == (2, False)
 
 

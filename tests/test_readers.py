@@ -16,15 +16,15 @@ from hypothesis import strategies as st
 
 import phenogym
 from phenogym import InputError
-from phenogym.comparing.plan import Plan
 from phenogym.envs.maze.layout import load_layout
+from phenogym.experiments.comparing.plan import Plan
+from phenogym.experiments.declaration import load_study
+from phenogym.experiments.runner import check_arms
 from phenogym.settings import ASSETS, read_toml
-from phenogym.studies.declaration import load_study
-from phenogym.studies.runner import check_arms
 from tests.conftest import ROOT
+from tests.experiments.test_studies import OWN
 from tests.helpers import MAZE, Accepted, accept
 from tests.runs.test_files import FIXTURES
-from tests.test_studies import OWN
 
 RUNS = sorted(FIXTURES.glob("format-*/*"))
 PLAN = {
@@ -79,7 +79,7 @@ def try_config(path, run):
     """As far as the first generation's genomes, which is where a size would take effect."""
     stored = tomllib.loads((run / "config.toml").read_text())
     with pytest.MonkeyPatch.context() as patch, suppress(Accepted, InputError):
-        patch.setattr("phenogym.runs.loop._run", accept)
+        patch.setattr("phenogym.runs.loop.begin", accept)
         phenogym.train(stored["env"], stored["agent"], config=path, out=path.with_name("unused"))
 
 
@@ -168,7 +168,7 @@ def test_a_bad_maze_of_his_says_why(folder, text, message):
 def test_any_file_of_neat_pythons(folder, text):
     (folder / "config.ini").write_bytes(text)
     with pytest.MonkeyPatch.context() as patch, pytest.raises((Accepted, InputError)):
-        patch.setattr("phenogym.runs.loop._run", accept)
+        patch.setattr("phenogym.runs.loop.begin", accept)
         phenogym.train(MAZE, config=folder / "config.ini", out=folder / "unused")
 
 

@@ -9,7 +9,7 @@ from phenogym.errors import require
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
-    from phenogym.evaluation.task import EnvLike
+    from phenogym.tasks.task import EnvLike
 
 __all__ = ["from_sb3", "make_vec_env"]
 
@@ -30,7 +30,7 @@ def make_vec_env(
     """
     require("stable_baselines3", "A VecEnv", "rl")
     from phenogym.baselines.vec_env import NativeVecEnv
-    from phenogym.evaluation.task import Task
+    from phenogym.tasks.task import Task
 
     envs = NativeVecEnv(Task.resolve(env_id, env_kwargs), n_envs)
     if seed is not None:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium import spaces
 
-from phenogym.agents.layers.cells import Cell, Kind
-from phenogym.agents.layers.stack import Layer
 from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.settings import DqnSettings, PpoSettings, RecurrentPpoSettings, ReplaySettings, SacSettings
 from phenogym.errors import InputError, require
-from phenogym.evaluation.task import Task
+from phenogym.networks.layers.cells import Cell, Kind
+from phenogym.networks.layers.stack import Layer
+from phenogym.tasks.task import Task
 
 if TYPE_CHECKING:
     from phenogym.baselines.learner import Sb3Learner

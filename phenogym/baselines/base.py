@@ -12,17 +12,17 @@ import numpy as np
 from gymnasium import Space, spaces
 from scipy.special import expit
 
-from phenogym.agents.base import Networks
-from phenogym.agents.images import Sight, paired
-from phenogym.agents.layers.cells import Cell, Kind
-from phenogym.agents.layers.stack import Beside, Layer, Stack
 from phenogym.baselines.layers import Filters, Held, Standardise
+from phenogym.baselines.learning import LearningAgent
 from phenogym.baselines.settings import BaselineSettings
 from phenogym.errors import InputError
-from phenogym.evaluation.learning import LearningAgent
+from phenogym.genomes.vectors import Vectors
 from phenogym.interface import Interface
-from phenogym.search.vectors import Vectors
-from phenogym.storage import Arrays
+from phenogym.networks.base import Networks
+from phenogym.networks.images import Sight, paired
+from phenogym.networks.layers.cells import Cell, Kind
+from phenogym.networks.layers.stack import Beside, Layer, Stack
+from phenogym.storage.archives import Arrays
 
 NATURE_CNN, NATURE_FEATURES, SMALLEST_IMAGE = ((32, 8, 4), (64, 4, 2), (64, 3, 1)), 512, 36
 MAX_WEIGHTS = 20_000_000
@@ -30,11 +30,10 @@ USUAL_SIDE = 160
 WIDEST_LOG_ODDS = 14.0  # beyond which an unbounded action grows no further
 
 
-class Sb3Agent(LearningAgent):
+class Sb3Agent(LearningAgent[BaselineSettings]):
     algorithm: ClassVar[str]
     """The module and the class."""
     activation: ClassVar[Kind] = "relu"
-    settings: BaselineSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
@@ -65,7 +64,7 @@ class Sb3Agent(LearningAgent):
     @cached_property
     def free(self) -> np.ndarray:
         """Which of SB3's actions are the log-odds of an unbounded action's output. The others run from −1 to 1."""
-        return self.actions.unbounded & (self.interface.conventions > 1)
+        return self.actions.unbounded & self.interface.reading.far_actions
 
     @cached_property
     def sight(self) -> Sight | None:
@@ -73,7 +72,7 @@ class Sb3Agent(LearningAgent):
         sight = Sight.of(self.observations)
         axes = len(sight.image.space.shape) if sight else 0
         if not (sight and sight.image.is_bytes) or (
-            self.interface.conventions == 1 and (sight.image.path or axes != 3)
+            not self.interface.reading.frame_stacks and (sight.image.path or axes != 3)
         ):
             return None
         return sight if min(sight.layout.shape[:2]) // self._shrink(sight) >= SMALLEST_IMAGE else None

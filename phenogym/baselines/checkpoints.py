@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.storage.archives import Arrays, nest, unnest
 
 COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "exploration_rate", "replay_buffer.pos", "replay_buffer.full")
 STATISTICS = tuple(f"{name}.{part}" for name in ("obs_rms", "ret_rms") for part in ("mean", "var", "count"))

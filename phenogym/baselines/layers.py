@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from phenogym.agents.base import Networks
+from phenogym.networks.base import Networks
 
 CLIP = 10.0  # standard deviations, as in VecNormalize
 

@@ -19,14 +19,14 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
+from phenogym.baselines.learning import Experience
 from phenogym.baselines.settings import DqnSettings
 from phenogym.baselines.training_envs import TrainingEnvs
 from phenogym.errors import EvaluationError, PhenogymError
-from phenogym.evaluation.learning import Lesson
-from phenogym.evaluation.task import Task
+from phenogym.genomes.vectors import Vectors
 from phenogym.search.base import generator_for
-from phenogym.search.vectors import Vectors
-from phenogym.storage import Arrays
+from phenogym.storage.archives import Arrays
+from phenogym.tasks.task import Task
 
 INHERITED_OBSERVATIONS = 1e6  # what a genome's statistics count for, so that its inputs keep their meaning
 _turns = threading.Lock()
@@ -57,7 +57,7 @@ class Sb3Learner:
             falling = (0, settings.exploration_steps), (1, settings.exploration_final_eps)
             self.model.exploration_schedule = lambda _: float(np.interp(self.model.num_timesteps, *falling))
 
-    def learn(self, generation: int, first_seed: int) -> Lesson:
+    def learn(self, generation: int, first_seed: int) -> Experience:
         model, settings = self.model, self._agent.settings
         with _seeded(self._seed, generation) as seed:
             self._envs.seed(first_seed)
@@ -72,9 +72,9 @@ class Sb3Learner:
                     f"Training failed in generation {generation}: {error!s:.300}\nIf that speaks of invalid values, "
                     "check that rewards and observations are finite, or lower learning_rate."
                 ) from error
-        return Lesson(np.array(self._envs.episodes), self._envs.steps)
+        return Experience(np.array(self._envs.episodes), self._envs.steps)
 
-    def centre(self) -> Vectors:
+    def genome(self) -> Vectors:
         blocks: list[Any] = []
         if self._agent.standardises:
             seen = flat_part(self._normaliser.obs_rms)

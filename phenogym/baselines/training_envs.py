@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 
 from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.vec_env import NativeVecEnv
-from phenogym.evaluation.task import Task
+from phenogym.tasks.task import Task
 
 
 class TrainingEnvs(VecEnvWrapper):

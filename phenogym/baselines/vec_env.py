@@ -9,9 +9,8 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 
 from phenogym.envs.lanes import Lanes
-from phenogym.errors import InputError
-from phenogym.evaluation.task import Task
-from phenogym.evaluation.workers import check_count
+from phenogym.errors import InputError, check_count
+from phenogym.tasks.task import Task
 
 MAX_ENVS = 100_000
 

@@ -10,15 +10,15 @@ from flask import Flask, Response, abort, request, send_file
 from pydantic import Field, Json
 from werkzeug.exceptions import HTTPException
 
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.breeder import inside
 from phenogym.breeder.autopilot import Autopilot
-from phenogym.breeder.broods import SIZE, Controls
 from phenogym.breeder.kinds import encoded
+from phenogym.breeder.offspring import SIZE, Controls
 from phenogym.breeder.robots import Film, Robots
 from phenogym.breeder.store import MOST_NAME, MemberId
 from phenogym.breeder.studio import Studio
 from phenogym.errors import InputError, PhenogymError
+from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.settings import Settings
 
 MOST_SIDE, MOST_GENERATIONS, MOST_BYTES = 8_192, 200, 200_000
@@ -83,18 +83,21 @@ class Breeder:
             abort(403, "The breeder answers only its own page, at 127.0.0.1 or localhost.")
 
     def _state(self) -> dict[str, Any]:
-        studio, progress = self._studio, self._autopilot.progress  # read first, so that it never ends before its brood
+        studio, progress = (
+            self._studio,
+            self._autopilot.progress,
+        )  # read first, so that it never ends before what it bred
         with studio.lock:
-            state, brood = studio.state, studio.shown
+            state, generation = studio.state, studio.shown
             return {
                 "kind": state.kind,
                 "identity": state.identity,
                 "folder": str(studio.store.folder),
-                "brood": state.shown,
-                "generation": brood.origin.generation,
-                "members": [f"{state.shown}-{place}" for place in range(len(brood.members))],
-                "parents": brood.origin.chosen,
-                "canUndo": bool(brood.origin.previous),
+                "shown": state.shown,
+                "generation": generation.origin.generation,
+                "members": [f"{state.shown}-{place}" for place in range(len(generation.members))],
+                "parents": generation.origin.chosen,
+                "canUndo": bool(generation.origin.previous),
                 "canForward": bool(state.undone),
                 "colour": studio.colour,
                 "favourites": list(state.favourites.items()),

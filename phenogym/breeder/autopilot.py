@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.breeder.broods import SIZE
+from phenogym.breeder.offspring import SIZE
 from phenogym.breeder.robots import Robots
 from phenogym.breeder.studio import Studio
 from phenogym.errors import InputError
+from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.populations.population import Population
 
 
 class Autopilot:
-    """After each generation the best so far become the brood on the page, so that a stop or a kill loses little."""
+    """After each generation the best so far go on the page, so that a stop or a kill loses little."""
 
     def __init__(self, studio: Studio) -> None:
         self._studio, self._stopping = studio, threading.Event()

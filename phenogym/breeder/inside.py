@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.breeder.kinds import Kind, node_values
+from phenogym.policies.evolved import EvolvedPolicy
 
 SIDE, ACROSS = 64, 16  # of a node's pattern, in pixels; and the patterns in a row of the sheet
 NEGATIVE, ZERO, POSITIVE = np.array([(36, 99, 196), (255, 255, 255), (214, 69, 40)])

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 from PIL import Image
 
-from phenogym.agents.cppn.cppn import Cppns
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.agents.picbreeder.variation import Aim
+from phenogym.networks.graphs.cppn import Cppns
+from phenogym.policies.evolved import EvolvedPolicy
 
 
 class Kind(ABC):

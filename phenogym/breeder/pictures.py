@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.agents.patterns.agent import Cppn
 from phenogym.breeder.kinds import Kind, encoded, node_values
 from phenogym.envs.picture.simulation import pixel_centres
-from phenogym.evaluation.api import requery
-from phenogym.populations.sources import PICBREEDER_SIZE, PICTURE
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.policies.fitting import requery
+from phenogym.policies.loading import PICBREEDER_SIZE, PICTURE
 
 WORKING_SIZE = 32  # of the task that the policies are bred for, since a large one is slow to describe
 SKETCH_SIZE, BAND = 32, 256  # pixels; a large picture is painted in bands of rows
@@ -24,7 +24,7 @@ class Pictures(Kind):
     least_change = 0.012
 
     def adopted(self, policy: EvolvedPolicy) -> EvolvedPolicy | None:
-        fits = isinstance(policy.agent, Cppn) and policy.env_id == self.env and not policy.handed
+        fits = isinstance(policy.agent, Cppn) and policy.env_id == self.env and not policy.given_as_code
         return requery(policy, {"size": WORKING_SIZE}) if fits else None
 
     def to_keep(self, policy: EvolvedPolicy) -> EvolvedPolicy:

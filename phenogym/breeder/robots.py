@@ -10,7 +10,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from PIL import Image
 
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.agents.patterns.agent import Cppn
 from phenogym.breeder.kinds import Kind
 from phenogym.envs.softbot.bodies import central_piece
@@ -19,7 +18,8 @@ from phenogym.envs.softbot.drawing import draw_design, draw_lattice
 from phenogym.envs.softbot.physics import MUSCLE
 from phenogym.envs.softbot.trial import Trial
 from phenogym.errors import InputError
-from phenogym.viz.video import Replay
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.reports.video import Replay
 
 FRAMES_PER_CYCLE, FPS, FILM_WIDTH = 8, 16, 264
 FRAMES = 24  # of the trial's last cycles. Drawing and encoding a frame takes as long as simulating a cycle
@@ -45,7 +45,11 @@ class Robots(Kind):
         self._filming = threading.Lock()  # one at a time, so that the first is soon done
 
     def adopted(self, policy: EvolvedPolicy) -> EvolvedPolicy | None:
-        return policy if isinstance(policy.agent, Cppn) and policy.env_id == self.env and not policy.handed else None
+        return (
+            policy
+            if isinstance(policy.agent, Cppn) and policy.env_id == self.env and not policy.given_as_code
+            else None
+        )
 
     def sketch(self, policy: EvolvedPolicy) -> np.ndarray:
         return np.eye(5)[self._body(policy)]

@@ -10,14 +10,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from phenogym.agents.blueprint import Blueprint
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.errors import InputError
+from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.settings import Settings
-from phenogym.storage import FORMAT_VERSION, check_version, nest, reading_archive, save_archive, unnest, write_text
+from phenogym.storage.archives import nest, reading_archive, save_archive, unnest
+from phenogym.storage.files import write_text
+from phenogym.storage.migrations import FORMAT_VERSION, check_version
 
 MemberId = Annotated[str, Field(pattern=r"^[1-9]\d{0,8}-\d{1,3}$")]
-"""A brood's number and a place in it, as in ``12-3``."""
+"""A generation's number and a place in it, as in ``12-3``."""
 MOST_NAME = 80
 
 
@@ -30,16 +32,16 @@ class State(Settings):
     identity: str
     """Tells this folder's pictures from another's, in a browser's cache."""
     shown: int = 0
-    """The number of the brood that is on the page."""
+    """The number of the generation that is on the page."""
     undone: tuple[int, ...] = ()
     favourites: dict[MemberId, Annotated[str, Field(max_length=MOST_NAME)]] = {}  # noqa: RUF012 (pydantic copies it)
 
 
 class Origin(Settings):
-    """How a brood came to be."""
+    """How a generation came to be."""
 
     previous: int = 0
-    """The brood that undo goes back to."""
+    """The generation that undo goes back to."""
     generation: int = 1
     chosen: tuple[MemberId, ...] = ()
     """Those that it was bred from. A first generation has none."""
@@ -48,17 +50,17 @@ class Origin(Settings):
 
 
 @dataclass(frozen=True)
-class Brood:
+class Generation:
     origin: Origin
     members: Sequence[EvolvedPolicy]
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        self.folder, self._state_path, self._broods = folder, folder / "breeder.json", folder / "broods"
-        self.brood = lru_cache(64)(self._read_brood)
+        self.folder, self._state_path, self._generations = folder, folder / "breeder.json", folder / "broods"
+        self.generation = lru_cache(64)(self._read_generation)
         self._origins: dict[int, Origin] = {}
-        numbers = (re.fullmatch(r"\d+", path.stem) for path in self._broods.glob("*.npz"))
+        numbers = (re.fullmatch(r"\d+", path.stem) for path in self._generations.glob("*.npz"))
         self.count = max((int(number[0]) for number in numbers if number), default=0)
 
     def read_state(self) -> State | None:
@@ -74,13 +76,13 @@ class Store:
     def write_state(self, state: State) -> None:
         write_text(self._state_path, state.model_dump_json(indent=1))
 
-    def add(self, brood: Brood) -> int:
-        """Returns its number. A brood never changes once it is written."""
-        number, members = self.count + 1, list(brood.members)
-        header = members[0].blueprint.header() | {"origin": brood.origin.model_dump()}
-        self._broods.mkdir(exist_ok=True)
+    def add(self, generation: Generation) -> int:
+        """Returns its number. A generation never changes once it is written."""
+        number, members = self.count + 1, list(generation.members)
+        header = members[0].blueprint.header() | {"origin": generation.origin.model_dump()}
+        self._generations.mkdir(exist_ok=True)
         save_archive(self._path(number), "brood", header, nest("genomes", EvolvedPolicy.genomes_of(members).arrays()))
-        self.count, self._origins[number] = number, brood.origin
+        self.count, self._origins[number] = number, generation.origin
         return number
 
     def origin(self, number: int) -> Origin:
@@ -91,19 +93,19 @@ class Store:
 
     def member(self, member: str) -> EvolvedPolicy:
         number, place = split(member)
-        if not 1 <= number <= self.count or place >= len(members := self.brood(number).members):
+        if not 1 <= number <= self.count or place >= len(members := self.generation(number).members):
             raise InputError(f"There is no member {member} in {self.folder}. Load the page again.")
         return members[place]
 
-    def _read_brood(self, number: int) -> Brood:
+    def _read_generation(self, number: int) -> Generation:
         with reading_archive(self._path(number), "brood") as (header, arrays):
             blueprint = Blueprint.from_header(header)
             genomes: Any = blueprint.agent.load(unnest("genomes", arrays))
             members = [EvolvedPolicy.of(blueprint, genomes.take([place])) for place in range(len(genomes))]
-            return Brood(Origin.parse(header["origin"]), members)
+            return Generation(Origin.parse(header["origin"]), members)
 
     def _path(self, number: int) -> Path:
-        return self._broods / f"{number:06}.npz"
+        return self._generations / f"{number:06}.npz"
 
 
 def split(member: str) -> tuple[int, int]:

@@ -10,16 +10,16 @@ from typing import Any
 import filelock
 import numpy as np
 
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.breeder import broods
-from phenogym.breeder.broods import Controls
+from phenogym.breeder import offspring
 from phenogym.breeder.kinds import Kind, has_colour_switch
+from phenogym.breeder.offspring import Controls
 from phenogym.breeder.pictures import Pictures
 from phenogym.breeder.robots import Robots
-from phenogym.breeder.store import Brood, Origin, State, Store, split
+from phenogym.breeder.store import Generation, Origin, State, Store, split
 from phenogym.errors import InputError, unknown
-from phenogym.populations.sources import load_policy
-from phenogym.storage import PARTIAL_SUFFIX, check_vacant
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.policies.loading import load_policy
+from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant
 
 KINDS: dict[str, type[Kind]] = {"pictures": Pictures, "robots": Robots}
 LOCK = ".lock"
@@ -32,22 +32,22 @@ class Studio:
         self.store, self.kind, self.state, self.lock = store, kind, state, threading.RLock()
 
     @property
-    def shown(self) -> Brood:
-        return self.store.brood(self.state.shown)
+    def shown(self) -> Generation:
+        return self.store.generation(self.state.shown)
 
     def next_seed(self) -> int:
         return int(np.random.SeedSequence([self.state.seed, self.store.count]).generate_state(1)[0])
 
     def start_again(self) -> None:
         was_grey = self.state.shown and self.colour is False
-        self.show(broods.first_brood(self.kind, self.next_seed(), False if was_grey else None))
+        self.show(offspring.first_generation(self.kind, self.next_seed(), False if was_grey else None))
 
     def start_from(self, policy: EvolvedPolicy) -> None:
-        """It is the first of a brood whose others are its children."""
+        """It is the first of a generation whose others are its children."""
         self._show_with_children(policy, None, Controls())
 
     def breed(self, chosen: Sequence[str], controls: Controls) -> None:
-        members, firsts = broods.children(self.kind, [*map(self.store.member, chosen)], controls, self.next_seed())
+        members, firsts = offspring.children(self.kind, [*map(self.store.member, chosen)], controls, self.next_seed())
         self.show(members, chosen, [chosen[place] for place in firsts])
 
     def redo(self, controls: Controls) -> None:
@@ -57,8 +57,8 @@ class Studio:
             return
         parents = [*map(self.store.member, chosen)]
         if (colour := self.colour) is not None:
-            parents = [broods.recoloured([parent], colour, self.next_seed())[0] for parent in parents]
-        members, firsts = broods.children(self.kind, parents, controls, self.next_seed())
+            parents = [offspring.recoloured([parent], colour, self.next_seed())[0] for parent in parents]
+        members, firsts = offspring.children(self.kind, parents, controls, self.next_seed())
         self.show(members, chosen, [chosen[place] for place in firsts])
 
     def keep_edit(self, member: str, weights: dict[int, float], controls: Controls) -> None:
@@ -72,11 +72,11 @@ class Studio:
         ):
             self.undo()  # so that its stars and names come back
             return
-        origin, members = self.shown.origin, broods.recoloured(self.shown.members, colour, self.next_seed())
-        self._add(Brood(origin.model_copy(update={"previous": self.state.shown}), members))
+        origin, members = self.shown.origin, offspring.recoloured(self.shown.members, colour, self.next_seed())
+        self._add(Generation(origin.model_copy(update={"previous": self.state.shown}), members))
 
     def _differs_only_in_colour(self, number: int) -> bool:
-        pairs = zip(self.shown.members, self.store.brood(number).members, strict=False)
+        pairs = zip(self.shown.members, self.store.generation(number).members, strict=False)
         return all(one.links == other.links and one.agent.settings != other.agent.settings for one, other in pairs)
 
     def undo(self) -> None:
@@ -130,18 +130,21 @@ class Studio:
             previous=self.state.shown if previous is None else previous, generation=before + generations,
             chosen=tuple(chosen), parents=tuple(parents) or (None,) * len(members),
         )  # fmt: skip
-        self._add(Brood(origin, members))
+        self._add(Generation(origin, members))
 
     def _show_with_children(self, policy: EvolvedPolicy, parent: str | None, controls: Controls) -> None:
-        members, own = broods.children(self.kind, [policy], controls, self.next_seed())[0], f"{self.store.count + 1}-0"
+        members, own = (
+            offspring.children(self.kind, [policy], controls, self.next_seed())[0],
+            f"{self.store.count + 1}-0",
+        )
         first = EvolvedPolicy.of(members[0].blueprint, policy.genome)
         generation = self.store.origin(split(parent)[0]).generation + 1 if parent else 1
         parents = (parent, *[own] * (len(members) - 1))
         origin = Origin(previous=self.state.shown, generation=generation, chosen=(own,), parents=parents)
-        self._add(Brood(origin, [first, *members[:-1]]))
+        self._add(Generation(origin, [first, *members[:-1]]))
 
-    def _add(self, brood: Brood) -> None:
-        self._update(shown=self.store.add(brood), undone=())
+    def _add(self, generation: Generation) -> None:
+        self._update(shown=self.store.add(generation), undone=())
 
     def _update(self, **changes: Any) -> None:
         self.store.write_state(state := self.state.model_copy(update=changes))
@@ -177,12 +180,14 @@ def opened(folder: Path | None, kind_name: str | None, source: str | None, seed:
         elif not state.shown:
             studio.start_again()
         studio.kind.warm_up(studio.shown.members[0])
-        broods.children(studio.kind, studio.shown.members[:1], Controls(), 0)
+        offspring.children(studio.kind, studio.shown.members[:1], Controls(), 0)
         yield studio
 
 
 def _adopted(source: str) -> tuple[str, EvolvedPolicy]:
     policy = load_policy(source)
+    if policy.agent.scaling:
+        raise InputError(f"{source} scales its inputs, which the breeder cannot show. Give one evolved without that.")
     for name, kind in KINDS.items():
         if adopted := kind().adopted(policy):
             return name, adopted

@@ -20,8 +20,8 @@ def list_names(
 ) -> None:
     """List the environments, agents, policies and studies, or the settings of one."""
     if name is None:
-        from phenogym.populations.sources import zoo
-        from phenogym.studies.declaration import load_study, study_names
+        from phenogym.experiments.declaration import load_study, study_names
+        from phenogym.policies.loading import zoo
 
         _print_table("Environments", {env_id: _env_summary(env_id) for env_id in environment_ids()})
         _print_table("Agents", {agent: _agent_summary(agent) for agent in agent_names()})
@@ -30,7 +30,7 @@ def list_names(
         )
         _print_table("Studies", {study: load_study(study).title for study in study_names()})
     elif name in agent_names():
-        from phenogym.runs.settings import TrainingSettings
+        from phenogym.config.training import TrainingSettings
 
         _print_table(
             "Training settings (--set; an environment's preset may change these defaults)",
@@ -65,14 +65,12 @@ def summary_of(kind: type) -> str:
 
 def described(settings: "type[Settings]") -> dict[str, str]:
     """What each setting means."""
-    from phenogym.settings import ALIASES
-
-    texts, aliases = {}, {name: f" Also called {alias}." for alias, name in ALIASES.items()}
+    texts = {}
     for name in settings.model_fields:
         # A subclass that only changes a default leaves the description to its base.
         fields = (getattr(base, "model_fields", {}).get(name) for base in settings.__mro__)
         text = next((field.description for field in fields if field and field.description), "")
-        texts[name] = " ".join(text.split()) + aliases.get(name, "")
+        texts[name] = " ".join(text.split())
     return texts
 
 

@@ -119,7 +119,7 @@ def environment(env: str | None) -> Any:
     )
 
 
-def handed_environment(env: str | None) -> Any:
+def environment_as_code(env: str | None) -> Any:
     """For a run, which names its own id: only a class or a function need be passed on."""
     return found if callable(found := environment(env)) else None
 

@@ -12,8 +12,8 @@ from phenogym.cli import options
 from phenogym.errors import InputError
 
 if TYPE_CHECKING:
-    from phenogym.evaluation.task import Task
     from phenogym.policy import Policy
+    from phenogym.tasks.task import Task
 
 Source = Annotated[
     str, typer.Argument(metavar="POLICY", help="A policy file, a run folder, zoo:NAME or MODULE:attribute.")
@@ -36,7 +36,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every episode.")] = False,
 ) -> None:
     """Score a policy."""
-    from phenogym.evaluation.api import describe_score
+    from phenogym.evaluation.results import describe_score
 
     policy, task = _resolve(source, env, env_assignments, wrappers)
     env_id = env or task.spec.id
@@ -61,7 +61,7 @@ def watch(
     window: Annotated[bool, typer.Option("--window", help="Play in a window, and write no file.")] = False,
 ) -> None:
     """Record an episode of a policy."""
-    from phenogym.viz.video import outcome
+    from phenogym.reports.video import outcome
 
     policy, task = _resolve(source, env, env_assignments, wrappers)
     watched = phenogym.watch(policy, task, out, seed=seed, env_kwargs=task.kwargs, window=window)
@@ -76,7 +76,7 @@ def export(
     wrappers: options.Wrappers = None,
 ) -> None:
     """Write a policy's network, or what it designs, for other programs."""
-    from phenogym.runs import exporting
+    from phenogym.policies import exporting
 
     if out.suffix.lower() == ".onnx" and not (env or env_assignments or wrappers):  # which needs no environment
         exporting.export_network(_policy(source), out)
@@ -104,9 +104,9 @@ def robustness(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new one under runs/.")] = None,
 ) -> None:  # fmt: skip
     """Score policies under perturbations that they never trained on, with a page and a video."""
-    from phenogym.evaluation.api import describe_score
-    from phenogym.runs.robustness_files import PAGE
-    from phenogym.storage import unused_path
+    from phenogym.evaluation.results import describe_score
+    from phenogym.experiments.robustness.page import PAGE
+    from phenogym.storage.files import unused_path
 
     out, environment = out or unused_path(Path("runs"), "robustness"), options.environment(env)
     results = phenogym.robustness(
@@ -133,7 +133,7 @@ def _perturbation(text: str) -> Any:
 def _resolve(
     source: str, env: str | None, env_assignments: list[str] | None, wrappers: list[str] | None
 ) -> "tuple[Policy, Task]":
-    from phenogym.runs.playing import on_its_task
+    from phenogym.policies.watching import on_its_task
 
     env_kwargs, environment = options.parse_assignments(env_assignments), options.environment(env)
     return on_its_task(_playable(source, env), environment, env_kwargs, options.wrappers(wrappers))
@@ -146,7 +146,7 @@ def _playable(source: str, env: str | None) -> "Policy":
 
 
 def _names_code(source: str) -> bool:
-    from phenogym.populations.sources import ZOO_PREFIX
+    from phenogym.policies.loading import ZOO_PREFIX
 
     module_name, _, attribute = source.rpartition(":")
     return (
@@ -155,7 +155,7 @@ def _names_code(source: str) -> bool:
 
 
 def _policy(source: str) -> "Policy":
-    from phenogym.evaluation.adapters import as_policy
+    from phenogym.policies.adapters import as_policy
 
     if not _names_code(source):
         return phenogym.load_policy(source)

@@ -90,7 +90,7 @@ def resume(
     run = _follow(
         partial(
             phenogym.resume, folder, generations=generations, steps=steps, seconds=seconds,
-            workers=options.worker_count(workers), scheduler=scheduler, env=options.handed_environment(env),
+            workers=options.worker_count(workers), scheduler=scheduler, env=options.environment_as_code(env),
             wrappers=options.wrappers(wrappers), fitness=options.named_object(fitness) if fitness else None,
             settings=_settings(assignments, tensorboard), early_stop=False if no_early_stop else None,
         )
@@ -104,7 +104,7 @@ def report(folder: Folder, env: options.RegisteringEnv = None, wrappers: options
     from phenogym.runs.folder import RunFolder
     from phenogym.runs.report import write_report
 
-    for note in write_report(folder, options.handed_environment(env), options.wrappers(wrappers)):
+    for note in write_report(folder, options.environment_as_code(env), options.wrappers(wrappers)):
         print(note, file=sys.stderr)
     print(RunFolder(folder).report)
 
@@ -116,7 +116,7 @@ def _settings(assignments: list[str] | None, tensorboard: bool) -> dict[str, Any
 def _follow(start: "Callable[..., Run]") -> "Run":
     """Run training with progress shown, then say how it ended and where its files are."""
     from phenogym.cli.progress import showing_progress
-    from phenogym.evaluation.api import describe_score
+    from phenogym.evaluation.results import describe_score
     from phenogym.runs.folder import RunFolder
 
     folder = None

@@ -14,7 +14,9 @@ from phenogym.errors import EvaluationError, InputError
 
 
 def study(
-    name: Annotated[str, typer.Argument(help="A study from `phenogym list`, or the TOML file of your own.")],
+    name: Annotated[
+        str, typer.Argument(help="A study from `phenogym list`, the TOML file of your own, or a study's folder.")
+    ],
     budget: Annotated[
         str | None, typer.Option(metavar="NAME", help="Ours are quick, laptop and paper. Default: the study's first.")
     ] = None,
@@ -27,26 +29,32 @@ def study(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/study-NAME-BUDGET.")] = None,
 ) -> None:
     """Test a published claim, or one of your own. Run the same command again to resume."""
-    from phenogym.evaluation.cluster import executing
-    from phenogym.storage import folder_name
-    from phenogym.studies.cells import FAILED
-    from phenogym.studies.declaration import load_study
-    from phenogym.studies.runner import check_arms, has_runs_of_format_1, run_study
-    from phenogym.studies.summary import write_summary
+    from phenogym.experiments.declaration import load_study, study_names
+    from phenogym.experiments.folder import StudyFile
+    from phenogym.experiments.replicates import FAILED
+    from phenogym.experiments.runner import check_arms, run_study
+    from phenogym.experiments.study_page import write_summary
+    from phenogym.storage.files import folder_name
+    from phenogym.workers.cluster import executing
 
     for module in modules or ():
         options.import_named(module)
-    declared, stem = load_study(name), Path(name).stem
+    if name not in study_names() and (stored := StudyFile.read(Path(name))):
+        if not (declared := stored.study(Path(name))):
+            raise InputError(f"{name} holds no declaration. Run the command that made it again, with --out {name}.")
+        name, budget, out = stored.name, budget or stored.budget, out or Path(name)
+    else:
+        declared = load_study(name)
+    budget, stem = budget or next(iter(declared.budgets)), Path(name).stem
+    out = out or Path("runs", folder_name(f"study-{stem}-{budget}"))
+    if name in study_names() and (stored := StudyFile.read(out)) and stored.name == name:
+        declared = stored.study(out) or declared  # ours may have changed since it began
     if data and not any(arm.experiment for arm in declared.arms.values()):
         raise InputError(f"The study {stem} reads no digits. Leave out --data.")
     declared = declared.model_copy(update={"data": str(data.absolute())} if data else {})
-    budget = budget or next(iter(declared.budgets))
-    out = out or Path("runs", folder_name(f"study-{stem}-{budget}"))
-    if has_runs_of_format_1(out):
-        declared = load_study(name, as_in_format_1=True)
     check_arms(declared, budget)
     with executing(scheduler, None, options.worker_count(workers)) as (executor, count), following_runs() as callback:
-        rows = run_study(declared, budget, out, count, callback, executor)
+        rows = run_study(declared, budget, out, count, callback, executor, name=name)
     if failed := [row for row in rows if FAILED in row]:
         raise EvaluationError(
             f"{len(failed)} of {len(rows)} runs failed; the others are saved. Mend the cause, and run the same command "

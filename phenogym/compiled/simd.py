@@ -18,7 +18,9 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
-REGISTER = WIDTH if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
+# These are the features that Numba compiles for, and keys its cache by. For a generic CPU they are an empty text.
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+REGISTER = WIDTH if "+avx512f" in _FEATURES else 8
 """The width for kernels that hold so many vectors at once that they cannot afford two registers for each."""
 WORD = 8
 """Bytes that `load_word` reads."""

@@ -1,1 +1,1 @@
-"""Plays policies on environments, in lock-step batches spread over worker processes."""
+"""Objectives, which give genomes their fitness, and the rollouts that play episodes for them."""

@@ -1,20 +1,19 @@
 """The policies of one evaluation, in the compact form that is sent to workers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
 import numpy as np
 
 from phenogym.agents.base import Agent
-from phenogym.agents.batches import Meter
-from phenogym.agents.soloists import Act, Soloists
-from phenogym.evaluation.adapters import InTurn, OneAtATime
+from phenogym.genomes.base import Genomes
+from phenogym.networks.batches import Meter
+from phenogym.networks.serial import Act, SerialPolicies
 from phenogym.policy import Policy, PolicyBatch
-from phenogym.search.base import Genomes
 
 
-class Players(Protocol):
+class SerialBatch(Protocol):
     def begin(self, episode: int, first: Any) -> Act:
         """What gives an episode's actions, from its first observation on. The one before must have ended."""
 
@@ -31,7 +30,7 @@ class Candidates(Protocol):
     def batch(self) -> PolicyBatch:
         """For a batched simulation."""
 
-    def soloists(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> Players:
+    def serial(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> SerialBatch:
         """For any other environment."""
 
     def meter(self, episodes: int) -> Meter | None: ...
@@ -55,8 +54,8 @@ class GenomeCandidates:
     def batch(self) -> PolicyBatch:
         return self.agent.policies(self.genomes)
 
-    def soloists(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> Players:
-        return Soloists(self.agent, self.genomes, members, seeds, meter)
+    def serial(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> SerialBatch:
+        return SerialPolicies(self.agent.policies(self.genomes), members, seeds, meter)
 
     def meter(self, episodes: int) -> Meter | None:
         return Meter.for_lanes(self.agent, episodes)
@@ -76,8 +75,33 @@ class PolicyCandidates:
     def batch(self) -> PolicyBatch:
         return OneAtATime(self.policies)
 
-    def soloists(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> Players:
+    def serial(self, members: np.ndarray, seeds: Sequence[int], meter: Meter | None) -> SerialBatch:
         return InTurn([self.policies[member] for member in members], seeds)
 
     def meter(self, episodes: int) -> None:
         return None
+
+
+class OneAtATime:
+    """A `PolicyBatch` of users' policies. They play one episode at a time, so they need not be copyable."""
+
+    def __init__(self, policies: Sequence[Policy]) -> None:
+        self._policies = policies
+
+    def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
+        self._playing = self._policies[members[0]]
+        self._playing.reset(seed=seeds[0])
+
+    def act(self, lanes: np.ndarray, observations: Any) -> list[Any]:
+        return [self._playing.act(observations[0].copy())]  # a simulation writes each observation over the last
+
+
+class InTurn:
+    """Users' policies as `SerialBatch`."""
+
+    def __init__(self, policies: Sequence[Policy], seeds: Sequence[int]) -> None:
+        self._policies, self._seeds = policies, seeds
+
+    def begin(self, episode: int, first: Any) -> Callable[[Any], Any]:
+        self._policies[episode].reset(seed=self._seeds[episode])
+        return self._policies[episode].act

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from phenogym.errors import check_count
 from phenogym.evaluation.candidates import Candidates, GenomeCandidates
-from phenogym.evaluation.jobs import Episodes, Job, Rules
-from phenogym.evaluation.pace import Pace
+from phenogym.evaluation.jobs import EpisodeOptions, Episodes, Job
 from phenogym.evaluation.rollout import run_job
-from phenogym.evaluation.task import Task
-from phenogym.evaluation.workers import Workers, check_count
+from phenogym.tasks.task import Task
+from phenogym.workers.pace import Pace
+from phenogym.workers.workers import Workers
 
 MAX_EPISODES = 10_000_000
 
@@ -24,14 +25,20 @@ class Evaluator:
 
     def run(
         self, candidates: Candidates, seeds: Sequence[int], numbers: Sequence[int] | None = None,
-        rules: Rules | None = None,
+        options: EpisodeOptions | None = None,
     ) -> Episodes:  # fmt: skip
         """Play every candidate from every seed."""
         count = len(candidates)
         check_count("candidates × episodes", count * len(seeds), 1, MAX_EPISODES)
         members, timeout = np.repeat(np.arange(count), len(seeds)), self.workers.time_limit
         whole = Job(
-            self.task, candidates, members, list(seeds) * count, numbers or range(count), timeout, rules or Rules()
+            self.task,
+            candidates,
+            members,
+            list(seeds) * count,
+            numbers or range(count),
+            timeout,
+            options or EpisodeOptions(),
         )
         if self._may_stay_here(candidates) and self.pace.stays_here(len(members), self.task.max_lanes):
             started, played = time.perf_counter(), run_job(whole)

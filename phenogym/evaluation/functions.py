@@ -1,33 +1,43 @@
 """A user's fitness function as an objective. Each call of it counts as an episode of one step."""
 
+import hashlib
 import inspect
+import logging
 import re
-import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass
 from functools import cached_property
-from itertools import chain, cycle
-from time import monotonic
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phenogym.agents.base import Agent
-from phenogym.agents.blueprint import Blueprint
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.errors import EvaluationError, InputError
-from phenogym.evaluation import watchdog
+from phenogym.errors import EvaluationError, EvaluationTimeout, InputError
+from phenogym.evaluation.calls import Calls, call_all, call_watching_globals
+from phenogym.evaluation.identity import FLOOR, is_close
 from phenogym.evaluation.jobs import Episodes
 from phenogym.evaluation.objectives import Objective, Scores
-from phenogym.evaluation.workers import Workers
-from phenogym.interface import Interface
+from phenogym.evaluation.probe_networks import probe_networks
+from phenogym.evaluation.results import EvaluationResult
+from phenogym.genomes.base import Genomes, genome_bytes
 from phenogym.losses import Loss
-from phenogym.search.base import Genomes
+from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.policies.members import Members
+from phenogym.search.base import rankable
 from phenogym.search.settings import MAX_OBJECTIVES
+from phenogym.tasks.problem import Problem
+from phenogym.tasks.random_rollouts import Fingerprint
+from phenogym.tasks.seeds import FIRST_PROBE_SEED
+from phenogym.workers.workers import Workers
 
-SHARED_WATCH = 1.0  # seconds; quick calls share one setting of the watchdog
 LEAST_CALLS = 16  # of a job, before a worker is given several
+CONFIRMATIONS = 10  # further calls on a champion, before its fitness is believed
+MOST_COMPARED = 20  # of the numbers in a score, with its behaviour
+NOISY = (
+    "The fitness function %s gives one network different scores, so it is scored as noisy: each call is an episode, "
+    "and the champion is chosen and tested on calls of their own. Give it a parameter seed to draw its noise from."
+)
 _NUMBERS = {float, np.float64, np.float32, int}
 
 
@@ -50,49 +60,100 @@ def function_name(function: Any) -> str:
 @dataclass
 class FunctionObjective(Objective):
     function: Callable[..., Any]
-    name: str
-    interface: Interface
+    problem: Problem
     workers: Workers
     wants_behaviours: bool
     """Whether a pair that the function returns is a fitness and a behaviour, and not two objectives."""
+    first_members: InitVar[Callable[[], Members]]
+    """Gives networks of the run's own agent, for a function that can score no others."""
     declared: bool | None = None
-    """Whether it is deterministic. By default it is, unless the function has a parameter ``seed``."""
+    """Whether it is deterministic. By default it is, unless it has a parameter ``seed`` or is seen to vary."""
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, first_members: Callable[[], Members]) -> None:
         if not callable(self.function):
             raise InputError(f"Bad fitness = {self.function!r:.60}: give a function from a network to a number.")
-        self.task, self._seeded = None, "seed" in inspect.signature(self.function).parameters
-        self.deterministic = not self._seeded if self.declared is None else self.declared
+        self._takes_seed, self._seeds_globals = "seed" in inspect.signature(self.function).parameters, False
+        self.fingerprint = self._tried(probe_networks(self.problem), "") or self._tried_on_own(
+            first_members().take([0, 1])
+        )
+        is_noisy = self._takes_seed or self.fingerprint.varies
+        self.deterministic = not is_noisy if self.declared is None else self.declared
+        if is_noisy and not (self._takes_seed or self.deterministic):
+            logging.getLogger("phenogym").warning(NOISY, self.problem.name)
+
+    def _tried_on_own(self, members: Members) -> Fingerprint:
+        """A function that fails on these too does so again in training, which says where."""
+        digest = hashlib.sha256(b"".join(genome_bytes(members.genomes))).hexdigest()[:16]
+        return self._tried(members, digest) or Fingerprint(inputs=digest)
+
+    def _tried(self, members: Members, inputs: str) -> Fingerprint | None:
+        """None if the function cannot score them."""
+        _, blueprint, genomes = next(members.groups())
+
+        def attempt() -> np.ndarray:
+            """(numbers in a score, genomes, seeds)"""
+            calls = self._calls(blueprint, genomes, range(FIRST_PROBE_SEED, FIRST_PROBE_SEED + 2))
+            [(results, self._seeds_globals)] = self.workers.map(call_watching_globals, [calls])
+            played = self._scores(results, blueprint, genomes, 2).episodes
+            parts = (played.returns[..., None], played.objectives, played.behaviours)
+            return np.moveaxis(np.concatenate([part for part in parts if part is not None], axis=2), 2, 0)
+
+        try:
+            found = attempt()
+            varies = self._seeds_globals or not _is_same(found[..., 0], found[..., 1])
+            is_repeatable = not varies or _is_same(found, attempt())
+        except EvaluationTimeout:
+            raise
+        except (EvaluationError, InputError):
+            return None
+        if not np.isfinite(found[0]).any():
+            return None
+        brief = tuple(tuple(own.ravel().tolist()) for own in found[:MOST_COMPARED]) if is_repeatable else ()
+        return Fingerprint(brief=brief, inputs=inputs, is_repeatable=is_repeatable, varies=varies)
 
     @cached_property
     def loss(self) -> Loss | None:
         return self.function if isinstance(self.function, Loss) else None
 
-    def blueprint(self, name: str, agent: Agent) -> Blueprint:
-        return Blueprint(name, agent, self.name, {}, ("fitness",))
-
     def with_options(self, options: Mapping[str, Any]) -> Objective:
         raise InputError("A curriculum changes an environment's options. For another fitness function, use start_from.")
 
-    def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
-        whole = _Calls(
-            self.function, self._seeded, blueprint, genomes, range(len(genomes)), seeds, self.workers.time_limit
-        )
+    def score_alike(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool) -> Scores:
+        whole = self._calls(blueprint, genomes, seeds)
         jobs = [whole.part(range(*span)) for span in self.workers.spans(len(genomes), LEAST_CALLS)]
-        results = [result for part in self.workers.map(_call_all, jobs) for result in part]
+        results = [result for part in self.workers.map(call_all, jobs) for result in part]
+        return self._scores(results, blueprint, genomes, len(seeds))
+
+    def proves_noisy(self, policy: EvolvedPolicy, fitness: float) -> bool:
+        if not self.deterministic or self.declared:
+            return False
+        for seeds in (range(1), range(CONFIRMATIONS)):  # the first shows whether it learns, and so cannot be repeated
+            episodes, improved = self.score_alike(policy.blueprint, policy.genome, seeds, False)
+            if improved:
+                return False
+            if not is_close(np.full(len(seeds), fitness), rankable(episodes.returns[0]), FLOOR):
+                logging.getLogger("phenogym").warning(NOISY, self.problem.name)
+                return True
+        return False
+
+    def test(self, champion: EvolvedPolicy, validation: EvaluationResult, episodes: int) -> EvaluationResult:
+        """A deterministic function has no other seeds, and another call might let the champion learn further."""
+        return validation if self.deterministic else self.score_policy(champion, range(episodes))
+
+    def _calls(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int]) -> Calls:
+        how = self.function, self._takes_seed, self._seeds_globals
+        return Calls(*how, blueprint, genomes, range(len(genomes)), seeds, self.workers.time_limit)
+
+    def _scores(self, results: list[Any], blueprint: Blueprint, genomes: Genomes, seeds: int) -> Scores:
         lengths = np.ones(len(results), np.int64)
         if _NUMBERS.issuperset(map(type, results)):
             return Scores(Episodes(np.array(results, float), lengths, None, None).by_candidate(len(genomes)))
         scores = [self._as_score(result) for result in results]
-        fitness = _table([score.fitness for score in scores], "fitness", MAX_OBJECTIVES)
-        described = any(score.behaviour is not None for score in scores)
-        behaviours = (
-            _table([s.behaviour if s.behaviour is not None else np.nan for s in scores], "behaviour")
-            if described
-            else None
-        )
+        fitness, behaviours = _table([score.fitness for score in scores], "fitness", MAX_OBJECTIVES), None
+        if any(score.behaviour is not None for score in scores):
+            behaviours = _table([np.nan if one.behaviour is None else one.behaviour for one in scores], "behaviour")
         episodes = Episodes(fitness[:, 0], lengths, None, behaviours, fitness[:, 1:] if fitness.shape[1] > 1 else None)
-        improved = [score.improved for score in scores[len(seeds) - 1 :: len(seeds)]]
+        improved = [score.improved for score in scores[seeds - 1 :: seeds]]
         return Scores(episodes.by_candidate(len(genomes)), EvolvedPolicy.improved(improved, blueprint, genomes))
 
     def _as_score(self, result: Any) -> Score:
@@ -100,6 +161,11 @@ class FunctionObjective(Objective):
             return result
         is_pair = isinstance(result, tuple | list) and len(result) == 2
         return Score(*result) if is_pair and self.wants_behaviours else Score(result)
+
+
+def _is_same(one: np.ndarray, other: np.ndarray) -> bool:
+    """But for the rounding of sums that threads share."""
+    return one.shape == other.shape and np.allclose(one, other, rtol=1e-6, atol=0, equal_nan=True)
 
 
 def _table(values: list[Any], what: str, most: float = np.inf) -> np.ndarray:
@@ -124,41 +190,3 @@ def _table(values: list[Any], what: str, most: float = np.inf) -> np.ndarray:
             "Return the same number for all."
         )
     return np.array([np.broadcast_to(row, width) for row in rows])
-
-
-@dataclass(frozen=True)
-class _Calls:
-    function: Callable[..., Any]
-    seeded: bool
-    blueprint: Blueprint
-    genomes: Genomes
-    numbers: range
-    seeds: Sequence[int]
-    timeout: float
-
-    def part(self, numbers: range) -> "_Calls":
-        return self if numbers == self.numbers else replace(self, genomes=self.genomes.take(numbers), numbers=numbers)
-
-    def __str__(self) -> str:
-        return f"the fitness function on candidates {self.numbers[0]} to {self.numbers[-1]}"
-
-
-def _call_all(job: _Calls) -> list[Any]:
-    """What the function returns for each genome, and within that for each seed."""
-    by_seed = [EvolvedPolicy.members(job.blueprint, job.genomes) for _ in job.seeds]  # so that no memory carries over
-    calls = zip(chain.from_iterable(zip(*by_seed, strict=True)), cycle(job.seeds))
-    function, seeded = job.function, job.seeded
-    results: list[Any] = []
-    while len(results) < len(job.numbers) * len(job.seeds):
-        with watchdog.watching(job, job.timeout):
-            deadline = monotonic() + SHARED_WATCH
-            for net, seed in calls:
-                try:
-                    results.append(function(net, seed=seed) if seeded else function(net))
-                except (Exception, SystemExit) as error:
-                    which = f"candidate {job.numbers[len(results) // len(job.seeds)]}" + f" with seed {seed}" * seeded
-                    cause = "".join(traceback.format_exception(error)).rstrip()
-                    raise EvaluationError(f"The fitness function failed for {which}:\n{cause}") from error
-                if monotonic() > deadline:
-                    break
-    return results

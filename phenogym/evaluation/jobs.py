@@ -1,18 +1,18 @@
 """A job of episodes for one process, and what comes of it."""
 
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from phenogym.agents.batches import Meter
 from phenogym.errors import EngineCrash, EvaluationError, EvaluationTimeout, PhenogymError, unknown
-from phenogym.evaluation import watchdog
 from phenogym.evaluation.candidates import Candidates
-from phenogym.evaluation.task import Task
+from phenogym.networks.batches import Meter
+from phenogym.tasks.task import Task
+from phenogym.workers import watchdog
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,19 @@ class Episodes:
         )
         return cls(*joined)
 
+    @classmethod
+    def placed(cls, count: int, parts: Iterable[tuple[np.ndarray, Self]]) -> Self:
+        """With `count` rows, from parts at their indices. What is missing is NaN if it is a score, and else 0."""
+        columns: dict[str, Any] = dict.fromkeys(field.name for field in fields(cls))
+        for indices, part in parts:
+            for name, rows in vars(part).items():
+                if rows is not None and columns[name] is None:
+                    blank = np.nan if name in ("returns", "behaviours", "objectives") else 0
+                    columns[name] = np.full((count, *rows.shape[1:]), blank, rows.dtype)
+                if rows is not None:
+                    columns[name][indices] = rows
+        return cls(**columns)
+
     def by_candidate(self, count: int) -> Self:
         """With the leading axes (candidates, episodes)."""
         columns: Any = (
@@ -51,7 +64,7 @@ class Episodes:
         return type(self)(*columns)
 
 
-class Rules(NamedTuple):
+class EpisodeOptions(NamedTuple):
     """How a run's episodes differ from others."""
 
     patience: int = 0
@@ -92,7 +105,7 @@ class Job:
     numbers: Sequence[int]
     """What the caller knows each candidate by."""
     timeout: float
-    rules: Rules
+    options: EpisodeOptions
 
     @property
     def width(self) -> int:
@@ -112,7 +125,7 @@ class Job:
         return all(kind and kind.__module__.startswith("phenogym.") for kind in kinds)
 
     def meter(self) -> Meter | None:
-        return self.candidates.meter(len(self.members)) if self.rules.measures else None
+        return self.candidates.meter(len(self.members)) if self.options.measures else None
 
     def __str__(self) -> str:
         return str(Label(self.numbers, self.task.spec.id, self.seeds))

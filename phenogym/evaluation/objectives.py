@@ -1,26 +1,35 @@
 """The objective seam: what gives genomes their fitness. Playing episodes is one objective."""
 
+import copy
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, cast
 
+import numpy as np
+
+from phenogym.agents.abilities import Differentiable
 from phenogym.agents.base import Agent
-from phenogym.agents.blueprint import Blueprint
-from phenogym.agents.scaling import Scaling
 from phenogym.errors import InputError
 from phenogym.evaluation.candidates import GenomeCandidates
 from phenogym.evaluation.evaluator import Evaluator
-from phenogym.evaluation.jobs import Episodes, Rules
-from phenogym.evaluation.survey import first_scaling
-from phenogym.evaluation.task import Task
-from phenogym.evaluation.workers import Workers
-from phenogym.interface import Interface
+from phenogym.evaluation.identity import FLOOR, Identity, is_close, this_machine
+from phenogym.evaluation.jobs import EpisodeOptions, Episodes
+from phenogym.evaluation.results import EvaluationResult, result_of
+from phenogym.genomes.base import Genomes
 from phenogym.losses import Loss
-from phenogym.search.base import Genomes
+from phenogym.networks.scaling import Scaling
+from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.policies.members import Members
 from phenogym.search.settings import search_settings
+from phenogym.tasks.problem import Problem
+from phenogym.tasks.random_rollouts import Fingerprint, fingerprint_of, first_scaling
+from phenogym.tasks.task import Task
+from phenogym.workers.workers import Workers
 
 BRIEF_STEPS = 100
 ENDLESS_STEPS = 200_000
@@ -35,48 +44,76 @@ class Scores(NamedTuple):
 
 
 class Objective(ABC):
-    interface: Interface
+    problem: Problem
+    workers: Workers
+    fingerprint: Fingerprint
     deterministic: bool
     """Whether all seeds give the same score."""
-    task: Task | None
-    """The environment, if there is one."""
-    workers: Workers
+
+    @property
+    def identity(self) -> Identity:
+        own = self.problem
+        return Identity(own.name, own.options, own.given_as_code, self.fingerprint, this_machine())
 
     @cached_property
     def loss(self) -> Loss | None:
         """What an agent can learn from by gradient descent, if anything."""
         return None
 
-    def taught(self, agent: Agent, genomes: Genomes, seed: int) -> Genomes:
-        """The genomes of an agent that `learns`, once they have."""
-        assert self.loss
-        parts = [genomes.take(range(*span)) for span in self.workers.spans(len(genomes), 1)]
-        return type(genomes).join(self.workers.map(partial(agent.learned, loss=self.loss, seed=seed), parts))
-
     @abstractmethod
-    def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
-        """Score every genome from every seed. Only in `training` may an episode be cut short."""
-
-    @abstractmethod
-    def blueprint(self, name: str, agent: Agent) -> Blueprint:
-        """Of the policies that are evolved for it."""
+    def score_alike(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool) -> Scores:
+        """`score`, for genomes that all have the blueprint's statistics."""
 
     @abstractmethod
     def with_options(self, options: Mapping[str, Any]) -> "Objective":
-        """A later stage of a curriculum."""
+        """The same under other options of the environment, as at a later stage of a curriculum."""
 
-    def interface_under(self, conventions: int) -> Interface:
-        """As a run that began in that format sees it."""
-        geometry = self.task.inner_geometry if self.task and conventions == 1 else self.interface.geometry
-        return replace(self.interface, geometry=geometry, conventions=conventions)
+    def score(self, members: Members, seeds: Sequence[int], training: bool = False) -> Scores:
+        """Score every member from every seed. Only in `training` may an episode be cut short."""
+        groups = list(members.groups())
+        parts = [self.score_alike(blueprint, genomes, seeds, training) for _, blueprint, genomes in groups]
+        if len(parts) == 1:
+            return parts[0]
+        pairs = list(zip(groups, parts, strict=True))
+        episodes = Episodes.placed(len(members), ((indices, part.episodes) for (indices, _, _), part in pairs))
+        if not any(part.improved for part in parts):
+            return Scores(episodes)
+        return Scores(episodes, members.regrouped([part.improved or genomes for (_, _, genomes), part in pairs]))
+
+    def score_policy(self, policy: EvolvedPolicy, seeds: Sequence[int]) -> EvaluationResult:
+        return result_of(self.score_alike(policy.blueprint, policy.genome, seeds, False).episodes, 0)
+
+    def replays(self, policy: EvolvedPolicy, seeds: Sequence[int], returns: np.ndarray) -> bool:
+        """Whether a policy still gets the returns that it once got from those seeds."""
+        episodes, improved = self.score_alike(policy.blueprint, policy.genome, seeds, False)
+        # What learns whenever it is scored has no score that could come twice.
+        return improved is not None or is_close(returns, episodes.returns[0], FLOOR)
+
+    def learned(self, members: Members, seed: int) -> Members:
+        """The members of a `Differentiable` agent, once they have descended the gradient of `loss`."""
+        groups = []
+        for _, blueprint, genomes in members.groups():
+            learn = partial(cast(Differentiable, blueprint.agent).learned, loss=cast(Loss, self.loss), seed=seed)
+            jobs = [genomes.take(range(*span)) for span in self.workers.spans(len(genomes), 1)]
+            groups.append(type(genomes).join(self.workers.map(learn, jobs)))
+        return replace(members, genomes=members.regrouped(groups))
 
     def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
         """The statistics that the first generation is scaled by, and the steps that it took to measure them."""
         raise InputError(UNSCALED_TABLES)
 
-    def exact(self) -> "Objective":
-        """One that takes no short cut, and so gives the scores of `evaluate`."""
-        return self
+    def proves_noisy(self, policy: EvolvedPolicy, fitness: float) -> bool:
+        """For an objective that is only taken to be deterministic: whether a policy's fitness fails to come again."""
+        return False
+
+    def as_noisy(self) -> Self:
+        other = copy.copy(self)
+        other.deterministic = False
+        return other
+
+    @abstractmethod
+    def test(self, champion: EvolvedPolicy, validation: EvaluationResult, episodes: int) -> EvaluationResult:
+        """The score that is reported: from seeds that took no part in the run, with no short cut."""
 
     def brief(self) -> "Objective":
         """One that compiles the same kernels, at little cost."""
@@ -86,14 +123,35 @@ class Objective(ABC):
 @dataclass
 class EpisodeObjective(Objective):
     evaluator: Evaluator
-    rules: Rules
+    options: EpisodeOptions
+    fingerprint: Fingerprint
     declared: bool | None = None
     """Whether it is deterministic, in place of what the environment says."""
 
     def __post_init__(self) -> None:
-        self.task = task = self.evaluator.task
-        self.interface, self.workers = task.interface, self.evaluator.workers
-        self.deterministic = task.deterministic if self.declared is None else self.declared
+        task = self.evaluator.task
+        self.problem, self.workers = Problem.of_task(task), self.evaluator.workers
+        # An environment's own word does not count against what it was seen to do.
+        believed = task.deterministic and not self.fingerprint.varies
+        self.deterministic = believed if self.declared is None else self.declared
+
+    @classmethod
+    def on(cls, task: Task, workers: Workers, options: EpisodeOptions, declared: bool | None = None) -> Self:
+        """Tries an environment that is not ours, and says what would make training on it mislead."""
+        fingerprint, log = fingerprint_of(task, workers), logging.getLogger("phenogym")
+        if task.left_out:
+            log.warning(
+                "No network can read %s in the observations of %s, so that is left out.",
+                ", ".join(task.left_out),
+                task.spec.id,
+            )
+        if not fingerprint.is_repeatable:
+            log.warning(
+                "One seed gives two different episodes of %s, so this run cannot be repeated. Its episodes may depend "
+                "on each other, or on a global generator. Call super().reset(seed=seed) in reset, and draw only from "
+                "self.np_random.", task.spec.id,
+            )  # fmt: skip
+        return cls(Evaluator(task, workers), options, fingerprint, declared)
 
     @cached_property
     def loss(self) -> Loss | None:
@@ -102,31 +160,29 @@ class EpisodeObjective(Objective):
         with closing(self.evaluator.task.open(1)) as simulation:
             return simulation.examples()
 
-    def score(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool = False) -> Scores:
+    def score_alike(self, blueprint: Blueprint, genomes: Genomes, seeds: Sequence[int], training: bool) -> Scores:
         candidates = GenomeCandidates(blueprint.agent, genomes)
-        whole = Rules(skips_frames=self.rules.skips_frames)
-        rules = self.rules._replace(measures=keeps_measuring(blueprint.agent)) if training else whole
-        return Scores(self.evaluator.run(candidates, seeds, rules=rules._replace(endless_steps=ENDLESS_STEPS)))
+        whole = EpisodeOptions(skips_frames=self.options.skips_frames)
+        options = self.options._replace(measures=keeps_measuring(blueprint.agent)) if training else whole
+        return Scores(self.evaluator.run(candidates, seeds, options=options._replace(endless_steps=ENDLESS_STEPS)))
 
     def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
         scaling, steps = first_scaling(self.evaluator.task, agent, first_seed, self.evaluator.workers)
         return scaling if keeps_measuring(agent.with_scaling(scaling)) else scaling.fixed(), steps
 
-    def blueprint(self, name: str, agent: Agent) -> Blueprint:
-        return blueprint_on(self.evaluator.task, name, agent)
-
     def with_options(self, options: Mapping[str, Any]) -> Objective:
-        return self._on(Task.resolve(self.evaluator.task, self.evaluator.task.kwargs | dict(options)))
-
-    def exact(self) -> Objective:
-        return replace(self, rules=Rules())
-
-    def brief(self) -> Objective:
-        return self._on(
-            replace(self.evaluator.task, max_steps=min(BRIEF_STEPS, self.evaluator.task.max_steps or BRIEF_STEPS))
+        task = Task.resolve(self.evaluator.task, self.evaluator.task.kwargs | dict(options))
+        return replace(
+            self, evaluator=replace(self.evaluator, task=task), fingerprint=fingerprint_of(task, self.workers)
         )
 
-    def _on(self, task: Task) -> Objective:
+    def test(self, champion: EvolvedPolicy, validation: EvaluationResult, episodes: int) -> EvaluationResult:
+        seeds = range(1 if self.deterministic else episodes)
+        return replace(self, options=EpisodeOptions()).score_policy(champion, seeds)
+
+    def brief(self) -> Objective:
+        task = self.evaluator.task
+        task = replace(task, max_steps=min(BRIEF_STEPS, task.max_steps or BRIEF_STEPS))
         return replace(self, evaluator=replace(self.evaluator, task=task))
 
 
@@ -134,14 +190,5 @@ def keeps_measuring(agent: Agent) -> bool:
     """Whether its statistics follow training. They stay fixed for images, and where a search keeps old scores."""
     search = search_settings(agent.settings)
     keeps_scores = search.map_elites is True or bool(search.objectives)
-    return (
-        search.scale_observations is True
-        and bool(agent.scaling)
-        and agent.scaling_groups.are_single
-        and not keeps_scores
-    )
-
-
-def blueprint_on(task: Task, name: str, agent: Agent) -> Blueprint:
-    env_kwargs = {option: value for option, value in task.kwargs.items() if option != "render_mode"}
-    return Blueprint(name, agent, task.spec.id, env_kwargs, task.handed)
+    is_scaled = search.scale_observations is True and agent.scaling is not None and agent.scaling.groups.are_single
+    return is_scaled and not keeps_scores

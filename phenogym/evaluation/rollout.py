@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.batches import HeldPolicies, NetworkPolicies
 from phenogym.compiled import lean_kernel
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.errors import EngineCrash, InputError
-from phenogym.evaluation import watchdog
 from phenogym.evaluation.jobs import Episodes, Job, objectives_of, reporting
 from phenogym.evaluation.serial import play_serially
+from phenogym.networks.batches import HeldPolicies, NetworkPolicies
 from phenogym.policy import PolicyBatch
+from phenogym.workers import watchdog
 
 ENGINE_RESTARTS = 2
 _kept: dict[Any, Any] = {}
@@ -70,13 +70,13 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
     count = len(wave.members)
     lanes, meter = np.arange(count), wave.meter()
     returns, (lengths, losses) = np.zeros(count), np.zeros((2, count), np.int64)
-    limit, patience = wave.task.max_steps or -1, wave.rules.patience or -1
+    limit, patience = wave.task.max_steps or -1, wave.options.patience or -1
     simulation.reset(lanes, Generators(wave.seeds))
     if isinstance(policies, NetworkPolicies):
         policies.meter = meter
     policies.reset(wave.members, wave.seeds)
     deadline = time.monotonic() + wave.timeout
-    may_skip = wave.rules.skips_frames and simulation.can_hold and patience < 0
+    may_skip = wave.options.skips_frames and simulation.can_hold and patience < 0
     held = policies if may_skip and isinstance(policies, HeldPolicies) else None
     as_actions = simulation.as_actions if isinstance(policies, NetworkPolicies) else simulation.as_bounded_actions
     while len(lanes):
@@ -96,7 +96,7 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
         returns[info["blew_up"][:count]] = np.nan
     successes = info["is_success"][:count].astype(bool) if "is_success" in info else None
     behaviours = info["behaviour"][:count].astype(float).reshape(count, -1) if "behaviour" in info else None
-    objectives = objectives_of(info, wave.rules.objectives, count) if wave.rules.objectives else None
+    objectives = objectives_of(info, wave.options.objectives, count) if wave.options.objectives else None
     return Episodes(returns, lengths, successes, behaviours, objectives, meter.moments if meter else None)
 
 

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from phenogym.agents.soloists import Act
 from phenogym.envs.single import SimulationEnv
 from phenogym.errors import EvaluationError
-from phenogym.evaluation import watchdog
 from phenogym.evaluation.jobs import Episodes, Job, Label, objectives_of, reporting
-from phenogym.evaluation.layers import outermost
+from phenogym.networks.serial import Act
+from phenogym.tasks.layers import outermost
+from phenogym.workers import watchdog
 
 NOTICE_AFTER = 3.0  # seconds of an episode that has no limit on its steps
 _noticed: set[str] = set()
@@ -38,7 +38,7 @@ def play_serially(job: Job, env: gym.Env) -> Episodes:
         endings: list[_Ending] = []
         with reporting(wave, job.timeout):
             meter = wave.meter()
-            players = wave.candidates.soloists(wave.members, wave.seeds, meter)
+            players = wave.candidates.serial(wave.members, wave.seeds, meter)
         for episode, (member, seed) in enumerate(zip(wave.members.tolist(), wave.seeds, strict=True)):
             label = Label([wave.numbers[member]], job.task.spec.id, [seed])
             with reporting(label, job.timeout):
@@ -55,8 +55,8 @@ def play_serially(job: Job, env: gym.Env) -> Episodes:
 
 
 def _play(job: Job, label: Label, env: gym.Env, act: Act, observation: Any) -> _Ending:
-    task, patience, step, total, losses = job.task, job.rules.patience, env.step, 0.0, 0
-    limit, endless = task.max_steps, None if task.has_time_limit else job.rules.endless_steps
+    task, patience, step, total, losses = job.task, job.options.patience, env.step, 0.0, 0
+    limit, endless = task.max_steps, None if task.has_time_limit else job.options.endless_steps
     deadline = alarm = monotonic() + job.timeout
     if not task.has_time_limit and task.spec.id not in _noticed:
         alarm = min(monotonic() + NOTICE_AFTER, deadline)
@@ -81,7 +81,7 @@ def _play(job: Job, label: Label, env: gym.Env, act: Act, observation: Any) -> _
     blew_up = info.get("blew_up") and isinstance(env.unwrapped, SimulationEnv)
     # An environment may write its next episode's info over this one's.
     kept: dict[str, Any] = {key: np.array(info[key]) for key in ("is_success", "behaviour") if key in info}
-    if job.rules.objectives:
+    if job.options.objectives:
         kept |= {
             key: np.array(value).reshape(()) for key, value in info.items() if _is_number(value) and key not in kept
         }
@@ -106,7 +106,7 @@ def _episodes(endings: list[_Ending], job: Job, moments: np.ndarray | None) -> E
         successes = np.array([bool(info.get("is_success", False)) for info in infos])
     if all("behaviour" in info for info in infos):
         behaviours = np.array([info["behaviour"].ravel() for info in infos], float)
-    if keys := job.rules.objectives:
+    if keys := job.options.objectives:
         rows = (objectives_of({key: value[None] for key, value in info.items()}, keys, 1) for info in infos)
         objectives = np.concatenate(list(rows))
     return Episodes(np.array(totals), np.array(lengths), successes, behaviours, objectives, moments)

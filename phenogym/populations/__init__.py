@@ -1,1 +1,1 @@
-"""A population: an encoding and a search, with all their state. It knows no worker, budget or report."""
+"""Ask and tell: an encoding and a search, with all their state."""

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from phenogym.errors import InputError
-from phenogym.evaluation.workers import check_count
+from phenogym.errors import InputError, check_count
 
 MOST_TRIALS = 1_000
 

@@ -1,50 +1,37 @@
-"""`Population`, which every run and every loop of one's own evolves."""
+"""`Population`: a gene pool as users make, ask, tell and store one. It checks all that they give."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-import numpy as np
 from gymnasium import Space
 from numpy.typing import ArrayLike
 
-from phenogym.agents import agent_type
 from phenogym.agents.base import Agent
-from phenogym.agents.blueprint import Blueprint
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.agents.genetics import check_strength, genome_bytes
-from phenogym.agents.scaling import Scaling
-from phenogym.display import Displayed
-from phenogym.errors import InputError
-from phenogym.evaluation.api import MAX_SEED
-from phenogym.evaluation.objectives import UNSCALED_TABLES, blueprint_on
-from phenogym.evaluation.seeds import first_seed
-from phenogym.evaluation.survey import first_scaling
-from phenogym.evaluation.task import EnvLike, Task, Wrappers
-from phenogym.evaluation.workers import Workers, check_count
+from phenogym.config.resolving import given, resolve
+from phenogym.errors import InputError, check_count
+from phenogym.evaluation.objectives import UNSCALED_TABLES
+from phenogym.genomes.base import Genomes
 from phenogym.interface import Interface
-from phenogym.populations.lineage import Lineage
-from phenogym.populations.neat_python import in_our_words
-from phenogym.populations.presets import preset_for
-from phenogym.populations.scores import behaviour_table, chosen_indices, fitness_table
-from phenogym.populations.starts import Start, agent_name, started_agent
-from phenogym.search.base import Genomes, Page, rankable
-from phenogym.search.choice import completed
-from phenogym.search.settings import SIZE, search_settings
-from phenogym.storage import CHAMPION, CHECKPOINT, Arrays, nest, reading_archive, save_archive, unnest
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.policies.genetics import check_strength
+from phenogym.policies.starts import Start
+from phenogym.populations.files import load_pool, save_pool
+from phenogym.populations.gene_pool import Elite, GenePool
+from phenogym.populations.scores import behaviour_table, chosen_indices, fitness_table, improved_genomes
+from phenogym.populations.sources import blueprint_for, read_start
+from phenogym.search.base import rankable
+from phenogym.tasks.problem import Problem
+from phenogym.tasks.random_rollouts import first_scaling
+from phenogym.tasks.seeds import MAX_SEED, first_seed
+from phenogym.tasks.task import EnvLike, Task, Wrappers
+from phenogym.workers.workers import Workers
+
+MOST_ROWS = 10  # of a table in a notebook
 
 
-class Elite(NamedTuple):
-    """A policy that a search has kept, with what it scored."""
-
-    policy: EvolvedPolicy
-    fitness: float
-    objectives: tuple[float, ...]
-    """The fitness, then any further objectives. Higher is better in all, so a size is negated."""
-    behaviour: tuple[float, ...] | None
-
-
-class Population(Displayed):
+class Population:
     """An encoding and a search, for a loop of your own: `ask` for members, score them, and `tell` their fitness.
 
     Args:
@@ -77,75 +64,66 @@ class Population(Displayed):
         wrappers: Wrappers = (),
         start_from: Any = None,
     ) -> None:
-        from phenogym.populations.sources import read_start  # which reads populations too
-
         check_count("seed", seed, 0, MAX_SEED)
         start = read_start(start_from)
-        name, task = agent_name(agent, start), None if env is None else Task.resolve(env, env_kwargs, wrappers)
-        kind, preset = agent_type(name).Settings, preset_for(task, name)
-        chosen = (start.settings_for(name) if start else {}) | in_our_words(settings or {}, name, kind.model_fields)
-        values = {
-            key: value for key, value in (preset.shared | preset.own_under(chosen)).items() if key in kind.model_fields
-        }
-        values |= chosen
-        parsed = kind.parse(values | ({} if size is None else {"population": size}), f"setting of {name}")
-        if task and inputs is None and outputs is None:
-            blueprint = blueprint_on(task, name, started_agent(name, parsed, task.interface, task.spec.id, start))
-        elif not (task or env_kwargs or wrappers or inputs is None or outputs is None):
-            made = started_agent(name, parsed, Interface.of_table(inputs, outputs), "fitness", start)
-            blueprint = Blueprint(name, made, "fitness", {}, ("fitness",))
-        elif start and not (task or env_kwargs or wrappers) and inputs is None and outputs is None:
-            old = start.blueprint
-            made = started_agent(name, parsed, old.agent.interface, old.env_id, start)
-            blueprint = Blueprint(name, made, old.env_id, old.env_kwargs, old.handed)
-        else:
-            raise InputError("Give a population either env, or both inputs and outputs.")
-        self._begin(blueprint, int(seed), start)
-        if self.needs_scaling:
-            if not task:
+        problem = _problem(env, inputs, outputs, env_kwargs, wrappers, start)
+        config = resolve(problem, agent, [settings or {}, given(population=size)], start, has_run=False)
+        pool = GenePool(blueprint_for(config, problem.interface, start), int(seed), start)
+        if pool.needs_scaling:
+            if not problem.task:
                 raise InputError(UNSCALED_TABLES)
-            self.rescale(first_scaling(task, blueprint.agent, first_seed(self.seed, 0), Workers())[0].fixed())
+            scaling, _ = first_scaling(problem.task, pool.blueprint.agent, first_seed(pool.seed, 0), Workers())
+            pool.rescale((scaling.fixed(),))
+        self._pool, self._is_told, self._is_held = pool, False, False
 
     @classmethod
-    def of(cls, blueprint: Blueprint, seed: int, start: Start | None = None) -> Self:
+    def of(cls, pool: GenePool, is_told: bool = False) -> Self:
         population = cls.__new__(cls)
-        population._begin(blueprint, seed, start)
+        population._pool, population._is_told, population._is_held = pool, is_told, False
         return population
 
-    def _begin(self, blueprint: Blueprint, seed: int, start: Start | None) -> None:
-        agent = blueprint.agent
-        self.blueprint, self.seed, self._settings = blueprint, seed, search_settings(agent.settings)
-        self.generation = 0
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """While a run evolves its gene pool, nobody else may."""
+        self._is_held = True
+        try:
+            yield
+        finally:
+            self._is_held = False
+
+    @property
+    def generation(self) -> int:
         """How many have been told or bred."""
-        self.best: EvolvedPolicy | None = None
+        return self._pool.generation
+
+    @property
+    def best(self) -> EvolvedPolicy | None:
         """The member with the highest fitness that has been told so far."""
-        self.best_fitness = -np.inf
-        self.held = False
-        """Whether a run is evolving it, so that nobody else may."""
-        self._search = completed(self._settings, agent.search(seed))
-        if start:
-            self._search.start(start.genomes_for(agent))
-        self._lineage = Lineage(self.genomes) if agent.keeps_lineage else None
-        self._objectives, self._told = 0, False  # how many each member has, once that is known
-        self._members: tuple[EvolvedPolicy, ...] | None = None
+        return self._pool.best
+
+    @property
+    def best_fitness(self) -> float:
+        """Its fitness, or minus infinity before the first `tell`."""
+        return self._pool.best_fitness
 
     def __len__(self) -> int:
-        return len(self.genomes)
+        return len(self._pool.ask())
 
     def __repr__(self) -> str:
-        return f"<population of {len(self)} {self.blueprint.name} policies, generation {self.generation}>"
+        return f"<population of {len(self)} {self._pool.blueprint.name} policies, generation {self.generation}>"
 
     def ask(self) -> Sequence[EvolvedPolicy]:
         """The members, which are ordinary policies. They stay the same until `tell` or `breed`."""
-        self._told = False
-        self._members = self._members or EvolvedPolicy.members(self.blueprint, self.genomes)
-        return self._members
+        self._is_told = False
+        return self._pool.ask().policies
 
     def tell(
-        self, fitness: Iterable[ArrayLike], behaviours: ArrayLike | None = None,
+        self, fitness: Iterable[ArrayLike] | Mapping[Any, ArrayLike], behaviours: ArrayLike | None = None,
         *, improved: Sequence[EvolvedPolicy | None] | None = None,
     ) -> dict[str, Any]:  # fmt: skip
         """Make the next generation from the members' scores.
+
+        Each argument is in the order of the members, or is a dict by their indices or by the members themselves.
 
         Args:
             fitness: (members,). Higher is better, and NaN ranks last. (members, objectives) ranks by NSGA-II.
@@ -159,12 +137,12 @@ class Population(Displayed):
             InputError: An array has the wrong shape, or this generation has been told. Nothing has changed.
         """
         self._check_open()
-        count = len(self)
-        table, behaviours = fitness_table(fitness, count), behaviour_table(behaviours, count)
-        learned = None if improved is None else EvolvedPolicy.improved(improved, self.blueprint, self.genomes)
+        members = self._pool.ask()
+        table, behaviours = fitness_table(fitness, members), behaviour_table(behaviours, members)
+        learned = None if improved is None else improved_genomes(improved, members)
         best = int(rankable(table[:, 0]).argmax())
-        summary = self.advance(table, behaviours, learned, best if table[best, 0] > self.best_fitness else None)
-        self._told = True
+        summary = self._pool.tell(table, behaviours, learned, best if table[best, 0] > self.best_fitness else None)
+        self._is_told = True
         return summary
 
     def breed(self, chosen: Iterable[int], strength: float = 1.0) -> None:
@@ -179,44 +157,35 @@ class Population(Displayed):
         """
         self._check_open()
         check_strength(strength)
-        self._search.breed(chosen_indices(chosen, tuple(self.ask())), strength)
-        if self._lineage:
-            self._lineage.follow(self._search.parents)
-        self.generation, self._members, self._told = self.generation + 1, None, True
+        self._pool.breed(chosen_indices(chosen, self._pool.ask()), strength)
+        self._is_told = True
 
     def _check_open(self) -> None:
-        if self.held:
+        if self._is_held:
             raise InputError(
                 "A run is evolving this population. For a copy of your own, use Population(start_from=it)."
             )
-        if self._told:
+        if self._is_told:
             raise InputError("This generation has already been told or bred. Call ask for the members of the next.")
 
     @property
     def front(self) -> list[Elite]:
         """Under several objectives, the policies that no other beats on all of them, the fittest first."""
-        return self._kept() if self._objectives > 1 else []
+        return self._pool.kept() if self._pool.objectives > 1 else []
 
     @property
     def elites(self) -> list[Elite]:
         """Under MAP-Elites, the best policy of each cell, the fittest first."""
-        return self._kept() if self._objectives <= 1 else []
+        return self._pool.kept() if self._pool.objectives <= 1 else []
 
-    def _kept(self) -> list[Elite]:
-        if not (kept := self._search.kept()):
-            return []
-        policies = EvolvedPolicy.members(self.blueprint, kept.genomes)
-        behaviours = [None] * len(policies) if kept.behaviours is None else map(tuple, kept.behaviours.tolist())
-        rows = zip(policies, kept.objectives.tolist(), behaviours, strict=True)
-        return [Elite(policy, scores[0], tuple(scores), behaviour) for policy, scores, behaviour in rows]
+    def centre(self) -> Genomes | None:
+        """The genome that an evolution strategy samples the generation around. None under any other search."""
+        policy = self._pool.centre()
+        return policy.genome if policy else None
 
     def save(self, path: str | Path) -> None:
         """Write all its state to an ``.npz`` file with no pickles. `load` goes on exactly as this would."""
-        path = Path(path).expanduser()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save_archive(
-            path, "population", self.blueprint.header() | {"seed": self.seed, "told": self._told}, self.state()
-        )
+        save_pool(self._pool, Path(path).expanduser(), self._is_told)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -225,102 +194,41 @@ class Population(Displayed):
         Raises:
             InputError: The file is missing or damaged, or the run is a baseline's.
         """
-        path = Path(path).expanduser()
-        blueprint = EvolvedPolicy.load(path / CHAMPION).blueprint if path.is_dir() else None
-        with reading_archive(*((path / CHECKPOINT, "checkpoint") if blueprint else (path, "population"))) as stored:
-            header, arrays = stored
-            population = cls.of(blueprint or Blueprint.from_header(header), header.get("config", header)["seed"])
-            population.restore(arrays)
-            population._told = bool(header.get("told"))
-            return population
+        return cls.of(*load_pool(Path(path).expanduser()))
 
-    # The rest is what a run uses. It deals in genomes, and trusts its arguments.
+    def as_start(self) -> Start:
+        """What `start_from` takes of it: its best, then what its search has kept, then its members."""
+        return self._pool.as_start()
 
-    @property
-    def genomes(self) -> Genomes:
-        return self._search.ask()
+    def _repr_html_(self) -> str:
+        from phenogym.reports.notebook import card  # matplotlib is slow to import
 
-    def centre(self) -> Genomes | None:
-        """The genome that the generation is sampled around, if there is one."""
-        return self._search.centre()
+        members, blueprint = self._pool.ask(), self._pool.blueprint
+        sizes = [blueprint.agent.parameters(members.genomes.take([place])) for place in range(len(members))]
+        facts = {"Members": f"{len(members):,}", "Generation": f"{self.generation:,}"}
+        facts["Parameters"] = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+        facts |= {"Best fitness": f"{self.best_fitness:.5g}"} if self.best else {}
+        kept, shown = self._pool.kept(), self.best or members.policy(0)
+        lines = [
+            [place, _numbers(one.objectives), _numbers(one.behaviour or ())]
+            for place, one in enumerate(kept[:MOST_ROWS])
+        ]
+        table = (f"The first of the {len(kept):,} that it keeps", ["index", "scores", "behaviour"], lines)
+        title, prefix = f"Population of {blueprint.name} policies", "The best: " if self.best else "The first: "
+        return card(title, facts, shown.agent.diagrams(shown.genome), [table], prefix)
 
-    def advance(
-        self, fitness: np.ndarray, behaviours: np.ndarray | None, improved: Genomes | None, crowned: int | None
-    ) -> dict[str, Any]:
-        """`tell`, for fitness as (members, objectives). `crowned` is the index of a new champion."""
-        genomes, search = improved or self.genomes, self._search
-        if SIZE in self._settings.objectives:
-            fitness = np.column_stack([fitness, -self.blueprint.agent.genome_sizes(genomes)])
-        failed, width = not np.isfinite(fitness[:, 0]).any(), fitness.shape[1]
-        if failed:  # which says nothing of how many objectives there are
-            width = self._objectives or width
-            fitness = np.full((len(fitness), width), np.nan)
-        if self._objectives not in (0, width):
-            raise InputError(
-                f"Each member has {width} objective{'s' * (width > 1)} now, and had {self._objectives} before. "
-                "Give the same number throughout."
-            )
-        search, first = search.by_pareto_rank() if width > 1 else search, rankable(fitness[:, 0])
-        if improved:
-            search.inherit(improved)
-        summary = search.tell(fitness if width > 1 else first, behaviours)
 
-        self._search, self._objectives = search, self._objectives if failed and width == 1 else width
-        self.generation, self._members = self.generation + 1, None
-        if first.max() > self.best_fitness:
-            self.best_fitness = float(first.max())
-            self.best = EvolvedPolicy.of(self.blueprint, genomes.take([first.argmax()]))
-        if self._lineage:
-            self._lineage.record(self.generation, genomes, first, crowned, search.parents)
-        return {name: np.asarray(value).tolist() for name, value in (summary or {}).items()}
+def _problem(env: Any, inputs: Any, outputs: Any, env_kwargs: Any, wrappers: Wrappers, start: Start | None) -> Problem:
+    has_sizes, has_task = (inputs is not None, outputs is not None), env is not None or env_kwargs or wrappers
+    if env is not None and not any(has_sizes):
+        return Problem.of_task(Task.resolve(env, env_kwargs, wrappers))
+    if all(has_sizes) and not has_task:
+        return Problem.of_function("fitness", Interface.of_table(inputs, outputs))
+    if start and not (has_task or any(has_sizes)):
+        old = start.blueprint
+        return Problem(old.env_id, old.env_kwargs, old.given_as_code, old.agent.interface)
+    raise InputError("Give a population either env, or both inputs and outputs.")
 
-    @property
-    def needs_scaling(self) -> bool:
-        """Whether its inputs are to be scaled, and it has no statistics yet."""
-        return self._settings.scale_observations is True and not self.blueprint.agent.scaling
 
-    def rescale(self, scaling: Scaling) -> None:
-        self.blueprint, self._members = self.blueprint.with_scaling(scaling), None
-
-    def move_to(self, blueprint: Blueprint) -> None:
-        """Go on under other options of the environment, where earlier scores no longer hold."""
-        self._search.forget_scores()
-        self.blueprint = blueprint.with_scaling(self.blueprint.agent.scaling)
-        self.best, self.best_fitness, self._members = None, -np.inf, None
-
-    def as_start(self, champion: EvolvedPolicy | None = None) -> Start:
-        """Its champion or best, then what its search has kept, then its members. No genome is there twice."""
-        leader, kept, kind = champion or self.best, self._search.kept(), type(self.genomes)
-        parts = [leader and leader.agent.recoded(leader.genome, kind), kept and kept.genomes, self.genomes]
-        genomes = kind.join([part for part in parts if type(part) is kind])
-        distinct = {b"".join(genome_bytes(genomes.take([index]))): index for index in range(len(genomes))}
-        blueprint = self.blueprint.with_scaling((leader or self.blueprint).agent.scaling)
-        return Start(blueprint, genomes.take(list(distinct.values())), whole=True)
-
-    def report(self, page: Page) -> None:
-        self._search.report(page)
-        if self._lineage and (line := self._lineage.line()):
-            page.ancestors(line)
-
-    def state(self) -> Arrays:
-        return {
-            "population": np.array([self.generation, self._objectives]),
-            "best_fitness": np.array(self.best_fitness),
-            **self.blueprint.arrays(),
-            **nest("best", self.best.arrays() if self.best else {}),
-            **nest("search", self._search.state()),
-            **nest("lineage", self._lineage.state() if self._lineage else {}),
-        }
-
-    def restore(self, state: Arrays) -> None:
-        """Format 1 has only the search, the lineage and a run's counters."""
-        self.blueprint = self.blueprint.with_arrays(state)
-        agent, best = self.blueprint.agent, unnest("best", state)
-        counters = state["population"] if "population" in state else np.array([state["counters"][0], 1])
-        self.generation, self._objectives = counters.tolist()
-        self.best = EvolvedPolicy.from_arrays(self.blueprint, best) if best else None
-        self.best_fitness, self._members = float(state.get("best_fitness", -np.inf)), None
-        self._search = self._search.by_pareto_rank() if self._objectives > 1 else self._search
-        self._search.restore(unnest("search", state))
-        if self._lineage and (lineage := unnest("lineage", state)):
-            self._lineage.restore(lineage, agent.load)
+def _numbers(values: tuple[float, ...]) -> str:
+    return ", ".join(f"{value:.4g}" for value in values)

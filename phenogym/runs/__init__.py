@@ -1,1 +1,1 @@
-"""Training runs: their settings, their loop and their folder."""
+"""A run: its loop of generations, its champion and its folder."""

@@ -1,27 +1,39 @@
 """Choosing a run's champion, on seeds that take no part in training."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from phenogym.agents.blueprint import Blueprint
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.evaluation.api import EvaluationResult
-from phenogym.evaluation.seeds import FIRST_VALIDATION_SEED
-from phenogym.runs.settings import TrainingSettings
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.config.training import TrainingSettings
+from phenogym.evaluation.objectives import Objective
+from phenogym.evaluation.results import EvaluationResult
+from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.storage.archives import Arrays, nest, unnest
+from phenogym.tasks.seeds import FIRST_VALIDATION_SEED
 
+REPLAYED = 3
 SOLVED_SHARE = 0.95
 SOLVED_MARGIN = 3  # standard errors; the champion was picked for its validation score, which flatters it
 
 
-class Championship:
-    """The champion on one objective. `play` gives a policy's whole episodes from some seeds."""
+class Challenger(NamedTuple):
+    """What a generation puts forward."""
 
-    def __init__(
-        self, settings: TrainingSettings, deterministic: bool, play: Callable[[EvolvedPolicy, range], EvaluationResult]
-    ) -> None:
-        self._settings, self._deterministic, self._play = settings, deterministic, play
+    best: EvolvedPolicy
+    result: EvaluationResult | None = None
+    """Its training episodes, if those were whole and on the run's own task."""
+    centre: EvolvedPolicy | None = None
+    """What the generation was drawn around. Under noise the best sample is mostly lucky, so this challenges."""
+
+
+class ChampionSelection:
+    """The champion on one objective."""
+
+    def __init__(self, objective: Objective, settings: TrainingSettings) -> None:
+        self._objective, self._settings = objective, settings
+        noisy = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + settings.validation_episodes)
+        self._seeds = range(1) if objective.deterministic else noisy
         self.champion: EvolvedPolicy | None = None
         self.validation: EvaluationResult | None = None
         """The champion's episodes on the validation seeds."""
@@ -29,21 +41,11 @@ class Championship:
         """Spent on validation."""
         self._contender: EvolvedPolicy | None = None  # the last generation's best, while it has not been validated
 
-    def offer(
-        self,
-        generation: int,
-        all_steps: int,
-        best: EvolvedPolicy,
-        result: EvaluationResult | None,
-        centre: EvolvedPolicy | None,
-    ) -> bool:
-        """Put forward a generation's best, with its result if it played whole episodes. Says whether it is crowned.
-
-        Where scores are noisy the best sample is mostly lucky, so the `centre` that it was drawn around challenges.
-        `all_steps` is how many the run has taken so far.
-        """
-        if self._deterministic:
-            return self._crown_if_better(best, result or self._play(best, range(1)))
+    def consider(self, challenger: Challenger, generation: int, all_steps: int) -> bool:
+        """Says whether a generation has a new champion. `all_steps` is how many the run had taken before it."""
+        best, result, centre = challenger
+        if self._objective.deterministic:
+            return self._keep_if_better(best, result or self._validate(best, self._seeds))
         affordable = self.steps <= self._settings.validation_share * all_steps
         due = self.champion is None or (affordable and generation % self._settings.validate_every == 0)
         self._contender = None if due else centre or best
@@ -56,25 +58,33 @@ class Championship:
 
     def challenge(self, policy: EvolvedPolicy, screens: bool = True) -> bool:
         reigning, screened = self.validation, self._settings.screening_episodes
-        seeds = range(FIRST_VALIDATION_SEED, FIRST_VALIDATION_SEED + self._settings.validation_episodes)
-        if self._deterministic:
-            return self._crown_if_better(policy, self._play(policy, range(1)))
-        if screens and reigning is not None and not reigning.failures and screened < len(seeds):
-            early = self._validate(policy, seeds[:screened])
+        if screens and reigning is not None and not reigning.failures and screened < len(self._seeds):
+            early = self._validate(policy, self._seeds[:screened])
             if early.fitness < reigning.returns[:screened].mean():
                 return False
-        return self._crown_if_better(policy, self._validate(policy, seeds))
+        return self._keep_if_better(policy, self._validate(policy, self._seeds))
 
     def _validate(self, policy: EvolvedPolicy, seeds: range) -> EvaluationResult:
-        result = self._play(policy, seeds)
+        result = self._objective.score_policy(policy, seeds)
         self.steps += int(result.lengths.sum())
         return result
 
-    def _crown_if_better(self, policy: EvolvedPolicy, validation: EvaluationResult) -> bool:
+    def _keep_if_better(self, policy: EvolvedPolicy, validation: EvaluationResult) -> bool:
         better = self.validation is None or validation.fitness > self.validation.fitness
         if better:
             self.champion, self.validation = policy, validation
         return better
+
+    @property
+    def can_be_replayed(self) -> bool:
+        """Whether its validation was on this objective's seeds, and those fix an episode."""
+        assert self.validation is not None
+        return len(self.validation.returns) == len(self._seeds) and self._objective.fingerprint.is_repeatable
+
+    def replays(self) -> bool:
+        """Whether the champion still scores what it did, on the first few of its validation seeds."""
+        assert self.champion is not None and self.validation is not None
+        return self._objective.replays(self.champion, self._seeds[:REPLAYED], self.validation.returns[:REPLAYED])
 
     def solves(self, threshold: float | None) -> bool:
         """By the setting ``target``; else by ``info["is_success"]`` if that is reported; else by `threshold`."""
@@ -98,7 +108,7 @@ class Championship:
         }
 
     def restore(self, state: Arrays, blueprint: Blueprint) -> None:
-        contender, self.steps = unnest("contender", state), int(state.get("validation_steps", 0))
+        contender, self.steps = unnest("contender", state), int(state["validation_steps"])
         self._contender = EvolvedPolicy.from_arrays(blueprint, contender) if contender else None
         self.champion = EvolvedPolicy.from_arrays(blueprint, unnest("champion", state))
         self.validation = EvaluationResult(**unnest("validation", state))

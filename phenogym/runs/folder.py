@@ -5,45 +5,47 @@ champion first, and replaces the checkpoint last; whatever a kill leaves ahead o
 """
 
 import json
-import math
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import filelock
 import tomli_w
 
-from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.config.run import RunConfig
 from phenogym.errors import InputError
-from phenogym.evaluation.api import EvaluationResult, describe_score
-from phenogym.runs.budget import seconds_of
-from phenogym.runs.config import RunConfig
-from phenogym.runs.evolution import Evolution
+from phenogym.evaluation.identity import Identity, this_machine
+from phenogym.evaluation.results import EvaluationResult, describe_score
+from phenogym.interface import Interface
+from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.policies.starts import Start
 from phenogym.runs.provenance import provenance
 from phenogym.settings import read_toml
-from phenogym.storage import (
-    CHAMPION,
-    CHECKPOINT,
-    PARTIAL_SUFFIX,
-    Arrays,
-    check_vacant,
-    naming,
-    reading_archive,
-    save_archive,
-    write_text,
-)
+from phenogym.storage.archives import CHAMPION, CHECKPOINT, Arrays, reading_archive, save_archive
+from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant, naming, write_text
 
 Record = dict[str, Any]
 HISTORY_KEYS = {"generation", "best", "mean", "champion", "steps", "evaluations", "failures"}
 TIMING_KEYS = {"generation", "evaluation", "breeding"}
 
 
+class Checkpoint(NamedTuple):
+    config: RunConfig
+    interface: Interface | None
+    """The spaces as its genomes read them."""
+    machine: dict[str, str] | None
+    """Where its scores were made."""
+    state: Arrays
+
+
 class RunFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.config = self.path / "config.toml"
+        self.identity = self.path / "objective.json"
         self.history = self.path / "history.jsonl"
         self.timings = self.path / "timings.jsonl"
         self.checkpoint = self.path / CHECKPOINT
@@ -66,12 +68,19 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         self.path.mkdir(parents=True, exist_ok=True)
+        was_there = self._lock.exists()
         try:
             held = filelock.FileLock(self._lock).acquire(blocking=False)
         except filelock.Timeout:
             raise InputError(f"Another process is training in {self.path}. Wait for it, or stop it first.") from None
         with held:
-            yield
+            try:
+                yield
+            except InputError:
+                if not was_there and self.config.exists():  # a refusal leaves a run's folder as it was
+                    with suppress(OSError):
+                        self._lock.unlink()
+                raise
 
     def read_config(self) -> RunConfig:
         if not self.config.is_file():
@@ -85,12 +94,27 @@ class RunFolder:
     def write_config(self, config: RunConfig) -> None:
         write_text(self.config, tomli_w.dumps(config.table()))
 
+    def read_identity(self) -> tuple[Identity, str] | None:
+        """With the digest of what the run started from. None if the run has not recorded them."""
+        if not self.identity.exists():
+            return None
+        try:
+            stored = json.loads(self.identity.read_bytes())
+            return Identity.from_json(stored), str(stored["start"])
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise InputError(f"{self.identity} is damaged. Restore it from a copy.") from None
+
+    def write_identity(self, identity: Identity, start: Start | None) -> None:
+        write_text(
+            self.identity, json.dumps(identity.to_json() | {"start": start.digest if start else ""}, indent=1) + "\n"
+        )
+
     def add_provenance(self, generation: int) -> None:
         with naming(self.provenance), self.provenance.open("a", encoding="utf-8", newline="\n") as file:
             file.write(json.dumps(provenance(generation)) + "\n")
 
     def save_generations(
-        self, config: RunConfig, records: Sequence[Record], timings: Sequence[Record],
+        self, config: RunConfig, blueprint: Blueprint, records: Sequence[Record], timings: Sequence[Record],
         new_champion: EvolvedPolicy | None, state: Arrays,
     ) -> None:  # fmt: skip
         for path, lines in ((self.timings, timings), (self.history, records)):
@@ -101,39 +125,27 @@ class RunFolder:
                     os.fsync(file.fileno())
         if new_champion:
             new_champion.save(self.champion)
-        save_archive(self.checkpoint, "checkpoint", {"config": config.table()}, state)
+        header = {"config": config.table(), "blueprint": blueprint.header(), "seed": config.training.seed}
+        save_archive(self.checkpoint, "checkpoint", header | {"machine": this_machine()}, state)
 
-    def write_result(self, evolution: Evolution, test: EvaluationResult) -> None:
-        result = {"solved": evolution.solved, "generations": evolution.generation, "test": test.summary()}
+    def read_checkpoint(self) -> Checkpoint | None:
+        """None if the run has not finished a generation."""
+        if not self.checkpoint.exists():
+            if len(self.read_history()) > 1:
+                raise InputError(f"{self.checkpoint} is missing, so the run cannot go on. Restore it from a copy.")
+            return None
+        with reading_archive(self.checkpoint, "checkpoint") as (header, arrays):
+            interface = header["blueprint"] and Interface.from_json(header["blueprint"]["interface"])
+            return Checkpoint(RunConfig.from_table(header["config"]), interface, header["machine"], arrays)
+
+    def rewrite_logs(self, history: Sequence[Record], timings: Sequence[Record]) -> None:
+        for path, records in ((self.history, history), (self.timings, timings)):
+            write_text(path, "".join(json.dumps(record) + "\n" for record in records))
+
+    def write_result(self, solved: bool, generations: int, test: EvaluationResult) -> None:
+        result = {"solved": solved, "generations": generations, "test": test.summary()}
         successes = {} if test.successes is None else {"successes": test.successes.tolist()}
         write_text(self.result, json.dumps(result | successes) + "\n")
-
-    def read_checkpoint(self, evolution: Evolution) -> None:
-        with reading_archive(self.checkpoint, "checkpoint") as (header, arrays):
-            evolution.config.check_continues(RunConfig.from_table(header["config"]))
-            evolution.restore(arrays)
-
-    def restore(self, evolution: Evolution) -> None:
-        """Load the checkpoint, and bring the other files in line with it. Changes nothing unless all is readable."""
-        if self.checkpoint.exists():
-            self.read_checkpoint(evolution)
-        elif len(self.read_history()) > 1:
-            raise InputError(f"{self.checkpoint} is missing, so the run cannot go on. Restore it from a copy.")
-        done = evolution.generation
-        if (evolution.config.training.generations or done) < done:
-            raise InputError(f"The run has done {done} generations. Give generations as the new total, at least that.")
-        logs = {self.history: self.read_history(done), self.timings: self.read_timings(done)}
-        if len(logs[self.history]) < done:
-            raise InputError(f"{self.history} has fewer lines than the {done} generations run. Restore it from a copy.")
-        if done > 1 and logs[self.history][-2]["steps"] >= (evolution.config.training.steps or math.inf):
-            raise InputError(
-                f"The run has taken {evolution.steps:,} steps. Give steps as the new total, at least that."
-            )
-        evolution.seconds = sum(map(seconds_of, logs[self.timings]))
-        for path, records in logs.items():
-            write_text(path, "".join(json.dumps(record) + "\n" for record in records))
-        if evolution.champion:
-            evolution.champion.save(self.champion)
 
     def read_history(self, limit: int | None = None) -> list[Record]:
         records = _read_lines(self.history, HISTORY_KEYS)[:limit]

@@ -3,16 +3,18 @@
 import time
 from typing import NamedTuple
 
-from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder
-from phenogym.storage import Arrays
+from phenogym.storage.archives import Arrays
 
 
 class _Unsaved(NamedTuple):
     records: tuple[Record, ...] = ()
     timings: tuple[Record, ...] = ()
     champion: EvolvedPolicy | None = None
+    blueprint: Blueprint | None = None
     state: Arrays | None = None
 
 
@@ -27,13 +29,15 @@ class Journal:
         evolution, held = self._evolution, self._unsaved
         due = time.monotonic() - self._saved_at >= evolution.config.training.checkpoint_every
         state = evolution.state() if due else {name: array.copy() for name, array in evolution.state().items()}
-        self._unsaved = _Unsaved((*held.records, record), (*held.timings, timing), evolution.champion, state)
+        self._unsaved = _Unsaved(
+            (*held.records, record), (*held.timings, timing), evolution.champion, evolution.blueprint, state
+        )
         if due:
             self.flush()
 
     def flush(self) -> None:
-        (records, timings, champion, state), self._unsaved = self._unsaved, _Unsaved()
-        if state:
+        (records, timings, champion, blueprint, state), self._unsaved = self._unsaved, _Unsaved()
+        if blueprint and state:
             new_champion = None if champion is self._saved_champion else champion
-            self._folder.save_generations(self._evolution.config, records, timings, new_champion, state)
+            self._folder.save_generations(self._evolution.config, blueprint, records, timings, new_champion, state)
             self._saved_champion, self._saved_at = champion, time.monotonic()

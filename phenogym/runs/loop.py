@@ -2,37 +2,43 @@
 
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
-from phenogym.display import in_notebook
+from phenogym.reports import in_notebook
+from phenogym.reports.tensorboard import TensorBoardLog
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.journal import Journal
 from phenogym.runs.outcomes import Callback, Progress, Run
-from phenogym.runs.tensorboard import TensorBoardLog
 
 
-def begin(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None, progress: bool) -> Run:
-    with closing(evolution), folder.locked():
+class Reporting(NamedTuple):
+    """The arguments of `train` that say how a run shows itself."""
+
+    report: bool = False
+    callback: Callback | None = None
+    progress: bool = False
+
+
+def begin(evolution: Evolution, folder: RunFolder, reporting: Reporting) -> Run:
+    with folder.locked():
         folder.check_vacant()
         try:
             if evolution.start:  # so that the run depends on no other file
                 evolution.start.save(folder.start)
-            return _run(evolution, folder, report, callback, progress)
+            return go_on(evolution, folder, reporting)
         except Exception:
             if not folder.timings.exists():  # no generation was saved, so the folder is free for a corrected run
-                for path in (folder.config, folder.start, folder.provenance):
+                for path in (folder.config, folder.identity, folder.start, folder.provenance):
                     path.unlink(missing_ok=True)
             raise
 
 
-def go_on(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None, progress: bool) -> Run:
-    with closing(evolution), folder.locked():
-        folder.restore(evolution)
-        return _run(evolution, folder, report, callback, progress)
-
-
-def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callback | None, progress: bool) -> Run:
+def go_on(evolution: Evolution, folder: RunFolder, reporting: Reporting) -> Run:
+    """In a folder that is locked."""
+    report, callback, progress = reporting
     folder.write_config(evolution.config)
+    folder.write_identity(evolution.identity, evolution.start)
     if not evolution.finished:
         folder.add_provenance(evolution.generation)
         folder.result.unlink(missing_ok=True)  # it describes a champion that may now be replaced
@@ -40,16 +46,15 @@ def _run(evolution: Evolution, folder: RunFolder, report: bool, callback: Callba
             evolution.warm_up()
         _generations(evolution, folder, callback, progress)
     saved, test = evolution.champion, evolution.conclude()
-    assert evolution.champion is not None
-    if evolution.champion is not saved:
-        evolution.champion.save(folder.champion)
-    folder.write_result(evolution, test)
+    if (champion := evolution.final_champion) is not saved:
+        champion.save(folder.champion)
+    folder.write_result(evolution.solved, evolution.generation, test)
     if report:
         from phenogym.runs.report import write_report  # matplotlib is slow to import
 
-        write_report(folder.path, evolution.objective.task)
+        write_report(folder.path, evolution.objective.problem.task)
     preset = evolution.config.provenance.preset
-    return Run(folder.path, evolution.champion, evolution.solved, test, folder.read_history(), preset)
+    return Run(folder.path, champion, evolution.solved, test, folder.read_history(), preset)
 
 
 def _generations(evolution: Evolution, folder: RunFolder, callback: Callback | None, progress: bool) -> None:
@@ -64,7 +69,7 @@ def _generations(evolution: Evolution, folder: RunFolder, callback: Callback | N
         if evolution.config.training.tensorboard:
             log = stack.enter_context(closing(TensorBoardLog(folder.tensorboard, folder.read_history())))
         if in_notebook() and progress:
-            from phenogym.runs.live import LiveProgress
+            from phenogym.reports.live import LiveProgress
 
             stack.callback((live := LiveProgress(folder.read_history())).draw)
         while not evolution.finished:

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.display import Displayed
-from phenogym.evaluation.api import EvaluationResult
-from phenogym.evaluation.task import EnvLike, Wrappers
-from phenogym.populations.population import Elite, Population
+from phenogym.evaluation.results import EvaluationResult
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.policies.starts import Start
+from phenogym.populations.gene_pool import Elite
+from phenogym.populations.population import Population
 from phenogym.populations.sources import start_of_run
-from phenogym.populations.starts import Start
 from phenogym.runs.budget import Spent
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import Record, RunFolder
+from phenogym.tasks.task import EnvLike, Wrappers
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,17 +33,17 @@ class Progress:
         self.spent: Spent = evolution.spent
         """The unit of the run's budget, how much of it is used, and its total."""
         self.champion: EvolvedPolicy = evolution.champion
-        self.population: Population | None = evolution.trainee.population
+        self.population: Population | None = evolution.trainer.population
         """The run's own, which has bred the next generation. Read it or save it. A baseline has None."""
         self.fitness: np.ndarray = evolution.last.fitness.copy()
         """Of each of `members`; for a baseline, of each training episode. A failure has minus infinity."""
         self.stopped = False
         self._members, self._saved_folder = evolution.last.members, saved_folder
 
-    @cached_property
+    @property
     def members(self) -> Sequence[EvolvedPolicy]:
         """The generation that has just been scored."""
-        return self._members()
+        return self._members.policies if len(self._members) else ()
 
     @property
     def folder(self) -> Path:
@@ -59,7 +59,7 @@ Callback = Callable[[Progress], object]
 
 
 @dataclass(frozen=True)
-class Run(Displayed):
+class Run:
     """A run's outcome."""
 
     folder: Path
@@ -69,7 +69,7 @@ class Run(Displayed):
     """The champion's episodes on the test seeds. There are none for a run that `load_run` found unfinished."""
     history: list[Record] = field(repr=False)
     preset: str = field(default="", repr=False)
-    """The preset that its settings began from, such as ``Quadruped-v0 [hyperneat]``; empty if none."""
+    """The preset that its settings began from, such as ``Quadruped-v1 [hyperneat]``; empty if none."""
 
     @cached_property
     def population(self) -> Population:
@@ -97,6 +97,11 @@ class Run(Displayed):
 
     def as_start(self) -> Start:
         return start_of_run(self.folder)
+
+    def _repr_html_(self) -> str:
+        from phenogym.runs.report import outline  # matplotlib is slow to import
+
+        return outline(self.folder).fragment()
 
 
 def load_run(folder: str | Path) -> Run:

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import tomli_w
 
-from phenogym.agents.evolved import EvolvedPolicy
+from phenogym.config.run import RunConfig
 from phenogym.errors import InputError, PhenogymError
-from phenogym.evaluation.api import describe_score
-from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
-from phenogym.populations.population import Population
-from phenogym.runs.config import RunConfig
+from phenogym.evaluation.results import describe_score
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.reports import curves, networks, timelines, video
+from phenogym.reports.page import Document, Picture, Section
 from phenogym.runs.folder import Record, RunFolder
 from phenogym.runs.search_pictures import SearchPictures
-from phenogym.storage import write_text
-from phenogym.viz import curves, networks, timelines, video
-from phenogym.viz.page import Document, Picture, Section
+from phenogym.runs.trainers import trainer_type
+from phenogym.storage.files import write_text
+from phenogym.tasks.task import EnvLike, Task, Wrappers, stored_task
 
 REPLAY_FRAMES = 120
 MOST_WEIGHTS = 2_000  # that are followed through a lifetime
@@ -33,11 +33,15 @@ def outline(path: str | Path) -> Document:
     """The part that is quick to make, since it plays no episode."""
     folder = RunFolder(path)
     config, history, champion = folder.read_config(), folder.read_begun_history(), EvolvedPolicy.load(folder.champion)
-    score = "return" if config.has_environment else "fitness"
-    pictures = [Picture.of_figure("Learning curve", curves.learning_curve(history, champion.agent.improved_by, score))]
+    score, trainer = "return" if config.has_environment else "fitness", trainer_type(champion.agent)
+    pictures = [
+        Picture.of_figure(
+            "Learning curve", curves.learning_curve(history, trainer.axis, trainer.mean, trainer.best, score)
+        )
+    ]
     pictures += [Picture.of_figure(one.title, networks.draw(one)) for one in champion.agent.diagrams(champion.genome)]
     facts, settings = _facts(folder, config, history, champion, score), tomli_w.dumps(config.table())
-    title, notes = f"{config.agent} on {config.env}", _stage_notes(config, history)
+    title, notes = f"{config.agent.name} on {config.env}", _stage_notes(config, history)
     return Document(title, facts, notes, [Section("", [], pictures)], settings)
 
 
@@ -48,7 +52,7 @@ def gather(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappe
     agent, task, notes, replays, charts = champion.agent, None, _stage_notes(config, history), [], []
     try:
         if config.has_environment:
-            task = stored_task(config.env, champion.env_kwargs, config.provenance.handed, env, wrappers)
+            task = stored_task(config.env, champion.env_kwargs, config.provenance.given_as_code, env, wrappers)
     except PhenogymError as error:
         notes.append(f"Only what needs no environment is shown. {error}")
     if task:
@@ -57,23 +61,27 @@ def gather(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappe
             replays = _episode(champion, task)
         except Exception as error:  # a user's environment that cannot draw must not cost them the rest
             notes.append(f"There is no replay. {error}")
-    search = SearchPictures(champion.blueprint, history, score, task, bool(replays), notes)
+    pictures, tables = [], []
     try:
-        if agent.improved_by.has_population:
-            Population.load(folder.path).report(search)
+        if pool := trainer_type(agent).stored_pool(folder.path):
+            search = SearchPictures(pool, history, score, task, bool(replays), notes)
+            pool.report(search)
+            search.ancestors(pool.ancestors())
+            pictures, tables = search.pictures, search.tables
     except InputError as error:
         notes.append(f"The course of the search is not shown. {error}")
 
     brief = outline(path)
     curve, *diagrams = brief.sections[0].pictures
-    narrow, wide = ([picture for picture in search.pictures if picture.wide == side] for side in (False, True))
+    narrow, wide = ([picture for picture in pictures if picture.wide == side] for side in (False, True))
     pictures = [curve, *narrow, *replays, *charts, *diagrams, *wide]
-    return brief._replace(notes=notes, sections=[Section("", [], pictures), Section("", search.tables, [])])
+    return brief._replace(notes=notes, sections=[Section("", [], pictures), Section("", tables, [])])
 
 
 def _stage_notes(config: RunConfig, history: list[Record]) -> list[str]:
     stage, stages = history[-1].get("stage", 1), len(config.training.curriculum) + 1
-    return [f"The run has reached stage {stage} of {stages}, and its scores are for that stage."] * (stage < stages)
+    note = f"The run has reached stage {stage} of {stages}. Its curves are of those so far, and its test of the last."
+    return [note] * (stage < stages)
 
 
 def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
@@ -123,7 +131,7 @@ def _facts(
             "Outcome": "solved" if result["solved"] else "finished",
             f"Test {score}": describe_score(result["test"]),
         }
-    work, origin = champion.agent.improved_by.work, {"Preset": config.provenance.preset or "none"}
+    work, origin = trainer_type(champion.agent).work, {"Preset": config.provenance.preset or "none"}
     origin |= {"Started from": config.training.start_from} if config.training.start_from else {}
     return facts | {
         "Generations": f"{last['generation']:,}",

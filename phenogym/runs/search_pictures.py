@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.blueprint import Blueprint
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.envs.simulation import Simulation
-from phenogym.evaluation.task import Task
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.populations.gene_pool import GenePool
+from phenogym.reports import curves, progress, video
+from phenogym.reports.page import Picture, Table
 from phenogym.runs.folder import Record
-from phenogym.search.base import Genomes, Kept
+from phenogym.search.base import Kept
 from phenogym.search.settings import SIZE, search_settings
-from phenogym.viz import curves, progress, video
-from phenogym.viz.page import Picture, Table
+from phenogym.tasks.task import Task
 
 MILESTONES = 4
 MOST_LISTED = 30  # policies of a front
@@ -25,7 +25,7 @@ MOST_LISTED = 30  # policies of a front
 class SearchPictures:
     """A `Page`."""
 
-    blueprint: Blueprint
+    pool: GenePool
     history: list[Record]
     score: str
     """What fitness is called: a return, or a fitness."""
@@ -56,13 +56,13 @@ class SearchPictures:
         shown = np.unique(cells[:, :2], axis=0, return_index=True)[1]
         kind = self.task.native.kind if self.task and self.task.native else Simulation
         has_room = self.drawable and progress.has_room_for_portraits(edges)
-        frames = [self._last_frame(elites.genomes.take([index])) for index in shown] if has_room else []
+        frames = [self._last_frame(self.pool.members_of(elites).policy(index)) for index in shown] if has_room else []
         figure = progress.gallery(edges[:2], cells[shown, :2], elites.objectives[shown, 0], frames, kind, self.score)
         over = f": the best of its {len(cells):,} elites over the first two of {len(edges)} descriptors"
         self.figure("The archive of MAP-Elites" + over * (len(edges) > 2), figure)
 
     def front(self, front: Kept) -> None:
-        named, values = search_settings(self.blueprint.agent.settings).objectives, front.objectives.copy()
+        named, values = search_settings(self.pool.blueprint.agent.settings).objectives, front.objectives.copy()
         named = tuple(sorted(named, key=lambda name: name == SIZE))  # which a population adds last
         names = [self.score, *(f"objective {n}" for n in range(2, values.shape[1] - len(named) + 1)), *named]
         values[:, -1] *= -1 if SIZE in named else 1
@@ -71,10 +71,10 @@ class SearchPictures:
         lines = [[index, *(f"{value:.5g}" for value in values[index])] for index in listed]
         self.tables.append(Table("The Pareto front", ["index in run.front", *names], lines))
 
-    def ancestors(self, line: Sequence[tuple[int, float, Genomes]]) -> None:
+    def ancestors(self, line: Sequence[tuple[int, float, EvolvedPolicy]]) -> None:
         """The champion's first and last milestones, and those between that differ most from them in fitness."""
-        agent = self.blueprint.agent
-        if not (self.drawable or agent.diagrams(line[0][2])):
+        agent = self.pool.blueprint.agent
+        if not (line and (self.drawable or agent.diagrams(line[0][2].genome))):
             return
         scores = np.array([fitness for _, fitness, _ in line])
         chosen = {0, len(line) - 1}
@@ -83,13 +83,13 @@ class SearchPictures:
         columns = [
             progress.Milestone(
                 f"generation {generation}, {self.score} {fitness:.5g}",
-                agent.diagrams(genome)[:2],
-                self._last_frame(genome) if self.drawable else None,
+                agent.diagrams(policy.genome)[:2],
+                self._last_frame(policy) if self.drawable else None,
             )
-            for generation, fitness, genome in (line[index] for index in sorted(chosen))
+            for generation, fitness, policy in (line[index] for index in sorted(chosen))
         ]
         self.figure("Milestones among the champion's ancestors", progress.lineage(columns))
 
-    def _last_frame(self, genome: Genomes) -> np.ndarray:
+    def _last_frame(self, policy: EvolvedPolicy) -> np.ndarray:
         assert self.task is not None
-        return video.last_frame(EvolvedPolicy.of(self.blueprint, genome), self.task)
+        return video.last_frame(policy, self.task)

@@ -1,35 +1,32 @@
 """`train`, `evolve` and `resume`: each makes a run's settings and its objective, and hands them to the loop."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from gymnasium import Space
 
 from phenogym.agents.base import Agent
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.errors import InputError, require
-from phenogym.evaluation.cluster import executing
-from phenogym.evaluation.evaluator import Evaluator
-from phenogym.evaluation.functions import FunctionObjective, function_name
-from phenogym.evaluation.jobs import Rules
-from phenogym.evaluation.objectives import EpisodeObjective, Objective
-from phenogym.evaluation.survey import warn_of_habits
-from phenogym.evaluation.task import EnvLike, Task, Wrappers, stored_task
-from phenogym.evaluation.workers import Workers
+from phenogym.config.files import SettingsFile
+from phenogym.config.resolving import AgentLike, Given, amended, given, resolve, start_source
+from phenogym.config.run import RUN, RunConfig
+from phenogym.errors import InputError
+from phenogym.evaluation.functions import function_name
 from phenogym.interface import Interface
-from phenogym.populations.sources import read_start
-from phenogym.populations.starts import Start
+from phenogym.policies.starts import Start
+from phenogym.populations.sources import blueprint_for, read_start
 from phenogym.runs import loop
-from phenogym.runs.config import RunConfig, in_our_words
 from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import RunFolder
+from phenogym.runs.loop import Reporting
 from phenogym.runs.outcomes import Callback, Run
-from phenogym.runs.request import Request, given
-from phenogym.search.settings import SIZE, search_settings
-from phenogym.settings import overlaid
+from phenogym.runs.resuming import restore
+from phenogym.runs.setup import NewRun, objective_for, workers_for
+from phenogym.storage.files import unused_path
+from phenogym.tasks.problem import Problem
+from phenogym.tasks.task import EnvLike, Task, Wrappers, stored_task
 
 
 def train(
@@ -87,15 +84,14 @@ def train(
         InputError: A name, a setting or a file is wrong, or the folder is taken. No work has been done.
         EvaluationError: An episode raised an exception or timed out. The generations before it are saved.
     """
-    flags = given(seed=seed, generations=generations, steps=steps, seconds=seconds, population=population)
-    request = Request.read(agent, start_from, config, dict(settings or {}) | flags | given(early_stop=early_stop))
-    task = Task.resolve(env_id, request.env_kwargs | dict(env_kwargs or {}), wrappers)
-    folder, values = request.placed(task.spec.id, task.spec.name, out)
-    run_config = RunConfig.for_task(task, request.agent, values, request.start)
-    with _workers(run_config, workers, executor, scheduler) as pool:
-        evolution = Evolution(run_config, episodes_of(run_config, task, pool), request.start)
-        warn_of_habits(task, pool)
-        return loop.begin(evolution, folder, report, callback, progress)
+    file, limits = SettingsFile.read(config), given(generations=generations, steps=steps, seconds=seconds)
+    flags = given(population=population) | {
+        RUN: limits | given(seed=seed, early_stop=early_stop, start_from=start_from)
+    }
+    problem = Problem.of_task(Task.resolve(env_id, file.env_kwargs | dict(env_kwargs or {}), wrappers))
+    plan = _planned(problem, agent, file, [settings or {}, flags], out)
+    with workers_for(plan.config, workers, executor, scheduler) as pool:
+        return plan.begin(objective_for(plan.config, problem, pool), Reporting(report, callback, progress))
 
 
 def evolve(
@@ -126,8 +122,9 @@ def evolve(
     Args:
         fitness: Given a network, returns its fitness. Higher is better, and NaN ranks last. ``net(X)`` maps
             (rows, inputs) to (rows, outputs). It may return a tuple of several objectives; under novelty search or
-            MAP-Elites, a fitness and a behaviour; or a `Score`. If it has a parameter ``seed``, it is taken to be
-            noisy, and each call is an episode: the champion is then chosen and tested on seeds of their own.
+            MAP-Elites, a fitness and a behaviour; or a `Score`. If it has a parameter ``seed``, or is seen to give one
+            network two scores, it is noisy, and each call is an episode: the champion is then chosen and tested on
+            seeds of their own. It is first tried on two networks that are no part of the run.
         inputs: How many, or a Gymnasium space.
         outputs: How many, each from 0 to 1; or a Gymnasium space.
         agent: An evolved agent, or a class of your own. By default ``neat``, or that of `start_from`.
@@ -137,16 +134,16 @@ def evolve(
         InputError: A name, a setting or a file is wrong, or the folder is taken. No work has been done.
         EvaluationError: `fitness` raised an exception or returned the wrong shape. Earlier generations are saved.
     """
-    flags = given(seed=seed, generations=generations, steps=steps, seconds=seconds, population=population)
-    request = Request.read(agent, start_from, config, dict(settings or {}) | flags | given(early_stop=early_stop))
-    if request.env_kwargs:
+    file, limits = SettingsFile.read(config), given(generations=generations, steps=steps, seconds=seconds)
+    flags = given(population=population) | {
+        RUN: limits | given(seed=seed, early_stop=early_stop, start_from=start_from)
+    }
+    if file.env_kwargs:
         raise InputError(f"{config} has options of an environment, and a fitness function has none. Remove them.")
-    name = function_name(fitness)
-    folder, values = request.placed(name, name, out)
-    run_config = RunConfig.for_function(name, Interface.of_table(inputs, outputs), request.agent, values, request.start)
-    with _workers(run_config, workers, executor, scheduler) as pool:
-        evolution = Evolution(run_config, _calls_of(run_config, fitness, pool), request.start)
-        return loop.begin(evolution, folder, report, callback, progress)
+    problem = Problem.of_function(function_name(fitness), Interface.of_table(inputs, outputs))
+    plan = _planned(problem, agent, file, [settings or {}, flags], out)
+    with workers_for(plan.config, workers, executor, scheduler) as pool:
+        return plan.begin(objective_for(plan.config, problem, pool, fitness), Reporting(report, callback, progress))
 
 
 def resume(
@@ -170,7 +167,8 @@ def resume(
     """Go on with a run, to the same history and champion as if it had never stopped.
 
     A budget is the new total. A change of any setting that the saved state depends on is refused.
-    No file holds code, so the run must be handed any again. The other arguments are those of `train`.
+    No file holds code, so the run must be given any again, and refuses code that has changed in what it does.
+    The other arguments are those of `train`.
 
     Args:
         folder: The run's.
@@ -179,13 +177,49 @@ def resume(
         fitness: The function that `evolve` was given.
 
     Raises:
-        InputError: Such code is missing, a setting may not change, or a file is damaged. Nothing has changed.
+        InputError: Such code is missing or has changed, a setting may not change, or a file is damaged. The folder
+            is as it was.
     """
     files = RunFolder(folder)
-    stored = files.read_config()
-    flags = given(generations=generations, steps=steps, seconds=seconds, early_stop=early_stop)
-    config = RunConfig.from_table(overlaid(stored.table(), in_our_words(settings or {}, stored.agent) | flags))
+    stored, flags = (
+        files.read_config(),
+        given(generations=generations, steps=steps, seconds=seconds, early_stop=early_stop),
+    )
+    config = amended(stored, settings or {}, {RUN: flags})
     config.check_continues(stored)
+    problem = _same_problem(config, env, wrappers, fitness)
+    start = Start.load(files.start) if config.training.start_from else None
+    with workers_for(config, workers, executor, scheduler) as pool, files.locked():
+        checkpoint = files.read_checkpoint()
+        own = checkpoint.interface if checkpoint else None
+        if own and not own.fits(problem.interface):
+            raise InputError(
+                f"This run maps {own}, not {problem.interface}. Give the same env and wrappers as at first."
+            )
+        blueprint = config.blueprint(own) if own else blueprint_for(config, problem.interface, start)
+        with closing(Evolution(config, blueprint, objective_for(config, problem, pool, fitness), start)) as evolution:
+            restore(evolution, files, checkpoint)
+            return loop.go_on(evolution, files, Reporting(report, callback, progress))
+
+
+def _planned(
+    problem: Problem, agent: AgentLike | None, file: SettingsFile, layers: Sequence[Given], out: str | Path | None
+) -> NewRun:
+    """With a folder that is vacant."""
+    agent, layers = file.agent if agent is None else agent, [file.values, *layers]
+    start = read_start(start_source(agent, layers))
+    config = resolve(problem, agent, layers, start, uses_preset=not file.is_complete)
+    file.check_is_for(config)
+    stem = problem.task.spec.name if problem.task else problem.name
+    folder = RunFolder(out or unused_path(Path("runs"), f"{stem}-{config.agent.name}-seed{config.training.seed}"))
+    folder.check_vacant()
+    return NewRun(
+        config.with_training(start_from=str(folder.start)) if start and not start.source else config, start, folder
+    )
+
+
+def _same_problem(config: RunConfig, env: EnvLike | Task | None, wrappers: Wrappers, fitness: Any) -> Problem:
+    """As far as names tell. What the code does is checked against the run's identity."""
     if config.has_environment == (fitness is not None) or (fitness and (env or wrappers)):
         remedy = (
             "so give no fitness" if config.has_environment else "which no file can hold. Give it alone, as fitness="
@@ -193,55 +227,15 @@ def resume(
         raise InputError(
             f"This run is on {'the environment' if config.has_environment else 'the function'} {config.env}, {remedy}."
         )
-    task = None if fitness else _same_task(config, files, env, wrappers)
-    start = Start.load(files.start) if config.training.start_from else None
-    with _workers(config, workers, executor, scheduler) as pool:
-        objective = episodes_of(config, task, pool) if task else _calls_of(config, fitness, pool)
-        return loop.go_on(Evolution(config, objective, start), files, report, callback, progress)
-
-
-def warm_up(task: Task, agent: str, settings: Mapping[str, Any]) -> None:
-    """Compile and load what such a run needs."""
-    start = read_start(settings.get("start_from"))
-    config = RunConfig.for_task(task, agent, settings, start)
-    with closing(Evolution(config, episodes_of(config, task, Workers()), start)) as evolution:
-        evolution.warm_up()
-
-
-def episodes_of(config: RunConfig, task: Task, workers: Workers) -> Objective:
-    from_info = tuple(name for name in search_settings(config.settings).objectives if name != SIZE)
-    rules = Rules(config.training.patience, from_info, skips_frames=True)
-    return EpisodeObjective(Evaluator(task, workers), rules, config.training.deterministic)
-
-
-def _calls_of(config: RunConfig, fitness: Any, workers: Workers) -> Objective:
-    search, interface = search_settings(config.settings), Interface.from_json(config.provenance.spaces)
-    if set(search.objectives) - {SIZE}:
-        raise InputError('A fitness function returns its own objectives. The only one that can be added is "size".')
-    wants_behaviours = search.novelty or search.map_elites
-    return FunctionObjective(fitness, config.env, interface, workers, wants_behaviours, config.training.deterministic)
-
-
-def _same_task(config: RunConfig, files: RunFolder, env: EnvLike | Task | None, wrappers: Wrappers) -> Task:
-    handed = config.provenance.handed
-    task = stored_task(config.env, config.env_kwargs, handed, env, wrappers)
-    if task.spec.id != config.env or ("wrappers" in task.handed and "wrappers" not in handed):
+    as_code = config.provenance.given_as_code
+    if config.has_environment:
+        problem = Problem.of_task(stored_task(config.env, config.env_kwargs, as_code, env, wrappers))
+    else:
+        problem = Problem.of_function(function_name(fitness), Interface.from_json(config.provenance.spaces))
+    if problem.name != config.env or ("wrappers" in problem.given_as_code and "wrappers" not in as_code):
+        bare = " with no wrappers" * (config.has_environment and "wrappers" not in as_code)
+        other = "another environment" if config.has_environment else f"the function {problem.name}"
         raise InputError(
-            f"This run is on {config.env}{'' if 'wrappers' in handed else ' with no wrappers'}, and cannot go on with "
-            "another environment. Begin a new run with start_from."
+            f"This run is on {config.env}{bare}, and cannot go on with {other}. Begin a new run with start_from."
         )
-    if handed and files.champion.exists():
-        own = EvolvedPolicy.load(files.champion).agent.interface
-        if not own.fits(task.interface):
-            raise InputError(f"This run maps {own}, not {task.interface}. Give the same env and wrappers as at first.")
-    return task
-
-
-@contextmanager
-def _workers(config: RunConfig, count: int, executor: Executor | None, scheduler: str | None) -> Iterator[Workers]:
-    if config.training.seconds and (executor or scheduler):
-        raise InputError("The CPU time of an executor's workers cannot be counted. Give a budget of steps instead.")
-    if config.training.tensorboard:
-        require("tensorboard", "TensorBoard logging", "tensorboard")
-    with executing(scheduler, executor, count) as (executor, count):
-        yield Workers(count, executor, config.training.timeout)
+    return problem._replace(given_as_code=as_code)

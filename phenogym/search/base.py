@@ -2,26 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from phenogym.errors import InputError
-from phenogym.storage import Arrays
-
-
-class Genomes(Protocol):
-    """Some genomes, held together in a few arrays. A search never changes them once they are made."""
-
-    def __len__(self) -> int: ...
-
-    def take(self, indices: Any) -> Self:
-        """A copy of the genomes at `indices`."""
-
-    def arrays(self) -> Arrays: ...
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self: ...
+from phenogym.genomes.base import Genomes
+from phenogym.storage.archives import Arrays
 
 
 class Search(Protocol):
@@ -48,6 +35,7 @@ class Kept(NamedTuple):
     genomes: Genomes
     objectives: np.ndarray  # (genomes, objectives), fitness first
     behaviours: np.ndarray | None = None
+    labels: np.ndarray | None = None  # see `BaseSearch.labels`
 
 
 class Page(Protocol):
@@ -68,9 +56,6 @@ class Page(Protocol):
         """A grid of elites. `cells` is (elites, descriptors), and `edges` has the cells' edges on each descriptor."""
 
     def front(self, front: Kept) -> None: ...
-
-    def ancestors(self, line: Sequence[tuple[int, float, Genomes]]) -> None:
-        """The generation, fitness and genome of each, oldest first."""
 
 
 class BaseSearch(ABC):
@@ -93,8 +78,20 @@ class BaseSearch(ABC):
         """The index of each genome's fitter parent in the generation before, if all its parents are from there."""
         return None
 
+    @property
+    def labels(self) -> np.ndarray | None:
+        """The label of each genome that `ask` returns, if the search carries labels from parents to their offspring.
+
+        Only such a search can start from policies that have different observation statistics. Its `start` is given
+        `Labelled` genomes.
+        """
+        return None
+
     def centre(self) -> Genomes | None:
-        """The genome that a generation is sampled around. It challenges the champion in place of the best sample."""
+        """The genome that a generation is sampled around. It challenges the champion in place of the best sample.
+
+        It has the label of the generation's first genome.
+        """
         return None
 
     def kept(self) -> Kept | None:
@@ -168,6 +165,10 @@ class SearchWrapper(BaseSearch):
     @property
     def parents(self) -> np.ndarray | None:
         return self.inner.parents
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        return self.inner.labels
 
     def kept(self) -> Kept | None:
         return self.inner.kept()

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from phenogym.errors import InputError
+from phenogym.genomes.labelled import Labelled
+from phenogym.genomes.variation import BatchVariation, Parents, filled
 from phenogym.search.base import BaseSearch, Kept, Page, one_each
 from phenogym.search.genetic import GeneticSearch
 from phenogym.search.novelty import checked_behaviours
-from phenogym.search.variation import Parents, Variation, filled
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.storage.archives import Arrays, nest, unnest
 
 MOST_ELITES = 20_000  # beyond this the least fit are dropped: many descriptors give each genome a cell of its own
 UNIT_RANGE = (0.0, 1.0)
+FENCE = 3  # times the span of the middle 80%; a first behaviour further than this from those is an outlier
 
 
 class EliteSearch(GeneticSearch):
@@ -31,7 +33,7 @@ class EliteSearch(GeneticSearch):
         self._check_grid(behaviours.shape[1])
         sound = np.flatnonzero(np.isfinite(fitness) & np.isfinite(behaviours).all(axis=1))
         if len(sound):
-            self._cover(behaviours[sound])
+            self._settle_ranges(behaviours[sound])
             self._keep_best(
                 type(self.elites).join([self.elites, self.genomes.take(sound)]),
                 np.concatenate([self.fitness, fitness[sound]]),
@@ -56,22 +58,43 @@ class EliteSearch(GeneticSearch):
             if isinstance(given, tuple) and len(given) not in (descriptors, *[0] * (name == "elite_ranges")):
                 raise InputError(f"{name} has {len(given)} entries, for {descriptors} descriptors. Give one for each.")
 
-    def _cover(self, behaviours: np.ndarray) -> None:
-        """Ranges that were not given grow as needed, from 0 to 1 if the first behaviours all lie in that."""
-        if self.settings.elite_ranges:
-            return
-        seen = np.stack([behaviours.min(axis=0), behaviours.max(axis=0)], axis=1)
+    def _settle_ranges(self, behaviours: np.ndarray) -> None:
+        """A range that was not given is that of the first behaviours that differ, or 0 to 1 if they lie in that.
+
+        It never changes afterwards, since wider cells would make elites compete that had a cell each.
+        """
         if not len(self._ranges):
-            self._ranges = np.where((seen[:, :1] >= 0) & (seen[:, 1:] <= 1), UNIT_RANGE, seen)
-        self._ranges = np.stack(
-            [np.minimum(self._ranges[:, 0], seen[:, 0]), np.maximum(self._ranges[:, 1], seen[:, 1])], axis=1
-        )
+            self._ranges = np.repeat(behaviours[:1].T, 2, axis=1)
+        self._ranges = self._ranges.copy()
+        for descriptor in np.flatnonzero(self._ranges[:, 0] == self._ranges[:, 1]):
+            values = np.append(behaviours[:, descriptor], self.behaviours[:1, descriptor : descriptor + 1])
+            low, high = np.quantile(values, (0.1, 0.9), method="nearest")
+            if high > low:
+                values = values[(values >= low - FENCE * (high - low)) & (values <= high + FENCE * (high - low))]
+            low, high = values.min(), values.max()
+            self._ranges[descriptor] = UNIT_RANGE if low >= 0 and high <= 1 else (low, high)
 
     def cells(self, behaviours: np.ndarray | None = None) -> np.ndarray:
-        """Where each behaviour lies in the grid; by default each elite's. One beyond a range is in its last cell."""
+        """Where each behaviour lies in the grid; by default each elite's.
+
+        One beyond a range that was given is in the last cell. Beyond any other range the grid goes on, in cells that
+        widen with their distance from it, so that even a huge value adds few.
+        """
         (low, high), counts = self._ranges.T, np.array(self.settings.elite_cells)
         shares = ((self.behaviours if behaviours is None else behaviours) - low) / np.where(high > low, high - low, 1)
-        return (shares * counts + 1e-6).clip(0, counts - 1).astype(np.int64)  # a value on an edge goes above it
+        inside = shares.clip(0, 1)
+        cells = (inside * counts + 1e-6).clip(0, counts - 1).astype(np.int64)  # a value on an edge goes above it
+        if self.settings.elite_ranges:
+            return cells
+        beyond = np.nan_to_num(shares - inside)
+        return cells + (np.sign(beyond) * np.ceil(counts * np.log1p(np.abs(beyond)) - 1e-6)).astype(np.int64)
+
+    def _edges(self, descriptor: int, first: int, last: int) -> np.ndarray:
+        """Of the cells from `first` to `last` along a descriptor."""
+        low, high = self._ranges[descriptor]
+        places = np.arange(first, last + 2) / np.broadcast_to(self.settings.elite_cells, len(self._ranges))[descriptor]
+        inside = places.clip(0, 1)
+        return low + (high - low or 1) * (inside + np.sign(places - inside) * np.expm1(np.abs(places - inside)))
 
     def _keep_best(self, genomes: Any, fitness: np.ndarray, behaviours: np.ndarray) -> None:
         ranked = np.argsort(-fitness, kind="stable")
@@ -84,7 +107,7 @@ class EliteSearch(GeneticSearch):
         self.genomes = filled(genomes, count, self.variation, self.generator())
         self._waiting = genomes.take(range(count, len(genomes)))
 
-    def start(self, genomes: Any) -> None:
+    def start(self, genomes: Labelled) -> None:
         self._score_next(self.variation.adopt(genomes))
 
     def forget_scores(self) -> None:
@@ -96,22 +119,24 @@ class EliteSearch(GeneticSearch):
     def by_pareto_rank(self) -> BaseSearch:
         raise InputError("MAP-Elites ranks by one fitness, not several objectives. Give one, or set map_elites=false.")
 
-    def recode(self, settings: Any, variation: Variation, convert: Callable[[Any], Any]) -> None:
+    def recode(self, settings: Any, variation: BatchVariation, convert: Callable[[Any], Any]) -> None:
         super().recode(settings, variation, convert)
         self.elites, self._waiting = convert(self.elites), convert(self._waiting)
 
     def kept(self) -> Kept:
         order = np.argsort(-self.fitness, kind="stable")
-        return Kept(self.elites.take(order), self.fitness[order, None], self.behaviours[order])
+        elites = self.elites.take(order)
+        return Kept(elites.genomes, self.fitness[order, None], self.behaviours[order], elites.labels)
 
     def report(self, page: Page) -> None:
         if len(self.elites):
-            kept, counts = self.kept(), np.broadcast_to(self.settings.elite_cells, len(self._ranges))
-            edges = [
-                np.linspace(low, high if high > low else low + 1, count + 1)
-                for (low, high), count in zip(self._ranges, counts, strict=True)
-            ]
-            page.archive(kept, self.cells(kept.behaviours), edges)
+            kept = self.kept()
+            cells = self.cells(kept.behaviours)
+            first, last = (
+                cells.min(axis=0).clip(max=0),
+                np.maximum(cells.max(axis=0) + 1, self.settings.elite_cells) - 1,
+            )
+            page.archive(kept, cells - first, list(map(self._edges, range(len(first)), first, last)))
 
     def state(self) -> Arrays:
         return super().state() | {
@@ -124,11 +149,10 @@ class EliteSearch(GeneticSearch):
         }
 
     def restore(self, state: Arrays) -> None:
-        """Format 1 had two descriptors from 0 to 1, and nothing waiting."""
         super().restore(state)
         self.generation, self.fitness, self.behaviours = int(state["generation"]), state["fitness"], state["behaviours"]
         self.elites, waiting = self.variation.load(unnest("elites", state)), unnest("waiting", state)
         self._waiting = self.variation.load(waiting) if waiting else self.elites.take([])
-        self._ranges = state.get("ranges", np.array([UNIT_RANGE] * 2))
+        self._ranges = state["ranges"]
         if not len(self.elites) == len(self.fitness) == len(self.behaviours):
             raise ValueError("the archive has the wrong size")

@@ -5,27 +5,33 @@ from typing import Any
 
 import numpy as np
 
+from phenogym.genomes.labelled import Labelled, LabelledVariation
+from phenogym.genomes.variation import BatchVariation, Parents, filled
 from phenogym.search.base import BaseSearch, generator_for
-from phenogym.search.variation import Parents, Variation, filled
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.storage.archives import Arrays, nest, unnest
 
 
 class GeneticSearch(BaseSearch):
-    """Holds a generation, and breeds the next with any `Variation`. Subclasses choose the parents."""
+    """Holds a generation, and breeds the next with any variation. Subclasses choose the parents."""
 
     def __init__(
-        self, settings: Any, variation: Variation, seed: int, genomes: Any = None, generation: int = 0
+        self, settings: Any, variation: BatchVariation, seed: int, genomes: Labelled | None = None, generation: int = 0
     ) -> None:
-        self.settings, self.variation, self.seed, self.generation = settings, variation, seed, generation
-        self.genomes = variation.initial(settings.population, self.generator()) if genomes is None else genomes
+        self.settings, self.variation = settings, LabelledVariation(variation)
+        self.seed, self.generation = seed, generation
+        self.genomes = self.variation.initial(settings.population, self.generator()) if genomes is None else genomes
 
     def generator(self) -> np.random.Generator:
         return generator_for(self.seed, self.generation)
 
     def ask(self) -> Any:
-        return self.genomes
+        return self.genomes.genomes
 
-    def start(self, genomes: Any) -> None:
+    @property
+    def labels(self) -> np.ndarray:
+        return self.genomes.labels
+
+    def start(self, genomes: Labelled) -> None:
         self.genomes = filled(self.variation.adopt(genomes), self.settings.population, self.variation, self.generator())
 
     def breed(self, chosen: np.ndarray, strength: float) -> None:
@@ -34,15 +40,15 @@ class GeneticSearch(BaseSearch):
         parents = Parents.among(chosen, self.settings.population, self.settings.crossover, rng)
         self._breed(self.genomes, parents, rng, strength)
 
-    def _breed(self, genomes: Any, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> None:
+    def _breed(self, genomes: Labelled, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> None:
         self.genomes = self.variation.breed(genomes, parents, rng, strength)
 
     def inherit(self, genomes: Any) -> None:
-        self.genomes = self.variation.adopt(genomes)
+        self.genomes = self.variation.adopt(Labelled(genomes, self.labels))
 
-    def recode(self, settings: Any, variation: Variation, convert: Callable[[Any], Any]) -> None:
+    def recode(self, settings: Any, variation: BatchVariation, convert: Callable[[Labelled], Labelled]) -> None:
         """Go on in another encoding, into which `convert` turns genomes."""
-        self.settings, self.variation, self.genomes = settings, variation, convert(self.genomes)
+        self.settings, self.variation, self.genomes = settings, LabelledVariation(variation), convert(self.genomes)
 
     def state(self) -> Arrays:
         return nest("genomes", self.genomes.arrays()) | nest("variation", self.variation.state())

@@ -6,7 +6,7 @@ import numpy as np
 
 from phenogym.errors import InputError
 from phenogym.search.base import BaseSearch, Page, SearchWrapper, one_each
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.storage.archives import Arrays, nest, unnest
 
 # The archive's threshold follows Lehman's rule, with a generation as the period.
 CROWDED, RAISE = 4, 1.2

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from phenogym.compiled import kernel
+from phenogym.genomes.variation import BatchVariation, Parents, filled
 from phenogym.search.base import BaseSearch, Kept, Page
 from phenogym.search.genetic import GeneticSearch
-from phenogym.search.variation import Parents, Variation, filled
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.storage.archives import Arrays, nest, unnest
 
 
 class ParetoSearch(GeneticSearch):
@@ -45,7 +45,8 @@ class ParetoSearch(GeneticSearch):
 
     def kept(self) -> Kept:
         front = self._front()
-        return Kept(self._survivors.take(front), self._objectives[front])
+        survivors = self._survivors.take(front)
+        return Kept(survivors.genomes, self._objectives[front], labels=survivors.labels)
 
     def by_pareto_rank(self) -> BaseSearch:
         return self
@@ -56,7 +57,7 @@ class ParetoSearch(GeneticSearch):
             self.genomes = filled(self._survivors, self.settings.population, self.variation, self.generator())
         self._survivors, self._objectives = self.genomes.take([]), self._objectives[:0]
 
-    def recode(self, settings: Any, variation: Variation, convert: Callable[[Any], Any]) -> None:
+    def recode(self, settings: Any, variation: BatchVariation, convert: Callable[[Any], Any]) -> None:
         super().recode(settings, variation, convert)
         self._survivors = convert(self._survivors)
 
@@ -78,10 +79,8 @@ class ParetoSearch(GeneticSearch):
 
 def crowded_order(objectives: np.ndarray) -> np.ndarray:
     """The rows of `objectives` (genomes, objectives), from best to worst."""
-    ranks, crowding = pareto_ranks(objectives), np.zeros(len(objectives))
-    for rank in np.unique(ranks):
-        crowding[ranks == rank] = crowding_distances(objectives[ranks == rank])
-    return np.lexsort((-objectives[:, 0], -crowding, ranks))
+    ranks = pareto_ranks(objectives)
+    return np.lexsort((-objectives[:, 0], -crowding_distances(objectives, ranks), ranks))
 
 
 def pareto_ranks(objectives: np.ndarray) -> np.ndarray:
@@ -96,24 +95,38 @@ def pareto_ranks(objectives: np.ndarray) -> np.ndarray:
 
 @kernel
 def _sorted_ranks(objectives: np.ndarray) -> np.ndarray:
-    """For rows in falling lexicographic order, where only an earlier row can dominate a later one."""
-    ranks = np.zeros(len(objectives), np.int64)
-    for row in range(len(objectives)):
-        for earlier in range(row):
-            dominates = True
-            for column in range(1, objectives.shape[1]):
-                dominates &= objectives[earlier, column] >= objectives[row, column]
-            if dominates:
-                ranks[row] = max(ranks[row], ranks[earlier] + 1)
+    """For distinct rows in falling lexicographic order, where only an earlier row can dominate a later one.
+
+    A row that one front dominates is dominated by all fronts before it, so its own is found by bisection. With two
+    objectives, a front's latest row is its best in the second, and no other need be looked at. That takes n log n.
+    """
+    count, width = objectives.shape
+    ranks, fronts = np.zeros(count, np.int64), 0
+    latest, before = np.full(count, -1), np.full(count, -1)  # each front's last row, and each row's forerunner there
+    for row in range(count):
+        low, high = 0, fronts
+        while low < high:
+            middle = (low + high) // 2
+            other, dominates = latest[middle], False
+            while other >= 0 and not dominates:
+                dominates = True
+                for column in range(1, width):
+                    dominates &= objectives[other, column] >= objectives[row, column]
+                other = before[other] if width > 2 else -1
+            low, high = (middle + 1, high) if dominates else (low, middle)
+        ranks[row], before[row], latest[low], fronts = low, latest[low], row, max(fronts, low + 1)
     return ranks
 
 
-def crowding_distances(front: np.ndarray) -> np.ndarray:
-    """The gap between each row's neighbours as a share of the front's span, summed over the objectives."""
-    distances = np.zeros(len(front))
-    for values in front.T / 2:  # halved, so that no difference overflows
-        order = np.argsort(values, kind="stable")
-        if span := values[order[-1]] - values[order[0]]:
-            distances[order[1:-1]] += (values[order[2:]] - values[order[:-2]]) / span
-            distances[order[[0, -1]]] = np.inf
+def crowding_distances(objectives: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """The gap between each row's neighbours in its front, as a share of the front's span, summed over objectives."""
+    distances, sizes = np.zeros(len(objectives)), np.unique(ranks, return_counts=True)[1]
+    firsts, lasts = sizes.cumsum() - sizes, sizes.cumsum() - 1
+    for values in objectives.T / 2:  # halved, so that no difference overflows
+        order = np.lexsort((values, ranks))
+        ordered, gaps = values[order], np.zeros(len(values))
+        gaps[1:-1] = ordered[2:] - ordered[:-2]
+        gaps[firsts] = gaps[lasts] = np.inf
+        spans = np.repeat(ordered[lasts] - ordered[firsts], sizes)
+        distances[order] += np.divide(gaps, spans, out=np.zeros(len(gaps)), where=spans > 0)
     return distances

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from phenogym.settings import Probability, Settings, listed
+from phenogym.settings import Positive, Probability, Settings, listed
 
 SIZE = "size"
 MAX_OBJECTIVES = 10
@@ -28,7 +28,7 @@ class SearchSettings(Settings):
     elite_cells: Cells | tuple[Cells, ...] = 8
     """Cells of that grid along every descriptor, or a list with a number for each."""
     elite_ranges: tuple[tuple[float, float], ...] = ()
-    """The lowest and highest value of each descriptor. By default the grid grows to cover all that it has seen."""
+    """The lowest and highest value of each descriptor. By default the grid spans what it first sees, and grows."""
     objectives: Annotated[tuple[str, ...], Field(max_length=MAX_OBJECTIVES - 1), BeforeValidator(listed)] = ()
     """Further objectives, for NSGA-II: "size" for small networks, or keys of an episode's last info to maximise."""
     scale_observations: bool = False
@@ -47,6 +47,23 @@ class SearchSettings(Settings):
         if len(chosen) > 1:
             raise ValueError(f"{chosen[0]} and {chosen[1]} are two different searches. Choose one.")
         return self
+
+
+class SpeciesSettings(SearchSettings):
+    """The settings of an agent whose genomes breed in species, as NEAT's do."""
+
+    target_species: Annotated[int, Field(ge=0)] = 10
+    """The number of species that the threshold steers toward; 0 holds the threshold fixed."""
+    species_threshold: Positive = 3.0
+    """The distance within which a genome joins a species, at the start."""
+    stagnation: Annotated[int, Field(ge=0)] = 15
+    """Generations without improvement after which a species has no offspring; 0 for never."""
+    survival: Annotated[float, Field(gt=0, le=1)] = 0.2
+    """The share of each species that may breed."""
+    elite_species_size: Annotated[int, Field(ge=0)] = 5
+    """A species larger than this keeps its best genome unchanged. The best of all is always kept."""
+    interspecies: Probability = 0.001
+    """The chance that the second parent is from any species."""
 
 
 def search_settings(settings: Settings) -> SearchSettings:

@@ -10,13 +10,12 @@ from phenogym import InputError, policy_from_weights
 from phenogym.agents import agent_type
 from phenogym.agents.attention import voting
 from phenogym.agents.attention.merging import Groups, merge
-from phenogym.agents.layers.patches import Patches
-from phenogym.evaluation.task import Task
+from phenogym.genomes.vectors import Vectors
 from phenogym.interface import Interface
-from phenogym.runs.config import RunConfig
-from phenogym.search.vectors import Vectors
-from phenogym.viz.highlights import attended
-from tests.helpers import DOOM, MAZE, RACING, make_agent
+from phenogym.networks.layers.patches import Patches
+from phenogym.reports.highlights import attended
+from phenogym.tasks.task import Task
+from tests.helpers import DOOM, MAZE, RACING, config_for, make_agent
 from tests.references import attention as reference
 
 rng = np.random.default_rng(0)
@@ -257,7 +256,5 @@ def test_patches_share_a_group_just_when_they_are_equal(image, side, stride):
 
 def test_the_presets_step_sizes_give_way_to_a_search_over_every_weight():
     task = Task.resolve("phenogym/CarRacing-v0")
-    coarse, fine = (
-        RunConfig.for_task(task, "attention", own).settings for own in ({"coarse": True}, {"coarse": False})
-    )
+    coarse, fine = (config_for(task, "attention", own).settings for own in ({"coarse": True}, {"coarse": False}))
     assert (coarse.sigma, fine.sigma, fine.starts) == (0.5, 0.05, 1)

@@ -11,8 +11,8 @@ from gymnasium import spaces
 
 import phenogym
 from phenogym.agents import AGENTS, agent_type
-from phenogym.agents.codec import ActionCodec, ObservationCodec
-from phenogym.evaluation.pool import run_on_pool
+from phenogym.networks.codec import ActionCodec, ObservationCodec
+from phenogym.workers.pool import run_on_pool
 from tests.helpers import (
     BOXES,
     DESIGN,

@@ -6,8 +6,8 @@ from gymnasium import spaces
 import phenogym
 from phenogym import Examples, InputError, Loss, Population
 from phenogym.agents.dppn import gradients
-from phenogym.agents.neat.functions import FUNCTIONS
-from phenogym.agents.neat.programs import Programs, links_of_terms
+from phenogym.genomes.graphs.functions import FUNCTIONS
+from phenogym.networks.graphs.programs import Programs, links_of_terms
 from tests.helpers import MAZE, PICTURE
 from tests.references.gradients import TorchCppn
 

@@ -12,9 +12,9 @@ from gymnasium import spaces
 import phenogym
 from phenogym import InputError, Population
 from phenogym.agents import AGENTS
-from phenogym.agents.genetics import genome_bytes
-from phenogym.agents.neat.functions import FUNCTIONS
-from phenogym.evaluation.pool import run_on_pool
+from phenogym.genomes.base import genome_bytes
+from phenogym.genomes.graphs.functions import FUNCTIONS
+from phenogym.workers.pool import run_on_pool
 from tests.agents.test_contract import small_run, toy_for
 from tests.helpers import MAZE, plain_loop
 from tests.references.networks import CPPN_FUNCTIONS
@@ -81,7 +81,7 @@ def test_a_registered_function_works_here_and_in_a_worker_and_is_named_when_miss
     net.save(tmp_path / "net.npz")
     with pytest.raises(InputError, match="no ONNX form"):
         through("erf").to_onnx(tmp_path / "net.onnx")
-    monkeypatch.setattr("phenogym.agents.neat.functions._registered", {})
+    monkeypatch.setattr("phenogym.genomes.graphs.functions._registered", {})
     with pytest.raises(InputError, match=r"'erf'.*register_activation"):
         phenogym.load_policy(tmp_path / "net.npz")
 
@@ -112,7 +112,7 @@ def test_new_nodes_draw_from_the_activations_and_may_change_them():
         (lambda net: net.with_function(3, "rellu"), "Did you mean 'relu'"),
         (lambda net: net.with_genes([1, 2]), "3 finite numbers"),
         (lambda net: net.cross(grown("mlp", 0)[0]), "same agent"),
-        (lambda net: net.cross(grown("neat", 0)[0]), "does not fit"),
+        (lambda net: net.cross(grown("neat", 0)[0]), "whose spaces differ"),
         (lambda net: grown("mlp", 0)[0].links, "Use genes"),
     ],
 )

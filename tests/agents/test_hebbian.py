@@ -38,7 +38,9 @@ class PlasticNetwork:
 
 @pytest.mark.parametrize("recurrent", [False, True])
 def test_hebbian_graphs_match_the_reference(recurrent):
-    agent = make_agent("neat-hebbian", **GROWING, recurrent=recurrent, rule_share=0.3, max_rate=0.5, max_decay=0.1)
+    agent = make_agent(
+        "neat-hebbian", **GROWING, recurrent=recurrent, rule_mutation_rate=0.3, max_rate=0.5, max_decay=0.1
+    )
     genomes, lanes = drift(agent.search(0), 12), np.arange(20)
     assert (
         np.abs(genomes.links["rate"]).max() == 0.5 and 0 == genomes.links["decay"].min() < genomes.links["decay"].max()
@@ -53,10 +55,10 @@ def test_hebbian_graphs_match_the_reference(recurrent):
 
 
 def test_rules_are_inherited():
-    agent = make_agent("neat-hebbian", **GROWING, rule_share=0.5)
+    agent = make_agent("neat-hebbian", **GROWING, rule_mutation_rate=0.5)
     search = agent.search(0)
     before = drift(search, 5).links
-    search.variation.settings = agent.settings.model_copy(update={"rule_share": 0})
+    search.variation.inner.settings = agent.settings.model_copy(update={"rule_mutation_rate": 0})
     after = drift(search, 1).links
     known, kept = ({*links[links["rate"] != 0][["innovation", "rate", "decay"]].tolist()} for links in (before, after))
     assert len(kept) > 20 and kept <= known
@@ -105,7 +107,9 @@ def test_nothing_learned_leaks_into_the_next_trial(tmp_path, agent):
 @pytest.mark.parametrize("name", ["neat-hebbian", "adaptive-hyperneat"])
 def test_modulation_scales_learning_and_credits_the_action_taken(name):
     own = (
-        {"rule_share": 1, "add_node": 0, "add_link": 0, "toggle_link": 0, "weight_limit": 3} if "neat-" in name else {}
+        {"rule_mutation_rate": 1, "add_node": 0, "add_link": 0, "toggle_link": 0, "weight_limit": 3}
+        if "neat-" in name
+        else {}
     )
     agent = make_agent(name, CONDITIONING, population=6, modulated=True, max_decay=0, **own)
     genomes = drift(agent.search(0), 3)

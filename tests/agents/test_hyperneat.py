@@ -3,8 +3,9 @@ import pytest
 
 import phenogym
 from phenogym import Geometry, InputError, Layer
-from phenogym.search.variation import Parents
-from phenogym.search.vectors import Vectors
+from phenogym.genomes.variation import Parents
+from phenogym.genomes.vectors import Vectors
+from phenogym.policies.members import Members
 from tests.helpers import BOXES, MAZE, drift, make_agent
 from tests.references.networks import CPPN_FUNCTIONS, Network
 
@@ -112,7 +113,7 @@ def test_hybrid_switches_without_changing_any_network():
 
 
 def test_direct_breeding_follows_its_rates():
-    variation = make_agent("ft-neat", BOXES, weight_mutation=1, weight_share=0.1, population=2).search(0).variation
+    variation = make_agent("ft-neat", BOXES, weight_mutation=1, weight_mutation_rate=0.1, population=2).variation()
     parents = Vectors(np.repeat(np.array([[1], [2]], np.float32), variation.size, axis=1))
     pairs = Parents(np.array([0, 0]), np.array([1, 0]), np.array([False, True]))
     child, elite = variation.breed(parents, pairs, np.random.default_rng(0)).weights
@@ -180,10 +181,13 @@ def test_bad_substrate_files_name_the_cause(tmp_path, old, new, message):
 def test_the_lineage_is_a_rising_line_of_real_ancestors():
     from phenogym.populations.lineage import Lineage
 
-    genomes = Vectors(np.arange(3, dtype=np.float32)[:, None])
+    policy = phenogym.Population("linear", inputs=1, outputs=1).ask()[0]
+    genomes = Members.of(
+        policy.blueprint, Vectors(np.arange(3, dtype=np.float32)[:, None].repeat(len(policy.genes), 1))
+    )
     lineage = Lineage(genomes)
     lineage.record(1, genomes, np.array([5.0, 1, 0]), 0, np.array([0, 1, 1]))
     lineage.record(2, genomes, np.array([5.0, 0, 2]), None, np.array([0, 2, 1]))
     lineage.record(3, genomes, np.array([5.0, 9, 0]), 1, np.array([1, 1, 1]))
-    assert [(g, f, one.weights.item()) for g, f, one in lineage.line()] == [(1, 1, 1), (2, 2, 2), (3, 9, 1)]
+    assert [(g, f, one.genes[0]) for g, f, one in lineage.line()] == [(1, 1, 1), (2, 2, 2), (3, 9, 1)]
     assert len(lineage.state()["milestones"]) == 3

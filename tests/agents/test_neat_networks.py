@@ -3,8 +3,8 @@ import pytest
 
 import phenogym
 import tests.helpers
-from phenogym.agents.neat.networks import GraphNetworks
-from phenogym.search.neat.graphs import Graphs, GraphShape
+from phenogym.genomes.graphs.graphs import Graphs, GraphShape
+from phenogym.networks.graphs.networks import GraphNetworks
 from tests.references.networks import Network, sigmoid
 from tests.search.test_neat import new_search
 

@@ -7,8 +7,8 @@ import onnxruntime
 import pytest
 
 import phenogym
-from phenogym.agents.evolved import EvolvedPolicy
-from phenogym.agents.neat.functions import FUNCTIONS
+from phenogym.genomes.graphs.functions import FUNCTIONS
+from phenogym.policies.evolved import EvolvedPolicy
 from tests.agents.test_substrates import SHEETS
 from tests.helpers import BOXES, FORAGING, MAZE, QUADRUPED, drift, make_agent
 
@@ -59,7 +59,7 @@ def test_exports_match(tmp_path, name, env_id, settings, remembers):
     assert any([assert_alike(policy, tmp_path) for policy in policies]) == remembers  # noqa: C419 (all must run)
 
 
-@pytest.mark.parametrize("name", ["maze-neat", "maze-es-hyperneat", "foraging-recurrent", "quadruped-hyperneat"])
+@pytest.mark.parametrize("name", ["maze-neat", "maze-es-hyperneat", "foraging-recurrent", "quadruped-v1-hyperneat"])
 def test_champions_match(tmp_path, name):
     assert_alike(phenogym.load_policy(f"zoo:{name}"), tmp_path)
 

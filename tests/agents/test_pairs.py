@@ -4,13 +4,25 @@ import pytest
 
 import phenogym
 from phenogym.agents import AGENTS, agent_type
-from phenogym.evaluation.task import Task
+from phenogym.genomes.vectors import check_population
 from phenogym.plugins import StrategySettings
-from phenogym.runs.config import RunConfig
-from phenogym.search.vectors import check_population
-from phenogym.viz import video
+from phenogym.reports import video
+from phenogym.tasks.task import Task
 from tests.agents.test_contract import LEARNERS, NEED_GRIDS, NEED_IMAGES, every_agent, small_run
-from tests.helpers import ATARI, BOXES, CHECKERS, CONDITIONING, DESIGN, DOOM, PICTURE, RACING, TASKS, plain_loop, quick
+from tests.helpers import (
+    ATARI,
+    BOXES,
+    CHECKERS,
+    CONDITIONING,
+    DESIGN,
+    DOOM,
+    PICTURE,
+    RACING,
+    TASKS,
+    config_for,
+    plain_loop,
+    quick,
+)
 
 every_task = pytest.mark.parametrize("env_id", TASKS)
 CHOICES = (BOXES, DOOM, ATARI, CONDITIONING)
@@ -54,7 +66,7 @@ def test_default_settings_are_within_every_limit(env_id):
     """The test above makes tasks and populations small."""
     task = Task.resolve(env_id)
     for name in (name for name in AGENTS if not refusal_of(name, env_id)):
-        settings = RunConfig.for_task(task, name, {}).settings
+        settings = config_for(task, name, {}).settings
         if name == "linear" and env_id in (PICTURE, DESIGN):  # a weight from every point to every other
             with pytest.raises(phenogym.InputError, match="Use a smaller population or network"):
                 agent_type(name)(settings, task.interface)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import phenogym
-from phenogym.agents.scaling import Groups, Scaling, scaled, standardise
+from phenogym.networks.scaling import Groups, Scaling, scaled, standardise
 from phenogym.plugins import VectorAgent
 from tests.agents.test_onnx import assert_alike
 from tests.helpers import MAZE, plain_loop, small
@@ -63,23 +63,23 @@ def train(env, agent, folder, generations=3, **arguments):
 def test_running_statistics_are_those_of_all_the_rows(rows, first):
     rows[:2] = [[-20] * 3, [20] * 3]  # so that none of the rest is beyond the clip
     before, moments = Scaling.of(rows[:first], SINGLE), np.zeros((30, 3, 3))
-    table = before.table(SINGLE)
+    table = before.table
     standardise(np.arange(first, 30), rows, table, np.empty_like(rows), moments)
-    after = before.updated(moments.sum(axis=0), table)
+    after = before.updated(moments.sum(axis=0))
     np.testing.assert_allclose([after.mean, after.variance], [rows.mean(0), rows.var(0)], rtol=1e-4, atol=1e-4)
-    np.testing.assert_allclose(scaled(rows, after.table(SINGLE)), (rows - rows.mean(0)) / rows.std(0), atol=1e-4)
+    np.testing.assert_allclose(scaled(rows, after.table), (rows - rows.mean(0)) / rows.std(0), atol=1e-4)
 
 
 def test_values_that_diverge_or_never_change_do_no_harm():
     rows = np.array([[-1, 5, 0], [1, 5, np.nan]] * 500, np.float32)
     scaling, moments = Scaling.of(rows, SINGLE), np.zeros((1, 3, 3))
-    table, wild = scaling.table(SINGLE), np.array([[np.inf, 6, np.nan]], np.float32)
+    table, wild = scaling.table, np.array([[np.inf, 6, np.nan]], np.float32)
     np.testing.assert_allclose(scaled(wild, table), [[10, 0.2, np.nan]])
     standardise(np.arange(1), wild, table, np.empty_like(wild), moments)
-    after = scaling.updated(moments[0], table)
+    after = scaling.updated(moments[0])
     assert after.variance[0] == 1 and after.count.tolist() == [1000, 1001, 500]
     standardise(np.arange(1), np.full((1, 3), 1e9, np.float32), table, np.empty_like(wild), moments)
-    assert scaling.updated(moments[0], table).variance[0] < 12
+    assert scaling.updated(moments[0]).variance[0] < 12
 
 
 @pytest.mark.parametrize("agent", ["neat", "mlp", "linear", "hyperneat"])
@@ -134,7 +134,7 @@ def test_statistics_follow_training_alike_for_any_workers_and_are_frozen_into_th
     whole = train("Pendulum-v1", agent, tmp_path / "a", 4, **arguments)
     train("Pendulum-v1", agent, tmp_path / "b", 2, workers=2, **arguments)
     assert phenogym.resume(tmp_path / "b", generations=4, report=False).history == whole.history
-    statistics = [phenogym.Population.load(tmp_path / name).blueprint.agent.scaling for name in "ab"]
+    statistics = [phenogym.Population.load(tmp_path / name).ask()[0].agent.scaling for name in "ab"]
     assert statistics[0].count.tolist() == [1000 + 4 * 8 * 30] * 3
     assert statistics[0].variance.tolist() == statistics[1].variance.tolist()
     loaded = phenogym.load_policy(tmp_path / "b")
@@ -160,15 +160,15 @@ def test_a_run_that_starts_from_a_champion_keeps_its_statistics(tmp_path):
     for name, source in (("b", first.champion), ("c", first.folder)):
         second = train("Pendulum-v1", None, tmp_path / name, 1, start_from=source, settings={"test_episodes": 2})
         assert second.history[0]["champion"] >= first.history[-1]["champion"]
-        assert second.population.blueprint.agent.scaling.count[0] > first.champion.agent.scaling.count[0]
+        assert second.population.ask()[0].agent.scaling.count[0] > first.champion.agent.scaling.count[0]
 
 
-def test_genomes_are_not_silently_put_under_other_statistics(caplog):
-    one, other = (phenogym.Population("mlp", "Toy-v0", seed=seed).ask()[0] for seed in (0, 1))
-    phenogym.Population(start_from=[one, one.mutate(0)])
-    assert not caplog.text
-    phenogym.Population(start_from=[one, other])
-    assert "scale their observations differently" in caplog.text
+def test_genomes_are_not_put_under_other_statistics():
+    one, other = (phenogym.Population("mlp", "Toy-v0", seed=seed).ask()[1] for seed in (0, 1))
+    members = phenogym.Population(start_from=[one, other]).ask()
+    assert one.scaling.mean.tolist() != other.scaling.mean.tolist()
+    for policy, member in zip((one, other), members, strict=False):
+        assert (member.genes == policy.genes).all() and member([0.3, 0.1]) == policy([0.3, 0.1])
     with pytest.raises(phenogym.InputError, match="evolved on raw observations"):
         phenogym.Population(env=MAZE, start_from="zoo:maze-neat", settings={"scale_observations": True})
 
@@ -196,7 +196,7 @@ def test_our_tasks_and_plug_ins_are_scaled_only_on_request(tmp_path):
         for asked in (False, True):
             settings = {"scale_observations": True} if asked else {}
             run = train(env, agent, tmp_path / f"{number}{asked}", 2, population=4, settings=settings)
-            scaling = run.population.blueprint.agent.scaling
+            scaling = run.population.ask()[0].agent.scaling
             assert bool(scaling and scaling.count[0] > 1000) == asked
     with pytest.raises(phenogym.InputError, match="standardise the table yourself"):
         phenogym.evolve(lambda net: 0, 1, 1, settings={"scale_observations": True}, out=tmp_path / "table")

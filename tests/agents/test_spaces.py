@@ -10,9 +10,9 @@ from gymnasium.wrappers import FrameStackObservation, TimeLimit
 import phenogym
 from phenogym import Geometry, Layer
 from phenogym.agents import agent_type
-from phenogym.agents.images import ImageLayout
-from phenogym.evaluation.task import Task
 from phenogym.interface import Interface
+from phenogym.networks.images import ImageLayout
+from phenogym.tasks.task import Task
 from tests.helpers import MAZE, Strict, plain_loop, small
 
 SCREEN = spaces.Box(0, 255, (40, 44, 3), np.uint8)
@@ -65,7 +65,7 @@ def test_such_a_baseline_acts_as_sb3s_network_does(agent):
     made = kind(kind.Settings.parse(small(agent)), task.interface)
     learner = made.learner(task, 0)
     learner.learn(1, 0)
-    observation, policies = task.make().reset(seed=0)[0], made.policies(learner.centre())
+    observation, policies = task.make().reset(seed=0)[0], made.policies(learner.genome())
     seen = learner.model.get_vec_normalize_env().normalize_obs(made.to_training(observation))
     policies.reset(np.arange(1), [0])
     expected = learner.model.predict(seen, deterministic=True)[0]

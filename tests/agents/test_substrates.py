@@ -5,7 +5,7 @@ import pytest
 
 import phenogym
 from phenogym import Geometry, Layer
-from tests.helpers import MAZE, drift, make_agent
+from tests.helpers import MAZE, drift, genomes_of, make_agent
 
 SHEETS = Geometry(
     inputs=Layer(sheet=(1, 3), frames=3), hidden=(Layer.row(20, 0), Layer.row(2, 0.5)), outputs=Layer.row(3, 1),
@@ -56,7 +56,7 @@ def test_leaving_out_other_outputs_changes_no_weight(name, monkeypatch):
     for _ in range(15):
         population.ask()
         population.tell(np.arange(8.0))
-    agent, genomes = population.blueprint.agent, population.genomes
+    agent, genomes = population.ask()[0].agent, genomes_of(population)
     whole = agent.decode(genomes).weights
     monkeypatch.setattr("phenogym.agents.hyperneat.fixed.MANY_LINKS", 0)
     assert whole.any() and np.array_equal(agent.decode(genomes).weights, whole)

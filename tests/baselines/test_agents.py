@@ -11,11 +11,11 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize, VecTransposeImage
 
 import phenogym
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.baselines import from_sb3, make_vec_env
 from phenogym.baselines.layers import Held
 from phenogym.baselines.training_envs import TrainingEnvs
-from phenogym.evaluation.task import Task
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.tasks.task import Task
 from tests.helpers import FORAGING, MAZE, NOISY, RACING, make_agent, plain_loop, small
 
 
@@ -34,7 +34,7 @@ def test_the_stored_network_acts_as_sb3s_does(name, env_id, settings):
     agent, task = make_agent(name, env_id, **small(name) | {"learning_rate": 0.01} | settings), Task.resolve(env_id)
     learner = agent.learner(task, 0)
     learner.learn(1, 0)
-    ours, theirs = EvolvedPolicy(name, agent, learner.centre(), env_id, {}), from_sb3(learner.model)
+    ours, theirs = EvolvedPolicy(name, agent, learner.genome(), env_id, {}), from_sb3(learner.model)
     space, actions = task.interface.observation_space, []
     for seen in np.random.default_rng(0).normal(0, 2, (40, *space.shape)):
         seen = (seen * 60 + 128).clip(0, 255).astype(np.uint8) if space.dtype == np.uint8 else seen.astype("f4")

@@ -14,7 +14,7 @@ from phenogym import InputError
 from phenogym.baselines import make_vec_env
 from phenogym.baselines.vec_env import NativeVecEnv
 from phenogym.envs import environment_ids
-from phenogym.evaluation.task import Task
+from phenogym.tasks.task import Task
 from tests.helpers import DESIGN, FORAGING, MAZE, NOISY, QUADRUPED, RACING, FirstSteps, quick
 
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-ALL_DRAWN = """brood => {
+ALL_DRAWN = """number => {
   const pictures = [...document.querySelectorAll("#grid img")];
-  return pictures.length && pictures.every((one) => one.src.includes(`/${brood}-`) && one.complete && one.naturalWidth);
+  return pictures.length && pictures.every((one) => one.src.includes(`/${number}-`) && one.complete && one.naturalWidth);
 }"""
 
 
@@ -35,5 +35,5 @@ def chromium():
         browser.close()
 
 
-def wait_for_brood(page, number):
+def wait_until_shown(page, number):
     page.wait_for_function(ALL_DRAWN, arg=number)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.breeder.browsing import CHROMIUM, breeder, chromium, wait_for_brood
+from tests.breeder.browsing import CHROMIUM, breeder, chromium, wait_until_shown
 from tests.breeder.test_server import small_robot
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed, so the breeder's page is not tested")
@@ -45,15 +45,15 @@ def test_pictures_are_bred_named_and_saved_through_a_reload_a_second_tab_and_a_k
     name = '<img src=x onerror="alert(1)"> &amp;'
     with breeder("--out", tmp_path / "out", "--seed", 0) as (_, address):
         page, other = visit(address), visit(address)
-        wait_for_brood(page, 1)
+        wait_until_shown(page, 1)
         for place in (2, 6):
             page.get_by_role("button", name=f"picture {place}", exact=True).click()
         page.reload()
         expect(page.locator("#status")).to_contain_text("2 chosen")
-        for button, brood in (("Breed", 2), ("Redo children", 3), ("Undo", 2)):
+        for button, generation in (("Breed", 2), ("Redo children", 3), ("Undo", 2)):
             page.get_by_role("button", name=button, exact=True).click()
-            wait_for_brood(page, brood)
-        wait_for_brood(other, 2)
+            wait_until_shown(page, generation)
+        wait_until_shown(other, 2)
 
         page.get_by_role("button", name="Look inside picture 4", exact=True).click()
         before = page.wait_for_function(PIXELS).json_value()
@@ -72,23 +72,23 @@ def test_pictures_are_bred_named_and_saved_through_a_reload_a_second_tab_and_a_k
 
     with breeder("--out", tmp_path / "out") as (_, address):
         page = visit(address)
-        wait_for_brood(page, 4)
+        wait_until_shown(page, 4)
         page.get_by_role("link", name="Gallery").click()
         expect(page.locator("#favourites .caption")).to_have_text([name])
         page.get_by_role("link", name="Ancestors").click()
         page.get_by_role("button", name="Ancestor 1-5").click()
         page.get_by_role("button", name="Breed from this").click()
-        wait_for_brood(page, 5)
+        wait_until_shown(page, 5)
         expect(page.locator("#status")).to_contain_text("Generation 2")
 
 
 def test_it_works_by_keyboard_at_the_width_of_a_phone(visit, tmp_path):
     with breeder("pictures", "--out", tmp_path, "--seed", 0) as (_, address):
         page = visit(address, 360)
-        wait_for_brood(page, 1)
+        wait_until_shown(page, 1)
         for key in ("ArrowRight", "ArrowRight", "Space", "ArrowDown", "Space", "b"):
             page.keyboard.press(key)
-        wait_for_brood(page, 2)
+        wait_until_shown(page, 2)
         assert page.request.get(address + "state").json()["parents"] == ["1-1", "1-4"]
         expect(page.get_by_role("button", name="picture 5", exact=True)).to_be_focused()
         page.keyboard.press("s")
@@ -98,7 +98,7 @@ def test_it_works_by_keyboard_at_the_width_of_a_phone(visit, tmp_path):
         assert page.evaluate("[document.documentElement, inside].every(one => one.scrollWidth <= 360)")
         page.keyboard.press("Escape")
         page.keyboard.press("u")
-        wait_for_brood(page, 1)
+        wait_until_shown(page, 1)
 
 
 def test_robots_start_to_move_and_evolution_hands_back(visit, tmp_path):
@@ -109,7 +109,7 @@ def test_robots_start_to_move_and_evolution_hands_back(visit, tmp_path):
         page.get_by_role("button", name="robot 1", exact=True).click()
         page.locator("#generations").fill("2")
         page.get_by_role("button", name="Let evolution run").click()
-        wait_for_brood(page, 3)
+        wait_until_shown(page, 3)
         expect(page.locator("#evolving")).to_be_hidden()
         expect(page.locator("#grid .caption").first).to_contain_text("lengths")
         page.get_by_role("button", name="Look inside robot 1", exact=True).click()

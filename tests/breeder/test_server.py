@@ -82,7 +82,7 @@ def test_redo_undo_forward_and_branching_survive_a_restart(tmp_path):
         bred = page.pictures()
         assert page.act("redo")["parents"] == ["1-0", "1-4"] and (page.pictures() != bred).any()
         page.act("breed", chosen=["3-1"])
-        assert [page.act(step)["brood"] for step in ("undo", "undo", "undo", "undo", "forward")] == [3, 2, 1, 1, 2]
+        assert [page.act(step)["shown"] for step in ("undo", "undo", "undo", "undo", "forward")] == [3, 2, 1, 1, 2]
         before = page.act("name", chosen=["4-7"], name="Ünë <b>")
     with page_of(tmp_path) as page:
         assert page.state == before and (page.pictures() == bred).all()
@@ -125,7 +125,7 @@ def test_it_starts_from_a_grey_genome_once_and_can_colour_it(tmp_path):
         page.act("colour", colour=True)
         assert np.ptp(page.picture("2-0"), axis=2).mean() > 10
     with page_of(tmp_path / "out", source=source) as page:
-        assert page.state["brood"] == 2
+        assert page.state["shown"] == 2
 
 
 def test_it_starts_from_a_run_of_cppn_which_cannot_be_crossed_with_picbreeders(tmp_path):
@@ -149,7 +149,7 @@ def test_robots_go_as_far_as_in_their_task_and_evolution_takes_them_further(tmp_
         wait_until(lambda: not page.state["evolving"])
         distances = [page.client.get(f"/{member}/trial").json["distance"] for member in page.state["members"]]
         assert distances == sorted(distances, reverse=True) and distances[0] > expected.mean
-        assert page.state["generation"] == 4 and page.act("undo")["brood"] == 1
+        assert page.state["generation"] == 4 and page.act("undo")["shown"] == 1
         assert page.act("evolve", chosen=["1-0"], generations=200)["evolving"] and not page.act("stop")["evolving"]
 
 
@@ -160,7 +160,7 @@ def test_robots_go_as_far_as_in_their_task_and_evolution_takes_them_further(tmp_
 )  # fmt: skip
 def test_other_sites_and_host_names_are_refused(page, headers):
     assert page.client.post("/act", json={"do": "restart"}, headers=headers).status_code == 403
-    assert page.client.get("/1-0/portrait", headers=headers).status_code == 403 and page.state["brood"] == 1
+    assert page.client.get("/1-0/portrait", headers=headers).status_code == 403 and page.state["shown"] == 1
 
 
 def test_bad_requests_and_a_full_disk_change_nothing(page, monkeypatch):
@@ -208,6 +208,6 @@ def test_mistakes_at_the_start_have_clear_messages(tmp_path):
 def test_a_stored_folder_opens_and_paints_as_it_did(tmp_path):
     stored = ROOT / "tests/fixtures/breeder-2"
     with page_of(shutil.copytree(stored / "folder", tmp_path / "out")) as page:
-        assert page.state["favourites"] == [["2-3", "Kept"]] and page.state["brood"] == 2
+        assert page.state["favourites"] == [["2-3", "Kept"]] and page.state["shown"] == 2
         assert np.abs(page.picture("2-3", 32) - np.array(Image.open(stored / "kept.png"))).max() <= 1
         assert page.act("breed", chosen=["2-3"])["generation"] == 3

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from phenogym import InputError
-from phenogym.digits.data import load_digits, read_idx
+from phenogym.experiments.digits.data import load_digits, read_idx
 
 LABELS = np.arange(80, dtype=np.uint8) % 10
 IMAGES = np.random.default_rng(0).integers(256, size=(80, 28, 28), dtype=np.uint8)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from phenogym.digits import autoencoders, convnets
-from phenogym.digits.autoencoders import Autoencoder, Denoising
-from phenogym.digits.data import load_digits
+from phenogym.experiments.digits import autoencoders, convnets
+from phenogym.experiments.digits.autoencoders import Autoencoder, Denoising
+from phenogym.experiments.digits.data import load_digits
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 
 import phenogym
 from phenogym.envs.atari.sheets import fill_sheets
-from phenogym.evaluation.stepping import moments_of
+from phenogym.tasks.stepping import moments_of
 from tests.helpers import ATARI, make_agent
 
 

@@ -16,8 +16,8 @@ from gymnasium.vector import AutoresetMode
 import phenogym
 from phenogym import InputError
 from phenogym.envs import environment_ids
-from phenogym.evaluation.task import Task
-from phenogym.studies.measures import RandomPolicy
+from phenogym.experiments.procedures.controls import RandomPolicy
+from phenogym.tasks.task import Task
 from tests.helpers import (
     ATARI,
     BOXES,
@@ -44,7 +44,6 @@ PINNED = {
     "phenogym/DeceptiveMaze-v0": (25, 138.0, 0.3732),
     "phenogym/Boxes-v0": (25, 272.0, 0.08264),
     "phenogym/Foraging-v0": (25, 0.0, 0.08046),
-    "phenogym/Quadruped-v0": (25, 0.06453, 0.3031),
     "phenogym/Quadruped-v1": (25, 0.05294, 0.3962),
     "phenogym/Conditioning-v0": (25, 0.0, 0.3333),
     "phenogym/Atari-v0": (25, 0.0, 0.2563),

@@ -15,8 +15,8 @@ import phenogym
 from phenogym.envs import variants_of
 from phenogym.envs.doom.engine import Engine
 from phenogym.envs.doom.resize import Resizer
-from phenogym.evaluation.pool import shut_down
-from phenogym.evaluation.seeds import FIRST_VALIDATION_SEED
+from phenogym.tasks.seeds import FIRST_VALIDATION_SEED
+from phenogym.workers.pool import shut_down
 from tests.helpers import DOOM, is_gone, quick, wait_until
 
 OWNER = f"""

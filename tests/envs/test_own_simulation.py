@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import phenogym
-from phenogym.evaluation.task import Task
 from phenogym.plugins import register_simulation
+from phenogym.tasks.task import Task
 from phenogym.testing import check_simulation
 from tests.conftest import ROOT
 

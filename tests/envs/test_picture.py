@@ -5,9 +5,9 @@ from PIL import Image
 
 import phenogym
 from phenogym.envs.picture.targets import PATTERNS
-from phenogym.evaluation.task import Task
-from phenogym.runs.exporting import export
-from phenogym.viz.progress import gallery
+from phenogym.policies.exporting import export
+from phenogym.reports.progress import gallery
+from phenogym.tasks.task import Task
 from tests.helpers import PICTURE
 
 

@@ -19,16 +19,17 @@ from phenogym.envs.quadruped.engines import MujocoEngine
 from tests.helpers import QUADRUPED
 
 STILL = np.zeros(12, np.float32)
-LEAN = np.tile(np.float32([0.05, 0.03, -0.04]), 4)
+LEAN, TOPPLE = np.tile(np.float32([0.22, 0.35, -0.15]), 4), np.tile(np.float32([1, 0, 1]), 4)
+LEANING = np.tile(np.radians([40, 15, 50]), 4) * LEAN
 
 
 def hop(observation):
-    return np.tile(np.float32([0.12, 0, -0.08]), 4) * observation[19]
+    return np.tile(np.float32([0.2, 0, -0.1]), 4) * observation[19]
 
 
 def play(policy, steps=300, seed=0, **options):
     """The observations, rewards and true joint angles of each step, and the last info."""
-    with gym.make(QUADRUPED, **options) as env:
+    with gym.make(QUADRUPED, start_jitter=0, **options) as env:
         seen, rows = env.reset(seed=seed)[0], []
         for _ in range(steps):
             seen, reward, terminated, _, info = env.step(policy(seen) if callable(policy) else policy)
@@ -36,6 +37,18 @@ def play(policy, steps=300, seed=0, **options):
             if terminated:
                 break
     return *map(np.array, zip(*rows, strict=True)), info
+
+
+@pytest.fixture
+def weightless(monkeypatch):
+    """In mid-air, so that no load keeps a servo from its target."""
+
+    def floating():
+        model = robot.load_model()
+        model.opt.gravity, model.qpos0[2] = 0, 0.5
+        return model
+
+    monkeypatch.setattr("phenogym.envs.quadruped.simulation.load_model", floating)
 
 
 def sensed(observations):
@@ -49,7 +62,7 @@ def kinematics(build, pose, leg):
 
 
 def test_kinematics_match_mujoco_and_scipy():
-    model, rng = robot.V0.model(), np.random.default_rng(0)
+    model, rng = robot.load_model(), np.random.default_rng(0)
     data, build = mujoco.MjData(model), robot.Build.of(model)
     for _ in range(20):
         turn = Rotation.random(rng=rng)
@@ -63,65 +76,67 @@ def test_kinematics_match_mujoco_and_scipy():
             assert attitude == pytest.approx(turn.as_euler("xyz")) and height == pytest.approx(expected[2][2])
 
 
-def test_it_stands_and_its_motors_close_their_error_at_the_published_rate():
+def test_it_stands_and_its_servos_hold_their_targets():
     seen, rewards, angles, info = play(LEAN)
-    assert len(seen) == 300 and not info["fell"] and seen[-1, 3::5].all() and not seen[0, 3::5].any()
-    assert angles[-1] == pytest.approx(math.pi * LEAN, abs=0.01)
-    assert angles[24] == pytest.approx(math.pi * LEAN * (1 - math.exp(-2 * 0.5)), abs=0.01)
+    assert len(seen) == 300 and not info["fell"] and seen[-1, 3::5].all() and not seen[0, 3::5].all()
+    assert angles[-1] == pytest.approx(LEANING, abs=0.03)
     assert seen[:, 19] == pytest.approx(math.pi * np.sin(0.4 * np.arange(1, 301)), abs=1e-5)
     assert rewards.sum() < 0.1
 
 
 def test_rewards_sum_to_distance_and_legs_in_step_are_coordinated():
-    walker = phenogym.load_policy("zoo:quadruped-hyperneat")
+    walker = phenogym.load_policy("zoo:quadruped-v1-hyperneat")
     walker.reset()
     _, rewards, _, info = play(walker.act)
     assert rewards.sum() == pytest.approx(np.hypot(*info["behaviour"])) == pytest.approx(info["distance"])
     assert info["distance"] > 1 and play(hop)[3]["coordination"] > 0.95
     rates = np.repeat([0.2, 0.35, 0.5, 0.65], 3)
-    actions = (np.float32(0.1 * np.sin(rates * step)) for step in range(300))
+    actions = (np.float32(0.5 * np.sin(rates * step)) for step in range(300))
     assert play(lambda _: next(actions))[3]["coordination"] < 0.2
     assert play(LEAN)[3]["coordination"] == 0
 
 
 def test_a_fall_ends_the_episode_and_keeps_its_distance():
-    seen, rewards, _, info = play(np.tile(np.float32([0.6, 0, 0]), 4))
+    seen, rewards, _, info = play(TOPPLE)
     assert info["fell"] and len(seen) < 100 and rewards.sum() == pytest.approx(info["distance"]) and rewards.sum() > 0
 
 
 def test_jitter_forfeits_the_distance():
     def shaking():
         signs = iter([1, -1] * 150)
-        return lambda _: LEAN + np.float32(0.2 * next(signs))
+        return lambda _: STILL + np.float32(0.5 * next(signs))
 
     seen, rewards, _, info = play(shaking())
     assert info["jittered"] and len(seen) == 82 and rewards[:-1].sum() > 1e-3 and abs(rewards.sum()) < 1e-12
     assert len(play(shaking(), max_reversals=0)[0]) == 300
 
 
-def test_an_offset_moves_its_joint_and_is_hidden_from_the_sensor():
+def test_an_offset_moves_its_joint_and_is_hidden_from_the_sensor(weightless):
     seen, _, angles, info = play(STILL, faulty_joints=8, fault_magnitude=5)
     errors = np.degrees(angles[-1])
     assert info["faulty"].sum() == 8 and 2 < np.abs(errors[info["faulty"]]).max() < 5.1
     assert np.abs(errors[~info["faulty"]]).max() < 0.2 and np.degrees(np.abs(sensed(seen)[-1])).max() < 0.2
 
 
-def test_locked_weak_and_noisy_joints():
+def test_locked_weak_and_noisy_joints(weightless):
     healthy = play(LEAN, 25)[2]
     locked, weak, noisy = (
         play(LEAN, 25, faulty_joints=["front_left_hip"], fault=kind)[2] for kind in ("locked", "weak", "noise")
     )
-    assert np.abs(locked[:, 0]).max() < 0.002
-    assert weak[-1, 0] == pytest.approx(math.pi * LEAN[0] * (1 - math.exp(-0.25)), abs=0.004)
+    assert np.abs(locked[:, 0]).max() < 0.007 and abs(locked[-1, 0]) < 1e-4  # the other joints' start shakes it
+    closed = 1 - math.exp(-0.02 * 25 / 1.5)  # of its error in a control step, by a servo's gain and damping
+    for angles, drive in ((healthy, 1), (weak, 0.4)):
+        assert angles[9, 0] == pytest.approx(LEANING[0] * (1 - (1 - drive * closed) ** 10), abs=0.004)
     assert np.diff(noisy[:, 0]).std() > 5 * np.diff(healthy[:, 0]).std()
     for angles in (locked, weak, noisy):
-        np.testing.assert_allclose(angles[:, 1:], healthy[:, 1:], atol=0.005)
+        np.testing.assert_allclose(angles[:, 3:], healthy[:, 3:], atol=0.005)
+        np.testing.assert_allclose(angles[:, 1:3], healthy[:, 1:3], atol=0.03)  # the same leg, which its hip shakes
 
 
-def test_faults_can_begin_in_mid_episode():
-    healthy, failing = play(LEAN, 50)[2], play(LEAN, 50, faulty_joints=12, fault="locked", fault_onset=0.4)[2]
-    assert (failing[:20] == healthy[:20]).all() and healthy[-1, 0] - healthy[19, 0] > 0.04
-    assert failing[-1] == pytest.approx(healthy[19], abs=0.003)
+def test_faults_can_begin_in_mid_episode(weightless):
+    healthy, failing = play(LEAN, 50)[2], play(LEAN, 50, faulty_joints=12, fault="locked", fault_onset=0.06)[2]
+    assert (failing[:3] == healthy[:3]).all() and healthy[-1, 0] - healthy[2, 0] > 0.04
+    assert failing[-1] == pytest.approx(healthy[2], abs=0.003)
 
 
 def test_the_fault_seed_fixes_faults_unless_they_are_redrawn():
@@ -162,7 +177,7 @@ def second_lane_explodes(monkeypatch, in_tmp):
 
 def test_a_blow_up_ends_its_own_lane_alone(second_lane_explodes):
     expected = play(LEAN, 8)[0]
-    with closing(gym.make_vec(QUADRUPED, 3)) as envs:
+    with closing(gym.make_vec(QUADRUPED, 3, start_jitter=0)) as envs:
         envs.reset(seed=0)
         for step in range(8):
             seen, rewards, terminated, _, info = envs.step(np.tile(LEAN, (3, 1)))
@@ -172,7 +187,9 @@ def test_a_blow_up_ends_its_own_lane_alone(second_lane_explodes):
 
 
 def test_a_blow_up_is_counted(second_lane_explodes):
-    run = phenogym.train(QUADRUPED, "hyperneat", generations=1, population=5, report=False)
+    run = phenogym.train(
+        QUADRUPED, "hyperneat", generations=1, population=5, env_kwargs={"start_jitter": 0}, report=False
+    )
     assert run.history[0]["failures"] == 1 and math.isfinite(run.test.mean)
 
 
@@ -182,8 +199,10 @@ def test_bullet_moves_the_same_robot():
     np.testing.assert_allclose(theirs[2], ours[2], atol=0.01)
     np.testing.assert_allclose(theirs[0][-1], ours[0][-1], atol=0.02)
     assert theirs[3]["distance"] == pytest.approx(ours[3]["distance"], abs=0.01)
-    assert play(np.tile(np.float32([0.6, 0, 0]), 4), engine="bullet")[3]["fell"]
-    result = phenogym.evaluate(hop, QUADRUPED, 2, env_kwargs={"engine": "bullet", "max_episode_steps": 40})
+    assert play(TOPPLE, engine="bullet")[3]["fell"]
+    result = phenogym.evaluate(
+        hop, QUADRUPED, 2, env_kwargs={"engine": "bullet", "max_episode_steps": 40, "start_jitter": 0}
+    )
     assert result.returns[0] == result.returns[1] == pytest.approx(play(hop, 40, engine="bullet")[1].sum())
 
 

@@ -1,4 +1,4 @@
-"""Quadruped-v1. What it shares with v0 is tested there."""
+"""The quadruped's servos, floor and stops, in both engines."""
 
 from itertools import combinations, product
 
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from phenogym import InputError
-from phenogym.envs.quadruped.robot import CONTROL_STEP, V1
+from phenogym.envs.quadruped.robot import CONTROL_STEP, load_model
 
 ID = "phenogym/Quadruped-v1"
 ENGINES = ["mujoco", "bullet"]
@@ -52,7 +52,7 @@ def test_bullet_gives_each_part_its_own_inertia_and_friction():
     pybullet = pytest.importorskip("pybullet")
     with gym.make(ID, engine="bullet") as env:
         env.reset()
-        engine, model = env.unwrapped.simulation.engine, V1.model()
+        engine, model = env.unwrapped.simulation.engine, load_model()
         for link in range(-1, 12):
             _, friction, inertia, *_ = pybullet.getDynamicsInfo(engine._robots[0], link, **engine._worlds[0])
             assert (friction, *inertia) == pytest.approx((0.8, *model.body_inertia[link + 2]))
@@ -61,7 +61,7 @@ def test_bullet_gives_each_part_its_own_inertia_and_friction():
 
 
 def test_the_floor_is_firm():
-    model, deepest = V1.model(), 0.0
+    model, deepest = load_model(), 0.0
     data = mujoco.MjData(model)
     for data.qpos in play(trot, 100)[0]:
         mujoco.mj_forward(model, data)
@@ -70,7 +70,7 @@ def test_the_floor_is_firm():
 
 
 def test_within_the_stops_no_limb_can_reach_another_part():
-    model = V1.model()
+    model = load_model()
     data, legs = mujoco.MjData(model), np.arange(2, 14).reshape(4, 3)[:, 1:]
     pairs = [*product([1], legs.ravel()), *(pair for a, b in combinations(legs, 2) for pair in product(a, b))]
     rng, (low, high) = np.random.default_rng(0), model.jnt_range[1:].T

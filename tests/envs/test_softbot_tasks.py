@@ -11,8 +11,8 @@ import pytest
 import phenogym
 from phenogym.envs.softbot import simulate, write_vxa
 from phenogym.envs.softbot.trial import Trial
-from phenogym.evaluation.task import Task
-from phenogym.viz import video
+from phenogym.reports import video
+from phenogym.tasks.task import Task
 from tests.envs.test_softbot_physics import extruded
 from tests.helpers import DESIGN, WALK, make_agent
 
@@ -169,7 +169,7 @@ def test_map_elites_keeps_the_best_of_each_cell():
         for weights, value, cell in list(zip(genomes.weights, fitness, (3 * behaviours).astype(int), strict=True))[1:]:
             best[tuple(cell)] = max(best.get(tuple(cell), (-np.inf,)), (value, weights.tolist()))
         summary = search.tell(fitness, behaviours)
-    kept = zip(search.cells(), search.fitness, search.elites.weights.tolist(), strict=True)
+    kept = zip(search.cells(), search.fitness, search.elites.genomes.weights.tolist(), strict=True)
     assert {tuple(cell): (value, weights) for cell, value, weights in kept} == best
     assert summary == {"elites": len(best), "qd_score": pytest.approx(sum(value for value, _ in best.values()))}
 

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import phenogym
-from phenogym.evaluation import pool
+from phenogym.workers import pool
 from tests.helpers import MAZE, NOISY, cli, wait_until
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
@@ -139,7 +139,7 @@ def test_a_lost_scheduler_is_an_error_and_the_run_resumes(cluster, tmp_path):
 
 
 def test_an_unreachable_or_empty_cluster_is_refused_soon(tmp_path, monkeypatch):
-    monkeypatch.setattr("phenogym.evaluation.cluster.PATIENCE", 0.5)
+    monkeypatch.setattr("phenogym.workers.cluster.PATIENCE", 0.5)
     with cluster_of(0, tmp_path) as (address, _), socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for target, message in ((address, "no workers"), (f"127.0.0.1:{closed.getsockname()[1]}", "Cannot reach")):
@@ -160,7 +160,7 @@ def test_a_client_with_threads_and_no_workers_yet_gives_the_local_scores(monkeyp
         wait_until(lambda: "is waiting" in caplog.text)
         local.scale(1)
 
-    monkeypatch.setattr("phenogym.evaluation.cluster.PATIENCE", 0.2)
+    monkeypatch.setattr("phenogym.workers.cluster.PATIENCE", 0.2)
     place = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with (
         distributed.LocalCluster(n_workers=0, threads_per_worker=4, processes=False, **place) as local,

@@ -14,8 +14,8 @@ import pytest
 
 import phenogym
 from phenogym import EvaluationError, EvaluationTimeout, InputError, evaluate, evaluate_population
-from phenogym.agents.evolved import EvolvedPolicy
 from phenogym.envs.maze.env import HardMazeEnv
+from phenogym.policies.evolved import EvolvedPolicy
 from tests.helpers import MAZE, NOISY, Toy, drift, is_gone, make_agent, plain_loop, wait_until
 
 
@@ -148,7 +148,7 @@ def test_a_hung_policy_times_out_and_the_pool_recovers(workers, hang):
 
 
 def test_an_endless_episode_times_out_in_this_process(monkeypatch):
-    monkeypatch.setattr("phenogym.evaluation.workers.DEFAULT_TIMEOUT", 0.1)
+    monkeypatch.setattr("phenogym.workers.workers.DEFAULT_TIMEOUT", 0.1)
     with pytest.raises(EvaluationTimeout, match="max_episode_steps"):
         evaluate(lambda _: 0, "CliffWalking-v1", 1)
 

@@ -1,9 +1,13 @@
+import math
+import os
+from pathlib import Path
+
 import pytest
 
 import phenogym
-from phenogym.evaluation import pool
-from phenogym.evaluation.pace import Pace
-from tests.helpers import MAZE
+from phenogym.workers import pool
+from phenogym.workers.pace import Pace
+from tests.helpers import MAZE, NOISY
 
 
 @pytest.fixture(autouse=True)
@@ -42,3 +46,34 @@ def test_only_our_networks_stay_and_only_with_no_timeout(own, timeout, leaves):
     policy = (lambda _: [0, 1, 0]) if own else phenogym.load_policy("zoo:maze-neat")
     phenogym.evaluate(policy, MAZE, 4, workers=2, timeout=timeout)
     assert pool.is_running() == leaves
+
+
+def test_a_run_is_the_same_as_it_moves_between_this_process_and_the_workers(tmp_path, monkeypatch):
+    def train(name, **arguments):
+        settings = {"episodes": 2, "validation_episodes": 3, "test_episodes": 2, "scale_observations": True}
+        arguments |= {"generations": 6, "population": 12, "env_kwargs": NOISY, "settings": settings}
+        return phenogym.train(MAZE, "neat-recurrent", out=tmp_path / name, report=False, **arguments).folder
+
+    def watch(progress):
+        """Two generations here, two in the workers, and two here again."""
+        went.append(pool.is_running())
+        pool.shut_down()
+        if (generation := progress.record["generation"]) in (2, 4):
+            monkeypatch.setattr("phenogym.workers.pace.WORTH_SENDING", 0 if generation == 2 else math.inf)
+
+    went, alone = [], train("alone")
+    monkeypatch.setattr("phenogym.workers.pace.WORTH_SENDING", math.inf)
+    monkeypatch.setattr("phenogym.workers.pace.WORTH_STARTING", 0)
+    moved = train("moved", workers=2, callback=watch)
+    assert went[1:] == [False, True, True, False, False]  # the first measures observations in a worker
+    for name in ("history.jsonl", "champion.npz", "checkpoint.npz"):
+        assert (moved / name).read_bytes() == (alone / name).read_bytes()
+
+
+def test_the_workers_follow_a_change_of_directory_without_restarting(tmp_path, monkeypatch):
+    def where():
+        return dict(pool.run_on_pool(lambda _: (os.getpid(), Path.cwd()), [None], 1))[0]
+
+    worker, _ = where()
+    monkeypatch.chdir(tmp_path)
+    assert where() == (worker, tmp_path)

@@ -9,10 +9,9 @@ import phenogym
 from phenogym import InputError, evaluate, resume, testing, train
 from phenogym.envs import variants_of
 from phenogym.envs.maze.env import HardMazeEnv
-from phenogym.evaluation.task import Task
-from phenogym.runs.config import RunConfig
+from phenogym.tasks.task import Task
 from tests.agents.test_contract import FEW
-from tests.helpers import MAZE, QUADRUPED, Toy, cli
+from tests.helpers import MAZE, QUADRUPED, Toy, cli, config_for
 
 SMALL = {"population": 6, "settings": FEW, "report": False}
 
@@ -127,9 +126,7 @@ def test_a_wrapper_under_a_new_id_has_the_preset_and_a_second_version_stands_apa
         EnvSpec("phenogym/Quadruped-v7", first.entry_point),
     ):
         monkeypatch.setitem(gym.registry, spec.id, spec)
-    configs = [
-        RunConfig.for_task(Task.resolve(env), "neat", {}) for env in (QUADRUPED, "Mine-v0", "Stacked-v0", spec.id)
-    ]
-    assert [config.provenance.preset for config in configs] == ["Quadruped-v0 [neat]"] * 2 + ["general [neat]"] * 2
+    configs = [config_for(Task.resolve(env), "neat", {}) for env in (QUADRUPED, "Mine-v0", "Stacked-v0", spec.id)]
+    assert [config.provenance.preset for config in configs] == ["Quadruped-v1 [neat]"] * 2 + ["general [neat]"] * 2
     assert configs[0].settings == configs[1].settings != configs[3].settings
     assert variants_of(QUADRUPED) == [QUADRUPED] and variants_of(spec.id) == [spec.id]

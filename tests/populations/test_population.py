@@ -7,16 +7,16 @@ import pytest
 import phenogym
 from phenogym import InputError, Population, evaluate_population
 from phenogym.agents import AGENTS
-from phenogym.agents.genetics import genome_bytes
+from phenogym.genomes.base import genome_bytes
 from tests.agents.test_contract import LEARNERS, NEED_GRIDS, NEED_IMAGES, toy_for
-from tests.helpers import MAZE, plain_loop, small
+from tests.helpers import MAZE, genomes_of, plain_loop, small
 
 EVOLVED = [agent for agent in AGENTS if agent not in LEARNERS]
 SEARCHES = {"usual": {}, "novelty": {"novelty": True}, "elites": {"map_elites": True}, "pareto": {"objectives": "size"}}
 
 
 def new(agent="neat", **settings):
-    settings |= {"weight_share": 1.0} if agent == "direct" else {}  # here it has but one gene
+    settings |= {"weight_mutation_rate": 1.0} if agent == "direct" else {}  # here it has but one gene
     return Population(agent, "Toy-v0", env_kwargs=toy_for(agent), settings=small(agent) | settings)
 
 
@@ -153,7 +153,7 @@ def test_a_member_travels_alone_and_editing_it_leaves_the_population_as_it_was()
     member, other = population.ask()[3:5]
     assert len(pickle.dumps(member)) < 20_000 and (copy.deepcopy(other)(np.ones(50)) == other(np.ones(50))).all()
     member.genome.weights[:] = 0
-    assert (member(np.ones(50)) == 0.5).all() and population.genomes.weights[3].any()
+    assert (member(np.ones(50)) == 0.5).all() and genomes_of(population).weights[3].any()
 
 
 @pytest.mark.parametrize("agent", [agent for agent in EVOLVED if agent not in (*NEED_IMAGES, *NEED_GRIDS)][::4])

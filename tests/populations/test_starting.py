@@ -8,7 +8,7 @@ import pytest
 import phenogym
 from phenogym import InputError, Population, load_policy, resume, train
 from phenogym.agents import AGENTS
-from phenogym.agents.genetics import genome_bytes
+from phenogym.genomes.base import genome_bytes
 from tests.agents.test_contract import FEW, small_run, toy_for
 from tests.helpers import BOXES, MAZE, NOISY, QUADRUPED, cli, small
 from tests.runs.test_evolve import stored
@@ -49,15 +49,19 @@ def test_a_baseline_learns_on_from_the_champions_weights(tmp_path, agent):
 
 
 def test_the_zoos_gait_goes_on_under_other_options_from_the_command(tmp_path):
-    arguments = ["--generations", 1, "--population", 4, "--workers", 1, "--env-set", "max_episode_steps=100"]
+    arguments = ["--generations", 1, "--population", 4, "--workers", 1, "--env-set", "max_episode_steps=150"]
+    arguments += ["--env-set", "start_jitter=0"]
     output = cli(
-        "train", QUADRUPED, "--start-from", "zoo:quadruped-hyperneat", "--out", "run", *arguments, cwd=tmp_path
+        "train", QUADRUPED, "--start-from", "zoo:quadruped-v1-hyperneat", "--out", "run", *arguments, cwd=tmp_path
     )
     zoos = phenogym.evaluate(
-        load_policy("zoo:quadruped-hyperneat"), QUADRUPED, 1, env_kwargs={"max_episode_steps": 100}
+        load_policy("zoo:quadruped-v1-hyperneat"),
+        QUADRUPED,
+        1,
+        env_kwargs={"max_episode_steps": 150, "start_jitter": 0},
     )
     assert phenogym.load_run(tmp_path / "run").history[0]["best"] >= zoos.mean > 1
-    assert "Preset:   Quadruped-v0 [hyperneat]" in output.stdout
+    assert "Preset:   Quadruped-v1 [hyperneat]" in output.stdout
 
 
 @pytest.mark.parametrize("agent", ["neat", "mlp"])
@@ -94,7 +98,7 @@ def test_gene_ids_stay_unique_for_champions_of_different_runs():
     )
     for _ in range(15):
         for member in population.ask():
-            population.blueprint.agent.load(member.genome.arrays())  # which checks the order and the references
+            member.agent.load(member.genome.arrays())  # which checks the order and the references
             for link in member.links:
                 assert meaning.setdefault(link.innovation, link[:2]) == link[:2]
         population.tell(rng.random(20))
@@ -121,7 +125,7 @@ def test_a_cppn_starts_a_run_at_another_resolution(tmp_path):
 @pytest.mark.parametrize(
     ("source", "arguments", "message"),
     [
-        ("zoo:quadruped-hyperneat", {}, "Start from one with the same spaces"),
+        ("zoo:quadruped-v1-hyperneat", {}, "Start from one with the same spaces"),
         ("zoo:maze-neat", {"agent": "mlp"}, "another kind of genome"),
         ("zoo:maze-neat", {"agent": "hyperneat"}, "other inputs or outputs"),
         ("zoo:maze-neat", {"agent": "neat"}, "has a cycle"),

@@ -4,9 +4,10 @@ import warnings
 
 import numpy as np
 
+from phenogym.genomes.labelled import Labelled
+from phenogym.genomes.vectors import GaussianVariation, Vectors, VectorSpace
 from phenogym.search.strategies.search import StrategySearch
 from phenogym.search.strategies.settings import StrategySettings
-from phenogym.search.vectors import GaussianVariation, Vectors, VectorSpace
 
 with warnings.catch_warnings(action="ignore"):
     import cma
@@ -24,7 +25,7 @@ FUNCTIONS = {
 def ours(search, function, size, seed):
     settings = StrategySettings(search=search, population=POPULATION, sigma=SIGMA)
     strategy = StrategySearch(settings, GaussianVariation(VectorSpace(np.ones(size)), SIGMA, 1), seed)
-    strategy.start(Vectors(np.full((1, size), -1, np.float32)))
+    strategy.start(Labelled.alike(Vectors(np.full((1, size), -1, np.float32))))
     return _evaluations(lambda: strategy.ask().weights, lambda _, values: strategy.tell(-values), function)
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from phenogym.agents.neat.networks import GraphNetworks
-from phenogym.search.neat.graphs import GraphShape
-from phenogym.search.neat.population import SpeciatedSearch
-from phenogym.search.neat.settings import NeatSettings
-from phenogym.search.neat.variation import GraphVariation
+from phenogym.agents.neat.settings import NeatSettings
+from phenogym.genomes.graphs.graphs import GraphShape
+from phenogym.genomes.graphs.variation import GraphVariation
+from phenogym.networks.graphs.networks import GraphNetworks
+from phenogym.search.species import SpeciatedSearch
 
 CASES, ANSWERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.float32), np.array([0, 1, 1, 0])
 

@@ -7,8 +7,8 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tensorboard.util.tensor_util import make_ndarray
 
 import phenogym
+from tests.experiments.test_comparing import Constant
 from tests.helpers import MAZE
-from tests.test_comparing import Constant
 
 
 def test_a_budget_replaces_the_one_before_whatever_its_unit(tmp_path):

@@ -11,9 +11,12 @@ from hypothesis import strategies as st
 
 import phenogym
 from phenogym import InputError
-from phenogym.agents import AGENTS
-from tests.fixtures import spaces  # noqa: F401 (it registers the ids of some stored runs)
+from phenogym.agents import AGENTS, register_agent
+from phenogym.interface import Reading
+from tests.fixtures import spaces  # which registers what some stored runs need
+from tests.helpers import QUADRUPED
 from tests.runs.test_evolve import xor
+from tests.test_variation import Speller
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 RUN = FIXTURES / "format-1/neat-recurrent"
@@ -33,13 +36,14 @@ def rewritten(path, change):
     "stored", sorted(FIXTURES.glob("format-*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
 def test_stored_runs_open_whole(tmp_path, stored):
+    register_agent(Speller)
     folder = shutil.copytree(stored, tmp_path / "run")
     policy, expected = phenogym.load_policy(folder), json.loads((folder / "actions.json").read_text())
     actions = [policy.act(np.array(observation, np.float32)) for observation in expected["observations"]]
     np.testing.assert_allclose(actions, expected["actions"], atol=1e-4)
     before = (folder / "history.jsonl").read_text()
-    handed = {"fitness": xor} if stored.name == "function" else {}
-    assert len(phenogym.resume(folder, generations=5, report=False, **handed).history) == 5
+    given_as_code = {"function": {"fitness": xor}, "wrapped": {"wrappers": [spaces.Halved]}}.get(stored.name, {})
+    assert len(phenogym.resume(folder, generations=5, report=False, **given_as_code).history) == 5
     assert (folder / "history.jsonl").read_text().startswith(before)
 
 
@@ -53,9 +57,9 @@ def test_a_stored_population_opens_whole():
 def test_a_run_of_format_1_keeps_its_reading_of_spaces_and_its_defaults(tmp_path):
     for name in ("channels-first", "cartpole"):
         folder = shutil.copytree(FIXTURES / "format-1" / name, tmp_path / name)
-        for generations in (4, 5):  # the second time from a file of format 2
-            agent = phenogym.resume(folder, generations=generations, report=False).population.blueprint.agent
-            assert (agent.interface.conventions, agent.scaling) == (1, None)
+        for generations in (4, 5):  # the second time from a file of the present format
+            agent = phenogym.resume(folder, generations=generations, report=False).population.ask()[0].agent
+            assert (agent.interface.reading, agent.scaling) == (Reading(far_actions=False, frame_stacks=False), None)
     stored = FIXTURES / "format-1/cartpole"
     again = phenogym.train("CartPole-v1", config=stored / "config.toml", out=tmp_path / "again", report=False)
     assert again.history[0]["steps"] == phenogym.load_run(stored).history[0]["steps"]
@@ -67,6 +71,28 @@ def test_a_comparison_of_format_1_grows_under_its_own_defaults(tmp_path):
     runs = phenogym.compare("mlp", "CartPole-v1", seeds=2, steps=600, settings=settings, out=out).results["runs"]
     old, new = (phenogym.load_run(out / f"CartPole-v1/mlp/seed-{seed}").champion.agent for seed in (0, 1))
     assert len(runs) == 2 and old.settings == new.settings and (new.settings.search, new.scaling) == ("sep-cma", None)
+
+
+def test_a_run_on_a_retired_id_opens_and_can_be_started_from_but_says_what_to_play(tmp_path):
+    folder = shutil.copytree(FIXTURES / "retired-2/quadruped", tmp_path / "old")
+    run, expected = phenogym.load_run(folder), json.loads((folder / "actions.json").read_text())
+    actions = [run.champion.act(np.array(observation, np.float32)) for observation in expected["observations"]]
+    np.testing.assert_allclose(actions, expected["actions"], atol=1e-4)
+    assert run.history and len(run.population) and "Learning curve" in run.figures()
+    assert phenogym.compare_runs(folder, out=tmp_path / "compared").runs[0]["test_return"] == run.test.mean
+    for play in (phenogym.resume, phenogym.watch, lambda _: phenogym.evaluate(run.champion, run.champion.env_id)):
+        with pytest.raises(InputError, match="Use phenogym/Quadruped-v1"):
+            play(folder)
+    arguments = {"env_kwargs": {"max_episode_steps": 5}, "out": tmp_path / "new", "report": False}
+    assert phenogym.train(QUADRUPED, start_from=folder, generations=1, **arguments).champion.name == "hyperneat"
+
+
+def test_a_run_of_format_2_goes_on_under_the_options_that_it_trained_with(tmp_path):
+    stored = FIXTURES / "format-2/training-options"
+    again = phenogym.train(
+        phenogym.load_policy(stored).env_id, config=stored / "config.toml", out=tmp_path, report=False
+    )
+    assert again.history[0]["mean"] == pytest.approx(phenogym.load_run(stored).history[0]["mean"], rel=0.01)
 
 
 def test_every_agent_has_a_stored_run():
@@ -85,7 +111,7 @@ def test_a_damaged_run_is_named_and_left_alone(tmp_path, name, damage):
     with pytest.raises(InputError, match=name) as caught:
         phenogym.resume(folder, generations=5)
     assert "\n" not in str(caught.value)
-    assert before == {path: path.read_bytes() for path in before}
+    assert before == {path: path.read_bytes() for path in folder.iterdir()}
 
 
 @pytest.mark.parametrize(
@@ -107,7 +133,7 @@ def test_unsound_policy_files_are_refused(tmp_path, change, message):
 
 
 def test_an_oversized_file_is_refused_unread(tmp_path, monkeypatch):
-    monkeypatch.setattr("phenogym.storage.MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("phenogym.storage.archives.MAX_UNPACKED_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "big.npz", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("header.npy", bytes(2**21))
     with pytest.raises(InputError, match="more than the limit"):

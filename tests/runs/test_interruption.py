@@ -56,7 +56,7 @@ def test_a_stop_at_any_write_resumes_exactly(tmp_path, monkeypatch):
     """The disk fills at each write in turn, and leaves that write half done."""
     arguments = {"generations": 3, "population": 20, "report": False, "settings": {"checkpoint_every": 0}}
     phenogym.train(MAZE, out=tmp_path / "whole", **arguments)
-    for fatal in range(2, 100):
+    for fatal in range(1, 100):
         writes = iter(range(1, 100))
 
         def fsync(descriptor, fatal=fatal, writes=writes):
@@ -71,6 +71,9 @@ def test_a_stop_at_any_write_resumes_exactly(tmp_path, monkeypatch):
                 break
             except OSError:
                 pass
-        phenogym.resume(tmp_path / str(fatal), report=False)
+        if fatal > 2:
+            phenogym.resume(tmp_path / str(fatal), report=False)
+        else:  # it had not begun, so its folder is free
+            phenogym.train(MAZE, out=tmp_path / str(fatal), **arguments)
         assert_same_run(tmp_path / str(fatal), tmp_path / "whole")
     assert fatal > 10

@@ -7,9 +7,9 @@ import pytest
 
 import phenogym
 from phenogym import InputError, resume, train
-from phenogym.runs.champions import FIRST_VALIDATION_SEED
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.report import write_report
+from phenogym.tasks.seeds import FIRST_VALIDATION_SEED
 from tests.envs.test_maze import ROOM
 from tests.helpers import MAZE, Toy
 

@@ -20,12 +20,25 @@ def test_the_best_of_each_cell_is_kept_over_any_descriptors(cells):
     assert [(elite.fitness, elite.policy.genes.tolist()) for elite in population.elites] == sorted(best.values())[::-1]
 
 
-def test_a_grid_with_no_ranges_grows_to_cover_what_it_sees():
+def test_a_grid_with_no_ranges_spans_what_it_first_sees():
     population = new(elite_cells=4)
-    for low, high, kept in ((100, 140, [4, 9, 14, 19]), (100, 260, [4, 9, 14, 19])):
-        population.ask()
-        population.tell(np.arange(20) + high, np.linspace(low, high, 20))
-        assert sorted(elite.fitness - high for elite in population.elites) == kept
+    population.tell(np.arange(20), np.linspace(100, 140, 20))
+    assert sorted(elite.fitness for elite in population.elites) == [4, 9, 14, 19]
+
+
+@pytest.mark.parametrize("outlier", [100, -100, 1e300])
+@pytest.mark.parametrize("when", [0, 3])
+def test_an_outlier_costs_no_elite(outlier, when):
+    plain, disturbed, rng = new(elite_cells=8), new(elite_cells=8), np.random.default_rng(0)
+    for generation in range(5):
+        fitness, behaviours = rng.random(20), rng.random((20, 2))
+        for population in (plain, disturbed):
+            population.ask()
+            if generation == when:
+                fitness[0], behaviours[0, 0] = (np.nan, 0) if population is plain else (-1, outlier)
+            population.tell(fitness, behaviours)
+    assert [one.fitness for one in disturbed.elites] == [*(one.fitness for one in plain.elites), -1]
+    assert len(plain.elites) > 40
 
 
 def test_behaviours_must_suit_the_grid():

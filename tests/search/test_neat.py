@@ -5,15 +5,14 @@ import pytest
 
 from phenogym import Population
 from phenogym.agents import agent_type
-from phenogym.evaluation.task import Task
-from phenogym.runs.config import RunConfig
-from phenogym.search.neat.graphs import Graphs, GraphShape
-from phenogym.search.neat.population import SpeciatedSearch
-from phenogym.search.neat.selection import offspring_quotas
-from phenogym.search.neat.settings import NeatSettings
-from phenogym.search.neat.variation import GraphVariation, distance
-from phenogym.search.variation import Parents
-from tests.helpers import DESIGN, PICTURE, TASKS, drift, quick
+from phenogym.agents.neat.settings import NeatSettings
+from phenogym.genomes.graphs.graphs import Graphs, GraphShape
+from phenogym.genomes.graphs.variation import GraphVariation, distance
+from phenogym.genomes.variation import Parents
+from phenogym.search.selection import offspring_quotas
+from phenogym.search.species import SpeciatedSearch
+from phenogym.tasks.task import Task
+from tests.helpers import DESIGN, PICTURE, TASKS, config_for, drift, quick
 from tests.references.xor import evaluations_to_solve
 
 SHAPE = GraphShape(3, 2)
@@ -87,7 +86,7 @@ def test_crossover_mixes_matching_genes_and_takes_the_rest_from_the_fitter():
 def test_weight_mutation_follows_its_rates():
     values = {
         "weight_mutation": 0.8,
-        "weight_share": 0.5,
+        "weight_mutation_rate": 0.5,
         "weight_power": 0.1,
         "weight_redraw": 0.1,
         "weight_limit": 7.1,
@@ -110,7 +109,7 @@ def test_distance_matches_the_formula():
         expected.append(2 * excess + 3 * (len(lone) - excess) + 5 * gap)
     measured = [distance(one.links, graphs.take([0]).links, np.array([2.0, 3, 5])) for one in each(graphs)]
     np.testing.assert_allclose(measured, expected, rtol=1e-5)
-    rows = search.variation.speciate(graphs, graphs.take([0]), np.median(expected) + 1e-3)
+    rows = search.variation.inner.speciate(graphs, graphs.take([0]), np.median(expected) + 1e-3)
     assert ((rows == 0) == (expected < np.median(expected) + 1e-3)).all() and rows.max() > 0
 
 
@@ -161,7 +160,7 @@ def test_species_settle_under_each_tasks_preset(env_id):
     """On random fitness, which leaves the preset's mutation rates and the task's sizes."""
     task, rng = Task.resolve(env_id, quick(env_id)), np.random.default_rng(0)
     name = "cppn" if env_id in (DESIGN, PICTURE) else "neat"
-    settings = RunConfig.for_task(task, name, {"population": 50}).settings
+    settings = config_for(task, name, {"population": 50}).settings
     search = agent_type(name)(settings, task.interface).search(0)
     counts = [len(search.tell(rng.random(50))["species"]) for _ in range(80)]
     assert np.mean(counts[50:]) == pytest.approx(settings.target_species, rel=0.3)

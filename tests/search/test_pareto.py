@@ -25,10 +25,16 @@ def test_ranks_are_those_of_the_definition(rows):
     assert pareto_ranks(rows).tolist() == peeled(rows)
 
 
+def test_two_objectives_of_many_genomes_are_ranked_without_comparing_all_pairs():
+    """All pairs of these would be 10¹¹ comparisons. On a grid, the rank is the distance from the best corner."""
+    rows = np.random.default_rng(0).permutation(np.indices((600, 600)).reshape(2, -1).T)
+    assert (pareto_ranks(-rows.astype(float)) == rows.sum(axis=1)).all()
+
+
 def test_a_repeat_goes_behind_and_the_ends_of_a_front_are_least_crowded():
     assert pareto_ranks(np.array([[1.0, 1], [1, 1], [0, 2], [0, 0]])).tolist() == [0, 2, 0, 1]
     front = np.array([[0.0, 8], [1, 4], [4, 0], [3, 2]])
-    assert crowding_distances(front).tolist() == [np.inf, 3 / 4 + 6 / 8, np.inf, 3 / 4 + 4 / 8]
+    assert crowding_distances(front, np.zeros(4, int)).tolist() == [np.inf, 3 / 4 + 6 / 8, np.inf, 3 / 4 + 4 / 8]
 
 
 @pytest.mark.parametrize("agent", ["neat", "mlp"])

@@ -6,7 +6,7 @@ import pytest
 
 import phenogym
 from phenogym.plugins import VectorAgent
-from tests.helpers import make_agent
+from tests.helpers import genomes_of, make_agent
 from tests.references import strategies
 from tests.runs.test_files import FIXTURES
 
@@ -60,7 +60,7 @@ def test_a_strategy_of_format_1_goes_on_from_its_mean_and_step_size(tmp_path, ag
     with np.load(folder / "checkpoint.npz") as old:
         population, mean, sigma = phenogym.Population.load(folder), old["search.mean"], old["search.sigma"]
     assert (population.centre().weights[0] == mean.astype(np.float32)).all() and population.generation == 3
-    assert (population.genomes.weights - mean).std() == pytest.approx(sigma, rel=0.25)
+    assert (genomes_of(population).weights - mean).std() == pytest.approx(sigma, rel=0.25)
 
 
 def test_a_generation_of_the_wrong_size_is_refused():
@@ -70,5 +70,5 @@ def test_a_generation_of_the_wrong_size_is_refused():
 
 def test_a_vector_agent_scouts_fresh_genomes_and_otherwise_starts_from_zero():
     scouting, plain = (phenogym.Population(Genes, inputs=4, outputs=1, settings={"scouting": n}) for n in (2, 0))
-    assert scouting.genomes.weights[1:].std() == pytest.approx(0.5 / np.sqrt(3), rel=0.1)
+    assert genomes_of(scouting).weights[1:].std() == pytest.approx(0.5 / np.sqrt(3), rel=0.1)
     assert not plain.centre().weights.any()

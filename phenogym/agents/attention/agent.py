@@ -5,14 +5,15 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from phenogym.agents.abilities import Attending
 from phenogym.agents.attention.coarse import CoarseSpace, Mirror
 from phenogym.agents.attention.selection import Selection
 from phenogym.agents.layers.agent import ImageAgent, ImageSettings
-from phenogym.agents.layers.cells import Cell
-from phenogym.agents.layers.patches import Patches
-from phenogym.agents.layers.stack import Layer, Stack
 from phenogym.errors import InputError
-from phenogym.search.vectors import Vectors, VectorSpace
+from phenogym.genomes.vectors import Vectors, VectorSpace
+from phenogym.networks.layers.cells import Cell
+from phenogym.networks.layers.patches import Patches
+from phenogym.networks.layers.stack import Layer, Stack
 
 MAX_PATCHES = 20_000  # the vote takes time in proportion to the square of their number
 
@@ -34,7 +35,7 @@ class AttentionSettings(ImageSettings):
     """With coarse: "filter" treats left and right alike, and "policy" also turns the outputs' sign with the image."""
 
 
-class Attention(ImageAgent):
+class Attention(ImageAgent, Attending):
     """AttentionAgent: self-attention picks a few patches of the image, and an LSTM acts on their positions."""
 
     Settings = AttentionSettings

@@ -12,7 +12,7 @@ import numpy as np
 
 from phenogym.agents.attention.selection import Selection
 from phenogym.agents.attention.voting import DIMENSIONS
-from phenogym.agents.layers.cells import Cell
+from phenogym.networks.layers.cells import Cell
 
 Mirror = Literal["none", "filter", "policy"]
 WAVES = np.array([1, 0.5, 0.5])  # the sizes of a filter's first three cosines along each axis

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from phenogym.agents.layers.patches import Patches
 from phenogym.compiled import inline
 from phenogym.compiled.simd import WORD, load_word, padded
+from phenogym.networks.layers.patches import Patches
 
 EMPTY = -1
 

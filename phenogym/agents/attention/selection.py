@@ -11,9 +11,9 @@ import numpy as np
 
 from phenogym.agents.attention.merging import Groups, merge
 from phenogym.agents.attention.voting import COUNT, DIMENSIONS, ROWS, VOTES, vote
-from phenogym.agents.layers.patches import FILTERS, TOGETHER, Patches, filter_table, project
 from phenogym.compiled import inline, lean_kernel
 from phenogym.compiled.simd import WIDTH, aligned_zeros, padded
+from phenogym.networks.layers.patches import FILTERS, TOGETHER, Patches, filter_table, project
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from phenogym.agents.layers.agent import LayeredSettings, Mlp
-from phenogym.agents.layers.cells import Cell
-from phenogym.agents.layers.stack import Layer
+from phenogym.networks.layers.cells import Cell
+from phenogym.networks.layers.stack import Layer
 
 
 @dataclass(frozen=True)

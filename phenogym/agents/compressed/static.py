@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from phenogym.agents.layers.agent import LayeredSettings, Mlp
-from phenogym.agents.layers.stack import Stack
-from phenogym.search.vectors import Vectors, check_population
+from phenogym.genomes.vectors import Vectors, check_population
+from phenogym.networks.layers.stack import Stack
 
 
 class Compressed(Mlp):
@@ -24,6 +24,9 @@ class Compressed(Mlp):
     def shapes(self) -> list[tuple[int, int]]:
         check_population(1, self.weights)
         return [(layer.outputs, layer.blocks()[0][1] + 1) for layer in self.layers]
+
+    def rescaled(self, genome: Vectors, gain: np.ndarray, shift: np.ndarray) -> None:
+        """No genes can change one input's weights alone."""
 
     def networks(self, genomes: Vectors) -> Stack:
         parts = ([(matrix[:, -1], matrix[:, :-1]) for matrix in self.matrices(genes)] for genes in genomes.weights)

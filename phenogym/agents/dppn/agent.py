@@ -6,19 +6,20 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from phenogym.agents.cppn.cppn import Cppns, CppnSettings
+from phenogym.agents.abilities import Differentiable
 from phenogym.agents.dppn import gradients
 from phenogym.agents.dppn.gradients import Blocks, Tape, in_blocks
 from phenogym.agents.dppn.layers import LayeredVariation, Widths
-from phenogym.agents.neat.functions import FunctionNames
-from phenogym.agents.neat.programs import BLOCK, Programs, links_of_terms
+from phenogym.agents.neat.settings import CppnSettings
 from phenogym.agents.patterns.agent import Cppn
 from phenogym.errors import InputError
+from phenogym.genomes.graphs.functions import FunctionNames
+from phenogym.genomes.graphs.graphs import Graphs
 from phenogym.interface import Interface
 from phenogym.losses import Examples, Loss
-from phenogym.search.neat.graphs import Graphs
-from phenogym.search.neat.settings import Positive
-from phenogym.settings import Probability
+from phenogym.networks.graphs.cppn import Cppns
+from phenogym.networks.graphs.programs import BLOCK, Programs, links_of_terms
+from phenogym.settings import Positive, Probability
 
 
 class DppnSettings(CppnSettings):
@@ -42,13 +43,13 @@ class DppnSettings(CppnSettings):
     crossover: Probability = 0.0
     add_link: Probability = 0.9
     add_node: Probability = 0.5
-    weight_share: Probability = 0.03
+    weight_mutation_rate: Probability = 0.03
     weight_power: Positive = 1.0
     weight_spread: Positive = 0.3
     weight_limit: Positive = 20.0
 
 
-class Dppn(Cppn):
+class Dppn(Cppn, Differentiable):
     """A CPPN whose structure evolves, while gradient descent learns its weights from examples."""
 
     Settings = DppnSettings
@@ -60,7 +61,7 @@ class Dppn(Cppn):
         self.learns = settings.inheritance != "none" and settings.learning_steps > 0
         self.passes_learning_on = settings.inheritance == "lamarckian"
 
-    def variation(self, genomes: Any = None) -> LayeredVariation:
+    def variation(self) -> LayeredVariation:
         return LayeredVariation(self.settings, self.shape)
 
     def check_loss(self, loss: Loss) -> None:

@@ -7,16 +7,17 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from phenogym.agents.base import Networks
-from phenogym.agents.diagrams import Diagram
+from phenogym.agents.abilities import Requeryable
 from phenogym.agents.dppn.agent import Dppn, DppnSettings
 from phenogym.agents.dppn.layers import Widths, layered_template
-from phenogym.agents.neat.functions import FunctionNames
-from phenogym.agents.vectors import StrategyAgent
+from phenogym.agents.families import StrategyAgent
+from phenogym.genomes.graphs.functions import FunctionNames
+from phenogym.genomes.graphs.graphs import Graphs
+from phenogym.genomes.vectors import Vectors, VectorSpace
 from phenogym.interface import Interface
-from phenogym.search.neat.graphs import Graphs
+from phenogym.networks.base import Networks
+from phenogym.networks.diagrams import Diagram
 from phenogym.search.strategies.settings import StrategySettings
-from phenogym.search.vectors import Vectors, VectorSpace
 
 
 class FixedCppnSettings(StrategySettings):
@@ -29,11 +30,10 @@ class FixedCppnSettings(StrategySettings):
     population: Annotated[int, Field(ge=4, le=100_000)] = 32
 
 
-class FixedCppn(StrategyAgent):
+class FixedCppn(StrategyAgent[FixedCppnSettings], Requeryable):
     """A CPPN of fixed layers with random functions, whose weights an evolution strategy finds."""
 
     Settings = FixedCppnSettings
-    settings: FixedCppnSettings
     remembers = False
 
     def __init__(self, settings: Any, interface: Interface) -> None:

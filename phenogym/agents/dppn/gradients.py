@@ -4,12 +4,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from phenogym.agents.neat import functions
-from phenogym.agents.neat.functions import apply
-from phenogym.agents.neat.programs import BLOCK
 from phenogym.compiled import Int, inline, kernel
 from phenogym.compiled.maths import STEEPNESS, clamp, sine
 from phenogym.compiled.simd import WIDTH, aligned_zeros, if_greater, load, muladd, splat, store, total_of
+from phenogym.genomes.graphs import functions
+from phenogym.networks.graphs.activations import apply
+from phenogym.networks.graphs.programs import BLOCK
 
 MOMENTUM, SMOOTHING, EPSILON = 0.9, 0.999, 1e-8  # Adam's β₁, β₂ and ε (Kingma and Ba 2015)
 NUDGE = np.float32(2**-8)  # half the width of a central difference

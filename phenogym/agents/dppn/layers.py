@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from phenogym.errors import InputError
-from phenogym.search.neat.graphs import Graphs, GraphShape, starts_of
-from phenogym.search.neat.variation import GraphVariation
+from phenogym.genomes.graphs.graphs import Graphs, GraphShape, starts_of
+from phenogym.genomes.graphs.variation import GraphVariation
 
 MOST_FIRST_LINKS = 20_000
 Widths = Annotated[

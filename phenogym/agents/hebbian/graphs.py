@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from phenogym.agents.hebbian.rule import keep_winner, learned, winner_takes_all
-from phenogym.agents.neat.agent import Neat, NetworkSettings
-from phenogym.agents.neat.anatomy import Anatomy
-from phenogym.agents.neat.functions import apply
-from phenogym.agents.neat.programs import Programs, links_of_terms
+from phenogym.agents.neat.agent import Neat
+from phenogym.agents.neat.settings import NetworkSettings
 from phenogym.compiled import inline, kernel
 from phenogym.compiled.linear import copy_rows
 from phenogym.compiled.simd import muladd
-from phenogym.search.neat.graphs import Graphs, GraphShape
-from phenogym.search.neat.plastic import PLASTIC_LINK, PlasticSettings, PlasticVariation
+from phenogym.genomes.graphs.anatomy import Anatomy
+from phenogym.genomes.graphs.graphs import Graphs, GraphShape
+from phenogym.genomes.graphs.plastic import PLASTIC_LINK, PlasticSettings, PlasticVariation
+from phenogym.networks.base import SweepingNetworks
+from phenogym.networks.graphs.activations import apply
+from phenogym.networks.graphs.programs import Programs, links_of_terms
 
 
 class Rule(NamedTuple):
@@ -26,7 +28,7 @@ class Rule(NamedTuple):
     choices: int  # see `winner_takes_all`
 
 
-class HebbianSettings(PlasticSettings, NetworkSettings):
+class HebbianSettings(NetworkSettings, PlasticSettings):
     pass
 
 
@@ -48,14 +50,17 @@ class HebbianNeat(Neat):
         anatomy = super().anatomy
         return anatomy._replace(outputs=[*anatomy.outputs[: self.actions.size], *["m"] * self.settings.modulated])
 
-    def variation(self, genomes: Any = None) -> PlasticVariation:
+    def variation(self) -> PlasticVariation:
         return PlasticVariation(self.settings, self.shape)
+
+    def rescaled(self, genome: Graphs, gain: np.ndarray, shift: np.ndarray) -> None:
+        """What a link learns depends on the size of its input, which no weight can make up for."""
 
     def networks(self, genomes: Graphs) -> "HebbianNetworks":
         return HebbianNetworks(genomes, self)
 
 
-class HebbianNetworks:
+class HebbianNetworks(SweepingNetworks):
     """Timed as NEAT's networks are. A node's links learn as soon as it is computed, from the values that it read.
 
     Under modulation, all links learn once the step's values are complete.

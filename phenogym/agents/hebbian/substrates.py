@@ -11,9 +11,9 @@ from phenogym.agents.hyperneat.settings import HyperNeatSettings
 from phenogym.agents.hyperneat.substrate import check_size
 from phenogym.compiled import kernel
 from phenogym.compiled.maths import sigmoid
+from phenogym.genomes.graphs.plastic import RuleSettings
 from phenogym.geometry import Geometry, Layer
 from phenogym.interface import Interface
-from phenogym.search.neat.plastic import RuleSettings
 
 COPIES = 4  # of a substrate's size: the weights at birth, those of a lane, α and β
 

@@ -3,32 +3,37 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from phenogym.agents.codec import Leaf
-from phenogym.agents.cppn.cppn import Cppns
-from phenogym.agents.diagrams import Diagram
+from phenogym.agents.abilities import GraphEncoded, Requeryable
+from phenogym.agents.families import SpeciatedAgent
 from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.painting import input_names
+from phenogym.agents.hyperneat.settings import FixedSubstrateSettings, FtNeatSettings, PaintingSettings
 from phenogym.agents.hyperneat.substrate import Wiring, check_fits, check_size, default_geometry
-from phenogym.agents.neat.anatomy import Anatomy
-from phenogym.agents.neat.diagram import graph_diagram
-from phenogym.agents.neat.family import NeatFamily
-from phenogym.agents.neat.functions import NodeFunctions
 from phenogym.compiled.linear import weight_buffer
 from phenogym.errors import InputError
+from phenogym.genomes.base import G
+from phenogym.genomes.graphs.anatomy import Anatomy
+from phenogym.genomes.graphs.functions import NodeFunctions
+from phenogym.genomes.graphs.graphs import Graphs, GraphShape, starts_of
+from phenogym.genomes.graphs.variation import GraphVariation
 from phenogym.geometry import Geometry
 from phenogym.interface import Interface
-from phenogym.search.neat.graphs import Graphs, GraphShape, starts_of
-from phenogym.search.neat.variation import GraphVariation
-from phenogym.storage import Arrays
+from phenogym.networks.codec import Leaf
+from phenogym.networks.diagrams import Diagram
+from phenogym.networks.graphs.cppn import Cppns
+from phenogym.networks.graphs.diagram import graph_diagram
+from phenogym.storage.archives import Arrays
 
 WEIGHTS_IN_A_BATCH = 500_000  # every step reads them all, so they should stay in the CPU's cache
+OnSubstrate = TypeVar("OnSubstrate", bound=PaintingSettings | FtNeatSettings)
+Painting = TypeVar("Painting", bound=PaintingSettings)
 
 
-class SubstrateAgent(NeatFamily):
+class SubstrateAgent(SpeciatedAgent[OnSubstrate, G]):
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
         sizes = (self.observations.size, self.actions.size)
@@ -44,8 +49,8 @@ class SubstrateAgent(NeatFamily):
     @cached_property
     def wiring(self) -> Wiring:
         """The largest network that a genome can decode to."""
-        own = self.geometry
-        return Wiring(tuple(layer.size for layer in own.layers), own.recurrent, self.settings.bias, own.skip_links)
+        own, has_bias = self.geometry, isinstance(self.settings, FixedSubstrateSettings) and self.settings.bias
+        return Wiring(tuple(layer.size for layer in own.layers), own.recurrent, has_bias, own.skip_links)
 
     def scales_alike(self, part: Leaf) -> bool:
         """A pattern of weights over an image needs its pixels to mean the same everywhere.
@@ -78,7 +83,7 @@ class SubstrateAgent(NeatFamily):
         )  # fmt: skip
 
 
-class CppnAgent(SubstrateAgent):
+class CppnAgent(SubstrateAgent[Painting, Graphs], GraphEncoded, Requeryable):
     keeps_lineage = True
 
     def __init__(self, settings: Any, interface: Interface) -> None:
@@ -103,10 +108,10 @@ class CppnAgent(SubstrateAgent):
     def anatomy(self) -> Anatomy:
         return Anatomy(self.shape, self.input_names(), self.output_names(), self.functions, "functions")
 
-    def variation(self, genomes: Any = None) -> Any:
+    def variation(self) -> GraphVariation:
         return GraphVariation(self.settings, self.shape, self.template())
 
-    def load(self, arrays: Arrays) -> Any:
+    def load(self, arrays: Arrays) -> Graphs:
         return Graphs.from_arrays(arrays, self.shape)
 
     def cppns(self, genomes: Graphs) -> Cppns:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phenogym.agents.diagrams import HIDDEN, INPUT, OUTPUT, Diagram, FieldsDiagram, NetworkDiagram
 from phenogym.agents.hyperneat.substrate import Wiring
+from phenogym.genomes.graphs.graphs import starts_of
 from phenogym.geometry import Geometry
-from phenogym.search.neat.graphs import starts_of
+from phenogym.networks.diagrams import HIDDEN, INPUT, OUTPUT, Diagram, FieldsDiagram, NetworkDiagram
 
 MOST_DRAWN_INPUTS = 50
 FIELDS_A_SIDE = 5

@@ -2,31 +2,32 @@
 
 from typing import Any
 
-from phenogym.agents.base import Agent
-from phenogym.agents.diagrams import Diagram
+from phenogym.agents.abilities import Recoding, not_requeryable
 from phenogym.agents.hyperneat.base import SubstrateAgent
 from phenogym.agents.hyperneat.diagram import substrate_diagram
 from phenogym.agents.hyperneat.fixed import HyperNeat
 from phenogym.agents.hyperneat.networks import LayeredNetworks
 from phenogym.agents.hyperneat.settings import FtNeatSettings, HybridSettings
+from phenogym.agents.neat.settings import PopulationSettings
+from phenogym.genomes.graphs.graphs import Graphs
+from phenogym.genomes.variation import BatchVariation
+from phenogym.genomes.vectors import Vectors, check_population
+from phenogym.genomes.weights import VectorVariation
 from phenogym.interface import Interface
+from phenogym.networks.diagrams import Diagram
 from phenogym.search.base import BaseSearch
 from phenogym.search.choice import with_novelty
 from phenogym.search.genetic import GeneticSearch
-from phenogym.search.neat.fixed import VectorVariation
-from phenogym.search.neat.hybrid import HybridSearch
-from phenogym.search.neat.settings import PopulationSettings
-from phenogym.search.vectors import Vectors, check_population
-from phenogym.storage import Arrays
+from phenogym.search.hybrid import HybridSearch
+from phenogym.storage.archives import Arrays
 
 
-class FtNeat(SubstrateAgent):
+class FtNeat(SubstrateAgent[FtNeatSettings, Vectors]):
     """Fixed-topology NEAT: HyperNEAT's substrate, with a gene for each weight."""
 
     Settings = FtNeatSettings
-    settings: FtNeatSettings
 
-    def variation(self, genomes: Any = None) -> VectorVariation:
+    def variation(self) -> VectorVariation:
         return VectorVariation(self.settings, self.wiring.size)
 
     def genetic_search(self, seed: int) -> GeneticSearch:
@@ -40,7 +41,7 @@ class FtNeat(SubstrateAgent):
         return [substrate_diagram(self.geometry, self.wiring, genome.weights[0])]
 
 
-class Hybrid(HyperNeat):
+class Hybrid(HyperNeat, Recoding):
     """HybrID: HyperNEAT, then FT-NEAT on the weights that it found."""
 
     Settings = HybridSettings
@@ -49,25 +50,27 @@ class Hybrid(HyperNeat):
     def search(self, seed: int) -> BaseSearch:
         own = self.settings
         check_population(own.population, self.wiring.size)
-        return with_novelty(own, HybridSearch(self.genetic_search(seed), own.switch, self._direct(), self.decode))
+        direct = self._direct_settings()
+        variation = VectorVariation(direct, self.wiring.size)
+        return with_novelty(own, HybridSearch(self.genetic_search(seed), own.switch, direct, variation, self.decode))
 
-    def variation(self, genomes: Any = None) -> Any:
-        return self._direct() if isinstance(genomes, Vectors) else super().variation()
+    def variation_of(self, genomes: Graphs | Vectors) -> BatchVariation:
+        is_direct = isinstance(genomes, Vectors)
+        return VectorVariation(self._direct_settings(), self.wiring.size) if is_direct else self.variation()
 
     def recoded(self, genomes: Any, kind: type) -> Any:
-        return self.decode(genomes) if kind is Vectors else super().recoded(genomes, kind)
+        return self.decode(genomes) if kind is Vectors else genomes if type(genomes) is kind else None
 
-    def _direct(self) -> VectorVariation:
+    def _direct_settings(self) -> FtNeatSettings:
         own = self.settings
         shared = {name: getattr(own, name) for name in PopulationSettings.model_fields if not name.startswith("weight")}
         del shared["species_threshold"]
-        direct = FtNeatSettings(
+        return FtNeatSettings(
             **shared,
-            weight_share=own.direct_weight_share,
+            weight_mutation_rate=own.direct_weight_share,
             weight_power=own.direct_weight_power,
             weight_limit=own.max_weight,
         )
-        return VectorVariation(direct, self.wiring.size)
 
     def load(self, arrays: Arrays) -> Any:
         return Vectors.from_arrays(arrays, self.wiring.size) if "weights" in arrays else super().load(arrays)
@@ -76,4 +79,6 @@ class Hybrid(HyperNeat):
         return genomes if isinstance(genomes, Vectors) else super().decode(genomes)
 
     def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> Any:
-        return (Agent if isinstance(genome, Vectors) else HyperNeat).requeried(self, genome, interface, substrate)
+        if isinstance(genome, Vectors):
+            raise not_requeryable()
+        return super().requeried(genome, interface, substrate)

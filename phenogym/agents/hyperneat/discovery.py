@@ -3,17 +3,17 @@
 import numpy as np
 
 from phenogym.agents.hyperneat.painting import normalise
-from phenogym.agents.hyperneat.quadtree import Rules, Tree, explore
+from phenogym.agents.hyperneat.quadtree import Criteria, Tree, explore
 from phenogym.compiled import inline, kernel
 
 UNSEEN = -1
 
 
 class Discoverer:
-    def __init__(self, inputs: np.ndarray, outputs: np.ndarray, rules: Rules, normalised: bool) -> None:
+    def __init__(self, inputs: np.ndarray, outputs: np.ndarray, criteria: Criteria, normalised: bool) -> None:
         """`inputs` and `outputs` are coordinates (dimensions, neurons)."""
-        self._rules, self._normalised = rules, normalised
-        self._tree = Tree.of_depth(rules.max_depth)
+        self._rules, self._normalised = criteria, normalised
+        self._tree = Tree.of_depth(criteria.max_depth)
         cells = len(self._tree.neighbours)
         centres = np.zeros((len(inputs), cells), np.float32)
         centres[:2] = self._tree.points[:, :cells]
@@ -41,22 +41,22 @@ class Discoverer:
 @kernel
 def _find_hidden(
     operations: np.ndarray, terms: np.ndarray, values: np.ndarray, neurons: np.ndarray, inputs: int,
-    rules: Rules, tree: Tree, links: np.ndarray, hidden: np.ndarray,
+    criteria: Criteria, tree: Tree, links: np.ndarray, hidden: np.ndarray,
 ) -> int:  # fmt: skip
     """Fill `links`, and list the cells that stay as hidden neurons in `hidden`. Returns their number."""
     cells = links.shape[1]
     links[:] = 0
     found_in = np.full(cells, UNSEEN)
-    for iteration in range(rules.iterations + 1):
+    for iteration in range(criteria.iterations + 1):
         for row in range(inputs + cells):
             due = iteration == 0 if row < inputs else iteration > 0 and found_in[row - inputs] == iteration - 1
             if due:
-                explore(operations, terms, values, neurons[row], np.bool_(True), rules, tree, links[row])
+                explore(operations, terms, values, neurons[row], np.bool_(True), criteria, tree, links[row])
                 for cell in range(cells):
                     if (links[row, cell] != 0) & (found_in[cell] == UNSEEN):
                         found_in[cell] = iteration
     for row in range(inputs + cells, len(links)):
-        explore(operations, terms, values, neurons[row], np.bool_(False), rules, tree, links[row])
+        explore(operations, terms, values, neurons[row], np.bool_(False), criteria, tree, links[row])
     count = 0
     for cell in range(cells):
         if found_in[cell] != UNSEEN:

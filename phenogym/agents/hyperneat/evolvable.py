@@ -4,25 +4,24 @@ from functools import cached_property
 
 import numpy as np
 
-from phenogym.agents.diagrams import Diagram, PlacementDiagram
 from phenogym.agents.hyperneat.base import CppnAgent
 from phenogym.agents.hyperneat.diagram import layered_diagram
 from phenogym.agents.hyperneat.discovery import Discoverer
 from phenogym.agents.hyperneat.networks import LayeredNetworks
-from phenogym.agents.hyperneat.quadtree import Rules, cell_count
+from phenogym.agents.hyperneat.quadtree import Criteria, cell_count
 from phenogym.agents.hyperneat.settings import EsHyperNeatSettings
 from phenogym.agents.hyperneat.substrate import Wiring
+from phenogym.genomes.graphs.graphs import Graphs
 from phenogym.geometry import Geometry
-from phenogym.search.neat.graphs import Graphs
+from phenogym.networks.diagrams import Diagram, PlacementDiagram
 
 PATTERN_PIXELS = 64
 
 
-class EsHyperNeat(CppnAgent):
+class EsHyperNeat(CppnAgent[EsHyperNeatSettings]):
     """ES-HyperNEAT: the CPPN also decides where hidden neurons lie, and how many."""
 
     Settings = EsHyperNeatSettings
-    settings: EsHyperNeatSettings
 
     def adapted(self, geometry: Geometry) -> Geometry:
         """It has one CPPN output, so only their places can tell input sheets apart."""
@@ -41,8 +40,8 @@ class EsHyperNeat(CppnAgent):
     def decode(self, genomes: Graphs) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each genome's hidden positions and weights."""
         inputs, *_, outputs = self.coordinates()
-        rules = Rules(*(getattr(self.settings, name) for name in Rules._fields))
-        discoverer, cppns = Discoverer(inputs, outputs, rules, self.settings.normalise), self.cppns(genomes)
+        criteria = Criteria(*(getattr(self.settings, name) for name in Criteria._fields))
+        discoverer, cppns = Discoverer(inputs, outputs, criteria, self.settings.normalise), self.cppns(genomes)
         return [discoverer.discover(cppns.program(member)) for member in range(len(genomes))]
 
     def networks(self, genomes: Graphs) -> LayeredNetworks:

@@ -6,16 +6,16 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from phenogym.agents.base import Networks
-from phenogym.agents.diagrams import Diagram
 from phenogym.agents.hyperneat.base import CppnAgent
 from phenogym.agents.hyperneat.diagram import substrate_diagram
 from phenogym.agents.hyperneat.painting import NO_OUTPUT, normalise, paint
 from phenogym.agents.hyperneat.settings import HyperNeatSettings, LeoSettings
 from phenogym.agents.hyperneat.substrate import Block
 from phenogym.errors import InputError
-from phenogym.search.neat.graphs import Graphs
-from phenogym.search.vectors import Vectors
+from phenogym.genomes.graphs.graphs import Graphs
+from phenogym.genomes.vectors import Vectors
+from phenogym.networks.base import Networks
+from phenogym.networks.diagrams import Diagram
 
 # The locality seed, as in Huizinga, Mouret and Clune (2014): a Gaussian of the offset, against a negative bias.
 SEED_SLOPE, SEED_WEIGHT = 0.6, 2.0
@@ -31,11 +31,10 @@ class Patch(NamedTuple):
     columns: slice = slice(0, None)
 
 
-class HyperNeat(CppnAgent):
+class HyperNeat(CppnAgent[HyperNeatSettings]):
     """HyperNEAT: a CPPN paints the weights of a fixed substrate."""
 
     Settings: ClassVar[type[HyperNeatSettings]] = HyperNeatSettings
-    settings: HyperNeatSettings
 
     def output_names(self) -> list[str]:
         return [patch.name for patch in self.patches()]

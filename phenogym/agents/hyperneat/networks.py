@@ -9,18 +9,19 @@ from typing import Literal
 
 import numpy as np
 
-from phenogym.agents.tracing import Trace
 from phenogym.compiled import Bound, bound, inline, kernel, lean_kernel
 from phenogym.compiled.linear import copy_rows, product
 from phenogym.compiled.maths import STEEPNESS, sigmoid
 from phenogym.compiled.simd import WIDTH, load, muladd, padded, store
+from phenogym.networks.base import BindableNetworks, SweepingNetworks
+from phenogym.networks.tracing import Trace
 
 Activation = Literal["sigmoid", "signed"]
 _Form = tuple[np.ndarray, np.ndarray, np.ndarray, bool, bool, int, bool, bool, bool, bool]
 _State = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
-class LayeredNetworks:
+class LayeredNetworks(BindableNetworks, SweepingNetworks):
     def __init__(
         self, weights: np.ndarray, starts: np.ndarray, sizes: np.ndarray, *,
         recurrent: bool, bias: bool, updates: int, activation: Activation, raw_outputs: bool,

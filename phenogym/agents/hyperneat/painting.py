@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from phenogym.agents.neat.programs import BLOCK, run
 from phenogym.compiled import inline, kernel
 from phenogym.compiled.simd import WIDTH, load, muladd, splat, square_root, store
+from phenogym.networks.graphs.programs import BLOCK, run
 
 NO_OUTPUT = -1
 

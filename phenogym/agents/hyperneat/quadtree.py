@@ -10,13 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from phenogym.agents.hyperneat.painting import set_constant, set_length
-from phenogym.agents.neat.programs import BLOCK, run
 from phenogym.compiled import inline, kernel
+from phenogym.networks.graphs.programs import BLOCK, run
 
 _STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1))  # left, right, up, down
 
 
-class Rules(NamedTuple):
+class Criteria(NamedTuple):
     """The `EsHyperNeatSettings` of the same names."""
 
     initial_depth: int
@@ -68,7 +68,7 @@ def _geometry(depth: int) -> tuple[np.ndarray, np.ndarray]:
 @kernel
 def explore(
     operations: np.ndarray, terms: np.ndarray, values: np.ndarray, neuron: np.ndarray, outward: np.bool_,
-    rules: Rules, tree: Tree, weights: np.ndarray,
+    criteria: Criteria, tree: Tree, weights: np.ndarray,
 ) -> None:  # fmt: skip
     """Set ``weights[cell]`` for each cell that `neuron` should link to, or from if not `outward`."""
     points, neighbours, outputs, moments, queue, candidates, wanted = tree
@@ -79,16 +79,16 @@ def explore(
     for child in range(4):
         queue[child] = child + 1
     start, end = 0, 4
-    for level in range(1, rules.max_depth + 1):
-        _ask(operations, terms, values, neuron, outward, rules.length_input, points, queue[start:end], outputs)
+    for level in range(1, criteria.max_depth + 1):
+        _ask(operations, terms, values, neuron, outward, criteria.length_input, points, queue[start:end], outputs)
         for place in range(start, end):
             output = np.float64(outputs[queue[place]])
             moments[queue[place], 0], moments[queue[place], 1], moments[queue[place], 2] = 1, output, output * output
         grown = end
-        for family in range(start, end if level < rules.max_depth else start, 4):
+        for family in range(start, end if level < criteria.max_depth else start, 4):
             parent = (queue[family] - 1) // 4
             _pool_children(moments, parent)
-            if level < rules.initial_depth or _variance(moments, parent) > rules.division_threshold:
+            if level < criteria.initial_depth or _variance(moments, parent) > criteria.division_threshold:
                 for grandchild in range(16):
                     queue[grown + grandchild] = 4 * queue[family] + 1 + grandchild
                 grown += 16
@@ -100,7 +100,7 @@ def explore(
     found, place, end = 0, 0, 4
     while place < end:
         cell = queue[place]
-        if moments[cell, 0] > 1 and _variance(moments, cell) >= rules.variance_threshold:
+        if moments[cell, 0] > 1 and _variance(moments, cell) >= criteria.variance_threshold:
             for child in range(4):
                 queue[end + child] = 4 * cell + 1 + child
             end += 4
@@ -117,12 +117,12 @@ def explore(
             if np.isnan(outputs[point]):
                 wanted[missing], outputs[point] = point, 0
                 missing += 1
-    _ask(operations, terms, values, neuron, outward, rules.length_input, points, wanted[:missing], outputs)
+    _ask(operations, terms, values, neuron, outward, criteria.length_input, points, wanted[:missing], outputs)
     for cell in candidates[:found]:
         own = outputs[cell]
         across = min(abs(own - outputs[neighbours[cell, 0]]), abs(own - outputs[neighbours[cell, 1]]))
         along = min(abs(own - outputs[neighbours[cell, 2]]), abs(own - outputs[neighbours[cell, 3]]))
-        weights[cell] = own * rules.max_weight * (max(across, along) > rules.band_threshold)
+        weights[cell] = own * criteria.max_weight * (max(across, along) > criteria.band_threshold)
 
 
 @inline

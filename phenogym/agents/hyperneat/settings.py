@@ -4,11 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from phenogym.agents.cppn.cppn import CppnSettings
 from phenogym.agents.hyperneat.networks import Activation
 from phenogym.agents.hyperneat.substrate import GeometrySource
-from phenogym.search.neat.settings import Coefficient, PopulationSettings, Positive
-from phenogym.settings import Probability, Settings
+from phenogym.agents.neat.settings import CppnSettings, PopulationSettings
+from phenogym.settings import Coefficient, Positive, Probability, Settings
 
 Updates = Annotated[int, Field(ge=1, le=100)]
 Depth = Annotated[int, Field(ge=1, le=5)]
@@ -52,7 +51,7 @@ class EsHyperNeatSettings(PaintingSettings):
     activation: Activation = "sigmoid"  # with no biases, signed neurons could compute only odd functions
     updates: Updates = 2
     # Gentle weights and quick growth; docs/results/maze.md says how they were chosen.
-    weight_share: Probability = 0.2
+    weight_mutation_rate: Probability = 0.2
     weight_power: Positive = 0.3
     add_link: Probability = 0.4
     add_node: Probability = 0.2
@@ -77,7 +76,7 @@ class EsHyperNeatSettings(PaintingSettings):
 
 
 class FtNeatSettings(PopulationSettings, FixedSubstrateSettings):
-    weight_share: Probability = 0.1
+    weight_mutation_rate: Probability = 0.1
     weight_power: Positive = 0.5
     weight_spread: Positive = 0.5
     weight_limit: Positive = 3.0
@@ -88,6 +87,6 @@ class HybridSettings(HyperNeatSettings):
     switch: Annotated[int, Field(ge=1)] = 100
     """Generations of HyperNEAT, after which FT-NEAT takes over."""
     direct_weight_share: Probability = 0.1
-    """weight_share after the switch."""
+    """weight_mutation_rate after the switch."""
     direct_weight_power: Positive = 0.5
     """weight_power after the switch."""

@@ -13,10 +13,10 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import BeforeValidator
 
-from phenogym.agents.images import ImageLayout
 from phenogym.errors import InputError
 from phenogym.geometry import Geometry, Layer
 from phenogym.interface import Interface
+from phenogym.networks.images import ImageLayout
 from phenogym.settings import read_toml
 
 MAX_LINKS = 50_000_000
@@ -50,7 +50,7 @@ def _sheet(interface: Interface) -> Layer | None:
     space, image = interface.observation_space, ImageLayout.of(interface.observation_space)
     if not (image and space.shape):
         return None
-    if interface.conventions == 1 or (image.frames == 1 and image.shape[:2] == space.shape[:2]):
+    if not interface.reading.frame_stacks or (image.frames == 1 and image.shape[:2] == space.shape[:2]):
         return Layer(sheet=space.shape) if len(space.shape) < 4 else None
     return Layer(sheet=(image.rows, image.columns, *[image.channels] * (image.channels > 1)), frames=image.frames)
 

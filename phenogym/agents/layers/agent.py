@@ -6,25 +6,25 @@ from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from gymnasium import spaces
 from pydantic import Field
 
-from phenogym.agents.batches import HeldPolicies, NetworkPolicies
-from phenogym.agents.codec import Leaf
-from phenogym.agents.images import Sight, paired
-from phenogym.agents.layers.cells import Cell, Kind
-from phenogym.agents.layers.convolution import Convolution
-from phenogym.agents.layers.patches import FILTERS, Patches
-from phenogym.agents.layers.stack import Beside, Layer, Stack
-from phenogym.agents.scaling import Scaling, scaled
-from phenogym.agents.tracing import Trace
-from phenogym.agents.vectors import StrategyAgent
+from phenogym.agents.abilities import Rescalable
+from phenogym.agents.families import StrategyAgent
+from phenogym.agents.layers.signed_choice import SignedChoice
 from phenogym.errors import InputError
+from phenogym.genomes.vectors import Vectors, VectorSpace, check_population
 from phenogym.interface import Interface
+from phenogym.networks.batches import HeldPolicies, NetworkPolicies
+from phenogym.networks.codec import Leaf
+from phenogym.networks.coding import scaling_table
+from phenogym.networks.images import Sight, paired
+from phenogym.networks.layers.cells import Cell, Kind
+from phenogym.networks.layers.convolution import Convolution
+from phenogym.networks.layers.patches import FILTERS, Patches
+from phenogym.networks.layers.stack import Beside, Layer, Stack
+from phenogym.networks.scaling import Scaling, scaled
 from phenogym.search.strategies.settings import Search, StrategySettings
-from phenogym.search.vectors import Vectors, VectorSpace, check_population
 
-DEAD_ZONE = 0.3333
 CONVOLUTIONS = ((7, 4), (5, 3))  # side and stride
 WEIGHTS_IN_A_BATCH = 2_000_000
 
@@ -36,16 +36,15 @@ class LayeredSettings(StrategySettings):
     """For three actions: one output y, which picks action 1 below -1/3, action 2 above 1/3, and else action 0."""
 
 
-class Mlp(StrategyAgent):
+class Mlp(StrategyAgent[LayeredSettings], Rescalable):
     """A network with one hidden layer, found by an evolution strategy."""
 
     Settings: ClassVar[type[LayeredSettings]] = LayeredSettings
-    settings: LayeredSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
-        if settings.signed_choice and interface.action_space != spaces.Discrete(3):
-            raise InputError(f"signed_choice needs the actions Discrete(3), not {interface.action_space}. Turn it off.")
+        if settings.signed_choice:
+            self.actions = SignedChoice(interface.action_space)
         check_population(settings.population, self.size)
 
     def front(self) -> list[Layer]:
@@ -61,8 +60,7 @@ class Mlp(StrategyAgent):
         inputs = layers[-1].outputs if layers else self.observations.size
         if hidden := self.settings.hidden:
             layers.append(self.hidden_layer(inputs, hidden))
-        outputs = 1 if self.settings.signed_choice else self.actions.size
-        return [*layers, Cell(self.output_kind(), hidden or inputs, outputs)]
+        return [*layers, Cell(self.output_kind(), hidden or inputs, self.actions.size)]
 
     def output_kind(self) -> Kind:
         return "output"
@@ -94,20 +92,15 @@ class Mlp(StrategyAgent):
     def networks(self, genomes: Vectors) -> Stack:
         return Stack(self.layers, genomes.weights)
 
-    @property
-    def decodes_plainly(self) -> bool:
-        return type(self).decode_actions is Mlp.decode_actions and not self.settings.signed_choice
-
-    def decode_actions(self, outputs: np.ndarray) -> Any:
-        if not self.settings.signed_choice:
-            return super().decode_actions(outputs)
-        y = 2 * outputs[:, 0] - 1
-        return (y < -DEAD_ZONE) + 2 * (y > DEAD_ZONE)
-
-    def trace_actions(self, graph: Trace, outputs: str) -> None:
-        if self.settings.signed_choice:  # as the largest of three scores
-            outputs = graph.dense([outputs], np.array([[0.0, -2, 2]]), [DEAD_ZONE, 1, -1])
-        super().trace_actions(graph, outputs)
+    def rescaled(self, genome: Vectors, gain: np.ndarray, shift: np.ndarray) -> Vectors | None:
+        """Only where the genes are the weights of a first layer that multiplies the inputs."""
+        first, genes = self.layers[0], genome.weights[0].astype(float)
+        if not (isinstance(first, Cell) and self.plain_inputs):
+            return None
+        biases, *_, weights = np.split(genes, np.cumsum([length for length, _ in first.blocks()]))[:-1]
+        biases += weights.reshape(len(biases), -1) @ shift
+        weights *= np.tile(gain, len(biases))
+        return Vectors(genes.astype(np.float32)[None])
 
 
 class LinearSettings(LayeredSettings):
@@ -126,7 +119,7 @@ class Linear(Mlp):
     settings: LinearSettings
 
     def output_kind(self) -> Kind:
-        if self.actions.only_ranks and not self.settings.signed_choice:
+        if self.actions.only_ranks:
             return "linear"
         return "output" if self.actions.unbounded.any() else "clipped"
 
@@ -204,12 +197,12 @@ class ImageAgent(Mlp):
         scale = 1 / 255 if self.sight.image.is_bytes else 1.0
         if not self.scaling:
             return scale
-        group = np.searchsorted(np.cumsum(self.scaling_groups.lengths), self._image_start, "right")
+        group = np.searchsorted(np.cumsum(self.scaling.groups.lengths), self._image_start, "right")
         return scale / (2 * math.sqrt(self.scaling.variance[group] + self.scaling.mean[group] ** 2) or 1.0)
 
     @cached_property
     def _rest_table(self) -> np.ndarray:
-        start, table = self._image_start, self.scaling_table
+        start, table = self._image_start, scaling_table(self)
         return np.ascontiguousarray(np.delete(table, np.s_[start : start + self.sight.image.size], axis=1))
 
     def encode(self, observations: Any) -> np.ndarray:

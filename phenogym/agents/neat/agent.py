@@ -1,34 +1,32 @@
 """The agents ``neat`` and ``neat-recurrent``."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from phenogym.agents.base import Networks
-from phenogym.agents.diagrams import Diagram
-from phenogym.agents.neat.anatomy import Anatomy
-from phenogym.agents.neat.diagram import graph_diagram
-from phenogym.agents.neat.family import NeatFamily
-from phenogym.agents.neat.functions import FunctionNames, NodeFunctions
-from phenogym.agents.neat.networks import GraphNetworks
+import numpy as np
+
+from phenogym.agents.abilities import GraphEncoded, Rescalable
+from phenogym.agents.families import SpeciatedAgent
+from phenogym.agents.neat.settings import NetworkSettings
+from phenogym.genomes.graphs.anatomy import Anatomy
+from phenogym.genomes.graphs.editing import with_inputs_mapped
+from phenogym.genomes.graphs.functions import NodeFunctions
+from phenogym.genomes.graphs.graphs import Graphs, GraphShape
+from phenogym.genomes.graphs.variation import GraphVariation
 from phenogym.interface import Interface
-from phenogym.search.neat.graphs import Graphs, GraphShape
-from phenogym.search.neat.settings import NeatSettings
-from phenogym.search.neat.variation import GraphVariation
+from phenogym.networks.base import Networks
+from phenogym.networks.diagrams import Diagram
+from phenogym.networks.graphs.diagram import graph_diagram
+from phenogym.networks.graphs.networks import GraphNetworks
 
 
-class NetworkSettings(NeatSettings):
-    activations: FunctionNames = ("sigmoid",)
-    """A new hidden node's function is drawn from these, such as sigmoid, tanh and relu. Outputs are sigmoids."""
-
-
-class Neat(NeatFamily):
+class Neat(SpeciatedAgent[NetworkSettings, Graphs], GraphEncoded, Rescalable):
     """NEAT with feed-forward networks."""
 
     Settings: ClassVar[type[NetworkSettings]] = NetworkSettings
-    settings: NetworkSettings
     recurrent: ClassVar[bool] = False
 
-    def __init__(self, settings: Any, interface: Interface) -> None:
+    def __init__(self, settings: NetworkSettings, interface: Interface) -> None:
         super().__init__(settings, interface)
         self.functions = NodeFunctions.named(settings.activations)
 
@@ -39,17 +37,20 @@ class Neat(NeatFamily):
     @property
     def anatomy(self) -> Anatomy:
         inputs, outputs = (list(map(str, range(count))) for count in (self.shape.inputs, self.shape.outputs))
-        return Anatomy(self.shape, inputs, outputs, self.functions, "activations")
+        return Anatomy(self.shape, inputs, outputs, self.functions, "activations", reads_observations=True)
 
     @property
     def remembers(self) -> bool:
         return self.shape.recurrent
 
-    def variation(self, genomes: Any = None) -> GraphVariation:
+    def variation(self) -> GraphVariation:
         return GraphVariation(self.settings, self.shape)
 
     def networks(self, genomes: Graphs) -> Networks:
         return GraphNetworks(genomes, self.shape, self.functions)
+
+    def rescaled(self, genome: Graphs, gain: np.ndarray, shift: np.ndarray) -> Graphs | None:
+        return with_inputs_mapped(genome, self.shape, gain, shift)
 
     def diagrams(self, genome: Graphs) -> list[Diagram]:
         return [graph_diagram("Network", genome, self.anatomy)]

@@ -6,21 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.cppn.cppn import Cppns, CppnSettings
-from phenogym.agents.diagrams import Diagram
-from phenogym.agents.neat.anatomy import Anatomy
-from phenogym.agents.neat.diagram import graph_diagram
-from phenogym.agents.neat.family import NeatFamily
-from phenogym.agents.neat.functions import NodeFunctions
+from phenogym.agents.abilities import GraphEncoded, Requeryable
+from phenogym.agents.families import Bred, SpeciatedAgent
+from phenogym.agents.neat.settings import CppnSettings, PopulationSettings
 from phenogym.agents.patterns.canvas import Canvas
 from phenogym.errors import InputError
+from phenogym.genomes.base import G
+from phenogym.genomes.graphs.anatomy import Anatomy
+from phenogym.genomes.graphs.functions import NodeFunctions
+from phenogym.genomes.graphs.graphs import Graphs, GraphShape
+from phenogym.genomes.graphs.variation import GraphVariation
+from phenogym.genomes.vectors import Vectors, check_population
+from phenogym.genomes.weights import VectorVariation
 from phenogym.interface import Interface
-from phenogym.search.neat.fixed import VectorVariation
-from phenogym.search.neat.graphs import Graphs, GraphShape
-from phenogym.search.neat.settings import PopulationSettings, Positive
-from phenogym.search.neat.variation import GraphVariation
-from phenogym.search.vectors import Vectors, check_population
-from phenogym.settings import Probability
+from phenogym.networks.base import SweepingNetworks
+from phenogym.networks.diagrams import Diagram
+from phenogym.networks.graphs.cppn import Cppns
+from phenogym.networks.graphs.diagram import graph_diagram
+from phenogym.settings import Positive, Probability
 
 VALUES_IN_A_BATCH = 4_000_000
 
@@ -42,13 +45,13 @@ class Patterns:
         return values
 
 
-class CppnPatterns(Patterns):
+class CppnPatterns(Patterns, SweepingNetworks):
     def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
         values = self._paint(member, inputs.reshape(-1, self._canvas.inputs))
         return values.reshape(*inputs.shape[:2], self._canvas.points, self._canvas.outputs)
 
 
-class PatternAgent(NeatFamily):
+class PatternAgent(SpeciatedAgent[Bred, G]):
     keeps_lineage = True
     remembers = False
 
@@ -70,11 +73,10 @@ class PatternAgent(NeatFamily):
         return (np.fmin(np.fmax(outputs, -1), 1) + 1) / 2  # a linear output may be NaN
 
 
-class Cppn(PatternAgent):
+class Cppn(PatternAgent[CppnSettings, Graphs], GraphEncoded, Requeryable):
     """CPPN-NEAT: a network that maps each point's coordinates to what is there."""
 
     Settings = CppnSettings
-    settings: CppnSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
@@ -89,7 +91,7 @@ class Cppn(PatternAgent):
     def anatomy(self) -> Anatomy:
         return Anatomy(self.shape, self.canvas.input_names(), self.canvas.output_names(), self.functions, "functions")
 
-    def variation(self, genomes: Any = None) -> GraphVariation:
+    def variation(self) -> GraphVariation:
         return GraphVariation(self.settings, self.shape)
 
     def networks(self, genomes: Graphs) -> Patterns:
@@ -113,22 +115,21 @@ class Cppn(PatternAgent):
 
 
 class DirectSettings(PopulationSettings):
-    weight_share: Probability = 0.01
+    weight_mutation_rate: Probability = 0.01
     weight_limit: Positive = 3.0
 
 
-class Direct(PatternAgent):
+class Direct(PatternAgent[DirectSettings, Vectors]):
     """The direct encoding of a body or a picture: genes of its own for each point."""
 
     Settings = DirectSettings
-    settings: DirectSettings
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
         if not self.canvas.dimensions:
             raise InputError("direct has genes for each point of a grid, so it cannot map inputs to outputs. Use cppn.")
 
-    def variation(self, genomes: Any = None) -> VectorVariation:
+    def variation(self) -> VectorVariation:
         size = self.canvas.points * self.canvas.outputs
         check_population(self.settings.population, size)
         return VectorVariation(self.settings, size)

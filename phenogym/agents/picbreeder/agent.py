@@ -5,17 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.agents.cppn.cppn import CppnSettings
-from phenogym.agents.neat.anatomy import Anatomy
-from phenogym.agents.neat.functions import FunctionNames
+from phenogym.agents.neat.settings import CppnSettings
 from phenogym.agents.patterns.agent import Cppn
 from phenogym.agents.picbreeder.variation import OUTPUTS, PictureVariation
 from phenogym.compiled import kernel
 from phenogym.compiled.maths import clamp
 from phenogym.errors import InputError
+from phenogym.genomes.graphs.anatomy import Anatomy
+from phenogym.genomes.graphs.functions import FunctionNames
 from phenogym.interface import Interface
-from phenogym.search.neat.settings import Positive
-from phenogym.settings import Probability
+from phenogym.settings import Positive, Probability
 
 FUNCTIONS = ("gaussian", "sigmoid", "sine", "cosine", "linear")
 RADIUS_GAIN = 1.4
@@ -28,7 +27,7 @@ class PicbreederSettings(CppnSettings):
     """Paint with hue and saturation; otherwise in grey, from the brightness alone."""
     weight_limit: Positive = 3.0
     weight_mutation: Probability = 1.0
-    weight_share: Probability = 0.2
+    weight_mutation_rate: Probability = 0.2
     weight_redraw: Probability = 0.05
     add_link: Probability = 0.4
     add_node: Probability = 0.25
@@ -50,7 +49,7 @@ class Picbreeder(Cppn):
     def anatomy(self) -> Anatomy:
         return super().anatomy._replace(outputs=OUTPUTS)
 
-    def variation(self, genomes: Any = None) -> PictureVariation:
+    def variation(self) -> PictureVariation:
         return PictureVariation(self.settings, self.shape)
 
     def coordinates(self, points: np.ndarray, side: int) -> np.ndarray:

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple, TypeVar
 from xml.etree import ElementTree
 
-from phenogym.agents.neat.editing import has_cycle
 from phenogym.agents.picbreeder.agent import FUNCTIONS
 from phenogym.agents.picbreeder.variation import BIAS, BRIGHTNESS, HUE, SATURATION, D, X, Y
 from phenogym.errors import InputError
-from phenogym.search.neat.graphs import Graphs
+from phenogym.genomes.graphs.editing import has_cycle
+from phenogym.genomes.graphs.graphs import Graphs
 from phenogym.settings import read_limited
 
 T = TypeVar("T")

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from phenogym.search.neat.graphs import LINK, NODE, Graphs, starts_of
-from phenogym.search.neat.variation import GraphVariation
+from phenogym.genomes.graphs.graphs import LINK, NODE, Graphs, starts_of
+from phenogym.genomes.graphs.variation import GraphVariation
 
 Aim = Literal["all", "shape", "colour"]
 OUTPUTS = ("hue", "saturation", "brightness")

@@ -6,7 +6,7 @@ import { lookInside } from "./inside.js";
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 export let chosen = new Set();
 
-const storageKey = () => `chosen ${state.identity} ${state.brood}`;
+const storageKey = () => `chosen ${state.identity} ${state.shown}`;
 const portrait = (member) => address(member, "portrait", { size: state.kind === "robots" ? 264 : devicePixelRatio > 1.4 ? 384 : 256 });
 
 function card(member, label, onPick) {
@@ -35,7 +35,7 @@ export function breed(members = [...chosen]) {
   if (members.length) act({ do: "breed", chosen: members, controls: controls() });
 }
 
-function showBrood() {
+function showGeneration() {
   const focused = [...$("grid").children].findIndex((item) => item.contains(document.activeElement));
   const cards = state.members.map((member, place) => {
     const toggle = () => choose(chosen.has(member) ? [...chosen].filter((one) => one !== member) : [...chosen, member]);
@@ -97,8 +97,8 @@ export function showGallery() {
 }
 
 onChange((before) => {
-  const isNew = before?.brood !== state.brood || before?.identity !== state.identity;
-  if (isNew) showBrood();
+  const isNew = before?.shown !== state.shown || before?.identity !== state.identity;
+  if (isNew) showGeneration();
   [...$("grid").children].forEach(label);
   if (!$("gallery").hidden) showGallery();
   if (state.kind === "robots" && (isNew || (before.evolving && !state.evolving))) simulate([...$("grid").children]);

@@ -35,7 +35,7 @@ onChange((before) => {
     Object.assign($("progress"), { max: state.evolving.total, value: state.evolving.done });
     $("progress-text").textContent = `Evolving. The best so far goes ${state.evolving.best.toFixed(2)} lengths.`;
   }
-  if (!before || (!$("tree").hidden && before.brood !== state.brood)) showView();
+  if (!before || (!$("tree").hidden && before.shown !== state.shown)) showView();
 });
 
 function evolve(members = [...chosen]) {

@@ -12,40 +12,9 @@ from phenogym.errors import InputError, require
 
 TIME_STEP = 0.001  # that of the published runs, whose solver was of the same kind
 LONGEST_SERVO_STEP = 0.001
-TORQUE_LIMIT = 100.0  # N·m; Bullet's motors need one
 TORSO, FIRST_LINK = 1, 2  # MuJoCo's numbers for those bodies, and for their one geom each
 _LINKS = list(range(len(JOINTS)))
 _UNTURNED = (0, 0, 0, 1)
-
-
-class _UnboundedMotors:
-    """Bullet's joints have no rotor inertia, so the lag that it causes is put into the motors' commands."""
-
-    def __init__(self, model: Any, time_step: float) -> None:
-        self._gains = model.actuator_biasprm[:, 1] / model.actuator_biasprm[:, 2]
-        lags = model.dof_armature[-model.nu :] / -model.actuator_biasprm[:, 2]
-        self._easing = np.minimum(time_step / lags, 1)
-
-    def command(self, bullet: Any, errors: np.ndarray, speeds: np.ndarray) -> dict[str, Any]:
-        """`speeds` are those last asked for, and are updated."""
-        speeds += self._easing * (self._gains * errors - speeds)
-        limits = [TORQUE_LIMIT] * len(_LINKS)
-        return {"controlMode": bullet.VELOCITY_CONTROL, "forces": limits, "targetVelocities": speeds.tolist()}
-
-
-class _Servos:
-    """MuJoCo's law. The damping is the joints' own."""
-
-    def __init__(self, model: Any, time_step: float) -> None:
-        if time_step > LONGEST_SERVO_STEP:
-            raise InputError(
-                f"In PyBullet the servos are unstable at that time_step. Use at most {LONGEST_SERVO_STEP}."
-            )
-        self._gains, self._stall = model.actuator_gainprm[:, 0], model.actuator_forcerange[:, 1]
-
-    def command(self, bullet: Any, errors: np.ndarray, speeds: np.ndarray) -> dict[str, Any]:
-        torques = np.minimum(np.maximum(self._gains * errors, -self._stall), self._stall)
-        return {"controlMode": bullet.TORQUE_CONTROL, "forces": torques.tolist()}
 
 
 class BulletEngine:
@@ -54,17 +23,18 @@ class BulletEngine:
     def __init__(self, model: Any, lanes: int, time_step: float | None) -> None:
         pybullet = require("pybullet", 'engine = "bullet"', "bullet")
         self._bullet, self._model, self._substeps = pybullet, model, substeps_of(time_step or TIME_STEP)
-        self._motors = (_Servos if model.actuator_forcelimited.all() else _UnboundedMotors)(
-            model, CONTROL_STEP / self._substeps
-        )
+        if CONTROL_STEP / self._substeps > LONGEST_SERVO_STEP:
+            raise InputError(
+                f"In PyBullet the servos are unstable at that time_step. Use at most {LONGEST_SERVO_STEP}."
+            )
+        self._gains, self._stall = model.actuator_gainprm[:, 0], model.actuator_forcerange[:, 1]
         self._worlds: dict[int, dict[str, int]] = {}
         weakref.finalize(self, _disconnect, pybullet, self._worlds)
         self._robots = [0] * lanes
         self.poses, self.targets = np.zeros((lanes, model.nq)), np.zeros((lanes, model.nu))
-        self._speeds = np.zeros_like(self.targets)
 
     def reset(self, lanes: np.ndarray, poses: np.ndarray) -> None:
-        self.poses[lanes], self._speeds[lanes] = poses, 0
+        self.poses[lanes] = poses
         for lane in lanes:
             if lane not in self._worlds:
                 self._worlds[lane] = {"physicsClientId": self._bullet.connect(self._bullet.DIRECT)}
@@ -73,10 +43,12 @@ class BulletEngine:
     def step(self, lanes: np.ndarray) -> None:
         bullet = self._bullet
         for lane in lanes:
-            world, robot, pose, speeds = self._worlds[lane], self._robots[lane], self.poses[lane], self._speeds[lane]
+            world, robot, pose = self._worlds[lane], self._robots[lane], self.poses[lane]
             for _ in range(self._substeps):
-                command = self._motors.command(bullet, self.targets[lane] - pose[FIRST_ANGLE:], speeds)
-                bullet.setJointMotorControlArray(robot, _LINKS, **command, **world)
+                # The law of MuJoCo's servos. The damping is the joints' own.
+                torques = self._gains * (self.targets[lane] - pose[FIRST_ANGLE:])
+                forces = np.minimum(np.maximum(torques, -self._stall), self._stall).tolist()
+                bullet.setJointMotorControlArray(robot, _LINKS, bullet.TORQUE_CONTROL, forces=forces, **world)
                 bullet.stepSimulation(**world)
                 pose[FIRST_ANGLE:] = [state[0] for state in bullet.getJointStates(robot, _LINKS, **world)]
             position, (*axis, w) = bullet.getBasePositionAndOrientation(robot, **world)

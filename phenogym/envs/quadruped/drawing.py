@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from phenogym.envs.quadruped.robot import Robot
+from phenogym.envs.quadruped.robot import load_model
 from phenogym.envs.solids.camera import Camera
 from phenogym.envs.solids.meshes import Mesh, box, capsule
 
@@ -15,8 +15,8 @@ FAULT_RADIUS = 0.028
 class Painter:
     """Holds a model of its own, so that drawing cannot touch a simulation."""
 
-    def __init__(self, robot: Robot) -> None:
-        self.model = robot.model()
+    def __init__(self) -> None:
+        self.model = load_model()
         self.data = mujoco.MjData(self.model)
         self.model.geom_rgba[1:, :3] = (
             np.array([TORSO, *np.repeat([FRONT_LEG, BACK_LEG, FRONT_LEG], (3, 6, 3), 0)]) / 255

@@ -1,13 +1,13 @@
 """The quadruped as a Gymnasium environment. Its manual page is ``docs/environments/quadruped.md``."""
 
 from phenogym.envs.quadruped.robot import CONTROL_STEP
-from phenogym.envs.quadruped.simulation import QuadrupedSimulation, ServoSimulation
+from phenogym.envs.quadruped.simulation import QuadrupedSimulation
 from phenogym.envs.single import SimulationEnv
 from phenogym.envs.vector import SimulationVectorEnv
 
 
 class QuadrupedEnv(SimulationEnv):
-    """The first version of the quadruped, whose motors are unbounded and whose floor is soft."""
+    """Clune's four-legged robot, which must walk far, with as many faulty joints as you like."""
 
     simulation_type = QuadrupedSimulation
     metadata = SimulationEnv.metadata | {"render_fps": round(1 / CONTROL_STEP)}
@@ -15,14 +15,3 @@ class QuadrupedEnv(SimulationEnv):
 
 class QuadrupedVectorEnv(SimulationVectorEnv):
     env_type = QuadrupedEnv
-
-
-class ServoQuadrupedEnv(SimulationEnv):
-    """Clune's four-legged robot, which must walk far, with as many faulty joints as you like."""
-
-    simulation_type = ServoSimulation
-    metadata = QuadrupedEnv.metadata
-
-
-class ServoQuadrupedVectorEnv(SimulationVectorEnv):
-    env_type = ServoQuadrupedEnv

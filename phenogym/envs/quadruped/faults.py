@@ -7,12 +7,13 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from phenogym.compiled import inline
 from phenogym.compiled.streams import next_normal
-from phenogym.envs.quadruped.robot import JOINTS, Robot
+from phenogym.envs.quadruped.robot import JOINTS
 from phenogym.errors import unknown
 from phenogym.settings import Settings
 
 Kind = Literal["offset", "noise", "locked", "weak"]
 OFFSET, NOISE, LOCKED, WEAK = range(4)
+USUAL_SIZES = {"offset": 20.0, "noise": 25.0, "locked": 0.0, "weak": 0.6}
 
 
 def _check_joints(value: Any) -> Any:
@@ -58,25 +59,21 @@ class FaultOptions(Settings):
     def kind(self) -> int:
         return get_args(Kind).index(self.fault)
 
-    def draw(self, rng: np.random.Generator, robot: Robot) -> tuple[np.ndarray, np.ndarray]:
+    def draw(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Which joints are faulty, and the size of each one's fault. More faults from one seed include the fewer."""
         ranks, errors = rng.permutation(len(JOINTS)), rng.uniform(-1, 1, len(JOINTS))
         chosen = self.faulty_joints
         faulty = ranks < chosen if isinstance(chosen, int) else np.isin(JOINTS, chosen)
-        size = robot.fault_sizes[self.fault] if self.fault_magnitude is None else self.fault_magnitude
+        size = USUAL_SIZES[self.fault] if self.fault_magnitude is None else self.fault_magnitude
         size = size if self.fault == "weak" else np.radians(size)
         return faulty, faulty * size * (errors if self.fault in ("offset", "locked") else 1)
 
 
 @inline
-def spoil(
-    kind: int, size: float, target: float, angle: float, held: float, lock_gain: float, streams: np.ndarray, lane: int
-) -> float:
+def spoil(kind: int, size: float, target: float, angle: float, held: float, streams: np.ndarray, lane: int) -> float:
     """The target that a faulty motor obeys. `held` is the joint's angle when the fault began."""
     if kind == OFFSET:
         return target + size
     if kind == NOISE:
         return target + size * next_normal(streams, lane)
-    if kind == LOCKED:
-        return angle + lock_gain * (held + size - angle)
-    return angle + (1 - size) * (target - angle)
+    return angle + (held + size - angle if kind == LOCKED else (1 - size) * (target - angle))

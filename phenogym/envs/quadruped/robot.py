@@ -4,7 +4,6 @@ A pose is MuJoCo's ``qpos``: the torso's position, its quaternion with w first, 
 """
 
 import math
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import mujoco
@@ -20,28 +19,12 @@ CONTROL_STEP = 0.02  # seconds
 Point = tuple[float, float, float]
 
 
-class Robot(NamedTuple):
-    """What tells one version of the quadruped from another."""
-
-    file: str
-    reach: Point
-    """The targets of a leg's hip, splay and knee under an action of 1, in radians."""
-    fault_sizes: Mapping[str, float]
-    lock_gain: float
-    """What a locked joint's error is multiplied by."""
-
-    def model(self) -> Any:
-        return mujoco.MjModel.from_xml_string((ASSETS / "robots" / self.file).read_text(encoding="utf-8"))
+REACH = (math.radians(40), math.radians(15), math.radians(50))
+"""The targets of a leg's hip, splay and knee under an action of 1."""
 
 
-# Its motor closes 4% of its error in a control step, and a lock most of it.
-V0 = Robot("quadruped.xml", (math.pi,) * 3, {"offset": 2.5, "noise": 30.0, "locked": 0.0, "weak": 0.75}, 20.0)
-V1 = Robot(
-    "quadruped-v1.xml",
-    (math.radians(40), math.radians(15), math.radians(50)),
-    {"offset": 20.0, "noise": 25.0, "locked": 0.0, "weak": 0.6},
-    1.0,
-)
+def load_model() -> Any:
+    return mujoco.MjModel.from_xml_string((ASSETS / "robots" / "quadruped-v1.xml").read_text(encoding="utf-8"))
 
 
 class Build(NamedTuple):

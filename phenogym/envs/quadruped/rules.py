@@ -12,8 +12,8 @@ from phenogym.envs.quadruped.robot import (
     FIRST_ANGLE,
     JOINTS,
     LEGS,
+    REACH,
     Build,
-    Point,
     attitude,
     height_of,
     leg_points,
@@ -43,17 +43,15 @@ LANE = np.dtype(
 `stance` how many steps it has spent on the floor."""
 
 
-class Rules(NamedTuple):
+class Conditions(NamedTuple):
     fault: int
     onset: int  # steps
     max_reversals: int
-    reach: Point
-    lock_gain: float
 
 
 @kernel
 def command(
-    lanes: np.ndarray, actions: np.ndarray, rules: Rules, states: np.ndarray, streams: np.ndarray,
+    lanes: np.ndarray, actions: np.ndarray, conditions: Conditions, states: np.ndarray, streams: np.ndarray,
     poses: np.ndarray, targets: np.ndarray,
 ) -> None:  # fmt: skip
     for lane in lanes:
@@ -62,21 +60,21 @@ def command(
             action, angle = actions[lane, joint], poses[lane, FIRST_ANGLE + joint]
             if math.isnan(action):
                 state["bad_action"], action = True, 0
-            target = rules.reach[joint % 3] * min(max(action, -1), 1)
-            error = target - _sensed(state, rules, joint, angle)
+            target = REACH[joint % 3] * min(max(action, -1), 1)
+            error = target - _sensed(state, conditions, joint, angle)
             if abs(error) > DEAD_ZONE:
                 state["reversals"] += error * state["direction"][joint] < 0
                 state["direction"][joint] = 1 if error > 0 else -1
             if state["failing"][joint]:
                 size, held = state["sizes"][joint], state["held"][joint]
-                target = spoil(rules.fault, size, target, angle, held, rules.lock_gain, streams, lane)
+                target = spoil(conditions.fault, size, target, angle, held, streams, lane)
             targets[lane, joint] = target
         state["steps"] += 1
 
 
 @kernel
 def judge(
-    lanes: np.ndarray, rules: Rules, build: Build, states: np.ndarray, poses: np.ndarray,
+    lanes: np.ndarray, conditions: Conditions, build: Build, states: np.ndarray, poses: np.ndarray,
     observations: np.ndarray, rewards: np.ndarray, ended: np.ndarray,
 ) -> None:  # fmt: skip
     for lane in lanes:
@@ -85,9 +83,9 @@ def judge(
         for axis in range(3):
             leap += (pose[axis] - state["place"][axis]) ** 2
         state["blew_up"] = not (leap < LARGEST_LEAP**2 and math.isfinite(pose.sum()))
-        state["jittered"] = 0 < rules.max_reversals < state["reversals"]
+        state["jittered"] = 0 < conditions.max_reversals < state["reversals"]
         if not state["blew_up"]:
-            _sense(state, rules, build, pose, observations[lane])
+            _sense(state, conditions, build, pose, observations[lane])
         forfeit = state["blew_up"] or state["jittered"]
         distance = 0.0 if forfeit else math.hypot(pose[0], pose[1])
         rewards[lane] = np.nan if state["bad_action"] else distance - state["distance"]
@@ -95,14 +93,14 @@ def judge(
 
 
 @inline
-def _sensed(state: np.ndarray, rules: Rules, joint: int, angle: float) -> float:
+def _sensed(state: np.ndarray, conditions: Conditions, joint: int, angle: float) -> float:
     """An offset is hidden from the joint's sensor."""
-    return angle - state["sizes"][joint] if rules.fault == OFFSET and state["failing"][joint] else angle
+    return angle - state["sizes"][joint] if conditions.fault == OFFSET and state["failing"][joint] else angle
 
 
 @inline
-def _sense(state: np.ndarray, rules: Rules, build: Build, pose: np.ndarray, observation: np.ndarray) -> None:
-    if state["steps"] == rules.onset:
+def _sense(state: np.ndarray, conditions: Conditions, build: Build, pose: np.ndarray, observation: np.ndarray) -> None:
+    if state["steps"] == conditions.onset:
         for joint in range(_JOINTS):
             state["failing"][joint], state["held"][joint] = state["faulty"][joint], pose[FIRST_ANGLE + joint]
     up, (roll, pitch, yaw) = upward(pose), attitude(pose)
@@ -119,7 +117,7 @@ def _sense(state: np.ndarray, rules: Rules, build: Build, pose: np.ndarray, obse
         state["stride"][leg] = foot[0] - state["reach"][leg] if state["steps"] > SETTLING else 0.0
         state["reach"][leg] = foot[0]
         for joint in range(3 * leg, 3 * leg + 3):
-            angle = _sensed(state, rules, joint, pose[FIRST_ANGLE + joint])
+            angle = _sensed(state, conditions, joint, pose[FIRST_ANGLE + joint])
             observation[2 * leg + joint] = min(max(angle, -SENSOR_LIMIT), SENSOR_LIMIT)
         observation[5 * leg + 3], observation[5 * leg + 4] = state["touching"][leg], shared[leg]
     state["fell"] = lowest < 0

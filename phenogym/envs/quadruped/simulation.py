@@ -12,8 +12,8 @@ from phenogym.compiled.streams import new_streams
 from phenogym.envs.quadruped.bullet import BulletEngine
 from phenogym.envs.quadruped.engines import Engine, MujocoEngine
 from phenogym.envs.quadruped.faults import FaultOptions
-from phenogym.envs.quadruped.robot import CONTROL_STEP, FIRST_ANGLE, JOINTS, LEGS, V0, V1, Build, Robot
-from phenogym.envs.quadruped.rules import LANE, SENSOR_LIMIT, Rules, command, judge
+from phenogym.envs.quadruped.robot import CONTROL_STEP, FIRST_ANGLE, JOINTS, LEGS, Build, load_model
+from phenogym.envs.quadruped.rules import LANE, SENSOR_LIMIT, Conditions, command, judge
 from phenogym.envs.simulation import Generators, Simulation, Timeline
 from phenogym.envs.window import Viewer
 from phenogym.geometry import Geometry, Layer
@@ -29,7 +29,7 @@ class QuadrupedOptions(FaultOptions):
     """The simulator: "mujoco", or "bullet" with the extra of that name."""
     time_step: Annotated[float, Field(ge=1e-4, le=CONTROL_STEP)] | None = None
     """Seconds in a step of the physics, shortened if need be to divide the control step."""
-    start_jitter: Annotated[float, Field(ge=0, le=45)] = 0.0
+    start_jitter: Annotated[float, Field(ge=0, le=20)] = 5.0
     """Each joint starts up to this many degrees from straight."""
     max_reversals: Annotated[int, Field(ge=0, le=10**12)] = 960
     """More changes of direction than this, over all joints, end the episode and forfeit it; 0 for no limit."""
@@ -37,14 +37,8 @@ class QuadrupedOptions(FaultOptions):
     """The descriptor for novelty and MAP-Elites: the torso's x and y, or each foot's share of time on the floor."""
 
 
-class ServoOptions(QuadrupedOptions):
-    start_jitter: Annotated[float, Field(ge=0, le=20)] = 5.0
-    """Each joint starts up to this many degrees from straight."""
-
-
 class QuadrupedSimulation(Simulation):
-    robot: ClassVar[Robot] = V0
-    Options: ClassVar[type[QuadrupedOptions]] = QuadrupedOptions
+    Options = QuadrupedOptions
     options: QuadrupedOptions
     timelines: ClassVar = {"footfall": Timeline("Footfall", tuple(leg.replace("_", " ") for leg in LEGS))}
     geometry = Geometry(inputs=Layer(sheet=(4, 5)), hidden=(Layer(sheet=(4, 5)),), outputs=Layer(sheet=(4, 3)))
@@ -56,7 +50,7 @@ class QuadrupedSimulation(Simulation):
         self.observations = np.zeros((lanes, 5 * len(LEGS)), np.float32)
         varying = options.faulty_joints and (options.redraw_faults or options.fault == "noise")
         self.deterministic = not (options.start_jitter or varying)
-        model = self.robot.model()
+        model = load_model()
         self.engine: Engine = (BulletEngine if options.engine == "bullet" else MujocoEngine)(
             model, lanes, options.time_step
         )
@@ -64,8 +58,8 @@ class QuadrupedSimulation(Simulation):
             self.max_lanes = 1  # worlds are large, and take turns
         self._build, self._start = Build.of(model), model.qpos0.copy()
         onset = math.ceil(options.fault_onset / CONTROL_STEP - 1e-6)
-        self._rules = Rules(options.kind, onset, options.max_reversals, self.robot.reach, self.robot.lock_gain)
-        self._faults = options.draw(np.random.default_rng(options.fault_seed), self.robot)
+        self._conditions = Conditions(options.kind, onset, options.max_reversals)
+        self._faults = options.draw(np.random.default_rng(options.fault_seed))
         self._states, self._streams = np.zeros(lanes, LANE), np.zeros(lanes, np.uint64)
 
     def reset(self, lanes: np.ndarray, generators: Generators) -> None:
@@ -76,13 +70,13 @@ class QuadrupedSimulation(Simulation):
             poses[row, FIRST_ANGLE:] += np.radians(self.options.start_jitter) * rng.uniform(-1, 1, len(JOINTS))
             self._streams[lane] = new_streams(rng, 1)[0]
             if self.options.redraw_faults:
-                states["faulty"][row], states["sizes"][row] = self.options.draw(rng, self.robot)
+                states["faulty"][row], states["sizes"][row] = self.options.draw(rng)
         self._states[lanes] = states
         self.engine.reset(lanes, poses)
         self._judge(lanes)
 
     def step(self, lanes: np.ndarray, actions: Any) -> None:
-        command(lanes, actions, self._rules, self._states, self._streams, self.engine.poses, self.engine.targets)
+        command(lanes, actions, self._conditions, self._states, self._streams, self.engine.poses, self.engine.targets)
         self.engine.step(lanes)
         self._judge(lanes)
 
@@ -105,14 +99,14 @@ class QuadrupedSimulation(Simulation):
 
         if not has_display():  # Gymnasium's checker tries every render mode, on servers too
             return super().open_window(title, fps)
-        return MujocoViewer(self.robot, fps, lambda: (self.engine.poses[0], self._states["failing"][0] > 0))
+        return MujocoViewer(fps, lambda: (self.engine.poses[0], self._states["failing"][0] > 0))
 
     def close(self) -> None:
         self.engine.close()
 
     def _judge(self, lanes: np.ndarray) -> None:
         judge(
-            lanes, self._rules, self._build, self._states, self.engine.poses,
+            lanes, self._conditions, self._build, self._states, self.engine.poses,
             self.observations, self.rewards, self.ended,
         )  # fmt: skip
 
@@ -120,8 +114,4 @@ class QuadrupedSimulation(Simulation):
     def _painter(self) -> "Painter":
         from phenogym.envs.quadruped.drawing import Painter
 
-        return Painter(self.robot)
-
-
-class ServoSimulation(QuadrupedSimulation):
-    robot, Options = V1, ServoOptions
+        return Painter()

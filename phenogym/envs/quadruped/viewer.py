@@ -11,7 +11,6 @@ import mujoco.viewer
 import numpy as np
 
 from phenogym.envs.quadruped.drawing import CAMERA_DISTANCE, CAMERA_HEIGHT, FAULT, FAULT_RADIUS, Painter
-from phenogym.envs.quadruped.robot import Robot
 
 
 def has_display() -> bool:
@@ -23,8 +22,8 @@ def has_display() -> bool:
 class MujocoViewer:
     """`look` gives the pose and which joints are faulty. Once the user closes the viewer, episodes go on unseen."""
 
-    def __init__(self, robot: Robot, fps: float, look: Callable[[], tuple[np.ndarray, np.ndarray]]) -> None:
-        self._period, self._look, self._painter, self._shown = 1 / fps, look, Painter(robot), 0.0
+    def __init__(self, fps: float, look: Callable[[], tuple[np.ndarray, np.ndarray]]) -> None:
+        self._period, self._look, self._painter, self._shown = 1 / fps, look, Painter(), 0.0
         others = set(threading.enumerate())
         self._handle = mujoco.viewer.launch_passive(
             self._painter.model, self._painter.data, show_left_ui=False, show_right_ui=False

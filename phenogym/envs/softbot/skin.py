@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from phenogym.envs.softbot.bodies import as_body
 from phenogym.envs.solids.meshes import CORNERS, FACES, Mesh
 from phenogym.errors import InputError
-from phenogym.storage import write_bytes
+from phenogym.storage.files import write_bytes
 
 OUTWARD = np.array([[-1, 0, 0], [1, 0, 0], [0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]])  # in the order of FACES
 

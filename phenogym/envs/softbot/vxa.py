@@ -19,7 +19,7 @@ from phenogym.envs.softbot.physics import COLOURS, COUNTER_MUSCLE, MUSCLE, PHASE
 from phenogym.envs.softbot.trial import Outcome, Trial
 from phenogym.errors import InputError
 from phenogym.settings import ASSETS, read_limited
-from phenogym.storage import write_text
+from phenogym.storage.files import write_text
 
 MAX_BYTES = 4_000_000
 SWING = 14.0  # degrees, in the files that we write

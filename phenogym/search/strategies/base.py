@@ -1,21 +1,19 @@
 """What each evolution strategy provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
 
 from phenogym.search.strategies.settings import StrategySettings
-from phenogym.storage import Arrays
+from phenogym.storage.archives import Arrays
 
 
 class Strategy(ABC):
     """A distribution over vectors. A sample is ``mean + sigma * steps(noise)``."""
 
-    saved: ClassVar[Mapping[str, str]]
-    """The attributes that hold its state, each with the name that it had in format 1, if any.
-    None is changed in place."""
+    saved: ClassVar[tuple[str, ...]]
+    """The attributes that hold its state. None is changed in place."""
 
     def __init__(self, settings: StrategySettings, mean: np.ndarray) -> None:
         self.settings, self.mean, self.sigma = settings, mean, settings.sigma
@@ -48,10 +46,6 @@ class Strategy(ABC):
             if state[name].shape != np.shape(getattr(self, name)):
                 raise ValueError(f"{name} has the wrong shape")
             setattr(self, name, state[name].copy() if state[name].ndim else state[name].item())
-
-    def upgraded(self, state: Arrays) -> Arrays:
-        """The state that `restore` takes, from that of format 1."""
-        return {name: state[old] for name, old in self.saved.items() if old}
 
 
 def recombination(fitness: np.ndarray, parent_share: float) -> tuple[np.ndarray, np.ndarray, float]:

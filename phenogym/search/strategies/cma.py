@@ -6,18 +6,16 @@ Hansen's (2008), with the learning rates that pycma gives it.
 
 import math
 from abc import abstractmethod
-from typing import ClassVar
 
 import numpy as np
 
 from phenogym.errors import InputError
 from phenogym.search.strategies.base import Strategy, recombination
 from phenogym.search.strategies.settings import StrategySettings
-from phenogym.storage import Arrays
 
 MAX_FULL_COVARIANCE = 5_000  # parameters
 MATRICES = 2  # the covariance and its eigenvectors
-_SAVED = {"mean": "mean", "sigma": "sigma", "updates": "current_eval", "p_sigma": "ps", "p_c": "pc"}
+_SAVED = ("mean", "sigma", "updates", "p_sigma", "p_c")
 
 
 class _Cma(Strategy):
@@ -60,24 +58,13 @@ class _Cma(Strategy):
         expected_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2))
         self.sigma *= math.exp(min(c_sigma / damping * (length / expected_length - 1), 1))
 
-    def upgraded(self, state: Arrays) -> Arrays:
-        """Format 1 counted evaluations, and did not divide the covariance's path by sigma."""
-        state = super().upgraded(state)
-        counts = {name: state[name] // self.settings.population for name in ("updates", "decomposed") if name in state}
-        return state | counts | {"p_c": state["p_c"] / state["sigma"]}
-
 
 def _cumulated(path: np.ndarray, rate: float, mu_eff: float, step: np.ndarray) -> np.ndarray:
     return (1 - rate) * path + math.sqrt(rate * (2 - rate) * mu_eff) * step
 
 
 class FullCma(_Cma):
-    saved: ClassVar = _SAVED | {
-        "covariance": "cov.cov",
-        "axes": "cov.eigenbasis",
-        "variances": "cov.eigenvalues",
-        "decomposed": "cov.updated_eval",
-    }
+    saved = (*_SAVED, "covariance", "axes", "variances", "decomposed")
 
     def __init__(self, settings: StrategySettings, mean: np.ndarray) -> None:
         super().__init__(settings, mean)
@@ -116,7 +103,7 @@ class FullCma(_Cma):
 
 
 class SeparableCma(_Cma):
-    saved: ClassVar = _SAVED | {"covariance": "cov.cov"}
+    saved = (*_SAVED, "covariance")
 
     def __init__(self, settings: StrategySettings, mean: np.ndarray) -> None:
         super().__init__(settings, mean)

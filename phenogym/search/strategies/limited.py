@@ -1,7 +1,6 @@
 """LM-MA-ES (Loshchilov, Glasmachers and Beyer 2019): a covariance that is kept as a few directions."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +12,7 @@ MOST_DIRECTIONS = 40
 
 
 class LimitedMemory(Strategy):
-    saved: ClassVar = {"mean": "mean", "sigma": "sigma", "updates": "current_gens", "p_sigma": "ps", "directions": "m"}
+    saved = ("mean", "sigma", "updates", "p_sigma", "directions")
 
     def __init__(self, settings: StrategySettings, mean: np.ndarray) -> None:
         super().__init__(settings, mean)

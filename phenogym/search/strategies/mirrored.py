@@ -1,7 +1,6 @@
 """Strategies that estimate a gradient from mirrored pairs of samples. They do not adapt sigma."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
@@ -22,13 +21,7 @@ class _Mirrored(Strategy):
 class OpenAiEs(_Mirrored):
     """Salimans et al. (2017): the gradient of centred ranks, followed with Adam."""
 
-    saved: ClassVar = {
-        "mean": "adam_opt._theta",
-        "sigma": "",
-        "loss": "adam_opt._m",
-        "square": "adam_opt._v",
-        "updates": "adam_opt._t",
-    }
+    saved = ("mean", "sigma", "loss", "square", "updates")
 
     @classmethod
     def check_fits(cls, settings: StrategySettings, size: int) -> None:
@@ -55,7 +48,7 @@ class OpenAiEs(_Mirrored):
 class Ars(_Mirrored):
     """Augmented Random Search (Mania, Guy and Recht 2018): the best directions, in units of their returns' spread."""
 
-    saved: ClassVar = {"mean": "mean", "sigma": ""}
+    saved = ("mean", "sigma")
 
     def update(self, noise: np.ndarray, steps: np.ndarray, fitness: np.ndarray) -> None:
         """A failure counts as the worst of the others. On a plateau the mean wanders, or it would never leave."""

@@ -8,6 +8,9 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from phenogym.errors import InputError
+from phenogym.genomes.labelled import LABELS, Labelled, LabelledVariation
+from phenogym.genomes.variation import Parents, filled
+from phenogym.genomes.vectors import GaussianVariation, Vectors, check_population
 from phenogym.search.base import BaseSearch, Page, generator_for, one_each
 from phenogym.search.pareto import ParetoSearch
 from phenogym.search.strategies.base import Strategy
@@ -16,9 +19,7 @@ from phenogym.search.strategies.limited import LimitedMemory
 from phenogym.search.strategies.mirrored import Ars, OpenAiEs
 from phenogym.search.strategies.settings import StrategySettings
 from phenogym.search.strategies.starts import Starts
-from phenogym.search.variation import Parents, filled
-from phenogym.search.vectors import GaussianVariation, Vectors, check_population
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.storage.archives import Arrays, nest, unnest
 
 STRATEGIES: dict[str, type[Strategy]] = {
     "cma": FullCma,
@@ -46,7 +47,8 @@ class StrategySearch(BaseSearch):
     """A generation is the strategy's samples, or is imposed from outside. Then the mean moves to the best of it."""
 
     def __init__(self, settings: StrategySettings, variation: GaussianVariation, seed: int) -> None:
-        self._settings, self._variation, self._space, self._seed = settings, variation, variation.space, seed
+        self._settings, self._space, self._seed = settings, variation.space, seed
+        self._variation = LabelledVariation(variation)
         self._kind, size = STRATEGIES[settings.search], len(self._space.bounds)
         self._kind.check_fits(settings, size)
         check_population(settings.population, size)
@@ -56,7 +58,8 @@ class StrategySearch(BaseSearch):
         self._starts = Starts(settings, self._fresh_strategy)
         self._generation = self._restarts = 0
         self._anchor = np.zeros(0)  # added to all weights, once the mean has been moved to a genome from outside
-        self._imposed: Vectors | None = None
+        self._label = 0  # that genome's, which all samples around it have too
+        self._imposed: Labelled | None = None
         self._asked: Vectors | None = None
 
     def _fresh_strategy(self) -> Strategy:
@@ -68,8 +71,12 @@ class StrategySearch(BaseSearch):
 
     def ask(self) -> Vectors:
         if self._asked is None:
-            self._asked = self._imposed or self._genomes(self._sample())
+            self._asked = self._imposed.genomes if self._imposed else self._genomes(self._sample())
         return self._asked
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self._imposed.labels if self._imposed else np.full(self._settings.population, self._label)
 
     def _sample(self) -> np.ndarray:
         strategy, rng = self._strategy, generator_for(self._seed, self._generation + 1)
@@ -88,7 +95,7 @@ class StrategySearch(BaseSearch):
         genomes, strategy = self.ask(), self._strategy
         fitness = one_each(fitness, len(genomes))
         if self._imposed:
-            self._move_to(genomes.weights[fitness.argmax()])
+            self._move_to(self._imposed, int(fitness.argmax()))
         elif self._is_scouting:
             strategy.mean = self._origin = self._scouts[fitness.argmax()].astype(np.float32).astype(float)
         elif np.isfinite(fitness).any():
@@ -104,7 +111,7 @@ class StrategySearch(BaseSearch):
         self._restart_if_lost()
         return {"sigma": float(self._strategy.sigma)} | ({"restarts": self._restarts} if self._restarts else {})
 
-    def _next(self, imposed: Vectors | None) -> None:
+    def _next(self, imposed: Labelled | None) -> None:
         self._generation, self._imposed, self._asked = self._generation + 1, imposed, None
 
     def _restart_if_lost(self) -> None:
@@ -123,19 +130,19 @@ class StrategySearch(BaseSearch):
             cause,
         )
 
-    def _move_to(self, weights: np.ndarray) -> None:
-        self._anchor = weights - self._space.origin
+    def _move_to(self, genomes: Labelled, index: int) -> None:
+        self._anchor, self._label = genomes.genomes.weights[index] - self._space.origin, int(genomes.labels[index])
         self._strategy.mean = self._origin = np.zeros(len(self._origin))
 
-    def start(self, genomes: Vectors) -> None:
-        self._move_to(genomes.weights[0])
+    def start(self, genomes: Labelled) -> None:
+        self._move_to(genomes, 0)
         rng, self._asked = generator_for(self._seed, 0), None
         self._imposed = filled(genomes, self._settings.population, self._variation, rng) if len(genomes) > 1 else None
 
     def breed(self, chosen: np.ndarray, strength: float) -> None:
-        genomes, rng = self.ask(), generator_for(self._seed, self._generation + 2).spawn(1)[0]
+        genomes, rng = Labelled(self.ask(), self.labels), generator_for(self._seed, self._generation + 2).spawn(1)[0]
         parents = Parents.among(chosen, len(genomes), self._settings.crossover, rng)
-        self._move_to(genomes.weights[chosen[0]])
+        self._move_to(genomes, chosen[0])
         self._next(self._variation.breed(genomes, parents, rng, strength))
 
     def inherit(self, genomes: Any) -> None:
@@ -145,7 +152,8 @@ class StrategySearch(BaseSearch):
         )
 
     def by_pareto_rank(self) -> BaseSearch:
-        return ParetoSearch(self._settings, self._variation, self._seed, self.ask(), self._generation)
+        genomes = Labelled(self.ask(), self.labels)
+        return ParetoSearch(self._settings, self._variation.inner, self._seed, genomes, self._generation)
 
     def centre(self) -> Vectors:
         return self._genomes(self._strategy.mean[None])
@@ -163,16 +171,17 @@ class StrategySearch(BaseSearch):
 
     def state(self) -> Arrays:
         own = {"generation": self._generation, "restarts": self._restarts, "origin": self._origin}
-        own |= {"anchor": self._anchor} | ({"imposed": self._imposed.weights} if self._imposed else {})
+        own |= {"anchor": self._anchor} | ({"label": self._label} if self._label else {})
+        own |= {"imposed": self._imposed.genomes.weights, "imposed_labels": self.labels} if self._imposed else {}
         own |= nest("starts", self._starts.state())
         return self._strategy.state() | {name: np.asarray(value) for name, value in own.items()}
 
     def restore(self, state: Arrays) -> None:
-        if "restarts" not in state:  # format 1
-            state = self.state() | self._strategy.upgraded(state) | {"generation": state["generation"]}
-        self._strategy.restore({"sigma": np.array(self._settings.sigma)} | state)
+        self._strategy.restore(state)
         self._generation, self._restarts, self._asked = int(state["generation"]), int(state["restarts"]), None
         self._starts.restore(unnest("starts", state))
         self._origin, self._anchor = state["origin"].reshape(self._origin.shape), state["anchor"]
-        self._imposed = self._variation.load({"weights": state["imposed"]}) if "imposed" in state else None
+        self._label, self._imposed = int(state.get("label", 0)), None
+        if "imposed" in state:
+            self._imposed = self._variation.load({"weights": state["imposed"], LABELS: state["imposed_labels"]})
         self._restart_if_lost()

@@ -6,7 +6,7 @@ import numpy as np
 
 from phenogym.search.strategies.base import Strategy, recombination
 from phenogym.search.strategies.settings import StrategySettings
-from phenogym.storage import Arrays, nest, unnest
+from phenogym.storage.archives import Arrays, nest, unnest
 
 
 class Starts:

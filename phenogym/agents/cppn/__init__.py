@@ -1,1 +1,0 @@
-"""Compositional pattern-producing networks: NEAT genomes with a function for each node (Stanley 2007)."""

@@ -1,0 +1,99 @@
+"""Calls a user's fitness function on some genomes, in one process."""
+
+import random
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from itertools import chain, cycle
+from time import monotonic
+from typing import Any
+
+import numpy as np
+
+from phenogym.errors import EvaluationError
+from phenogym.genomes.base import Genomes
+from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
+from phenogym.workers import watchdog
+
+SHARED_WATCH = 1.0  # seconds; quick calls share one setting of the watchdog
+
+
+@dataclass(frozen=True)
+class Calls:
+    function: Callable[..., Any]
+    takes_seed: bool
+    seeds_globals: bool
+    """Whether it may draw from the global generators. They are then seeded for each call, and put back afterwards."""
+    blueprint: Blueprint
+    genomes: Genomes
+    numbers: range
+    seeds: Sequence[int]
+    timeout: float
+
+    def part(self, numbers: range) -> "Calls":
+        return self if numbers == self.numbers else replace(self, genomes=self.genomes.take(numbers), numbers=numbers)
+
+    def __str__(self) -> str:
+        return f"the fitness function on candidates {self.numbers[0]} to {self.numbers[-1]}"
+
+
+def call_all(job: Calls, after_each: Callable[[int], None] | None = None) -> list[Any]:
+    """What the function returns for each genome, and within that for each seed. `after_each` is given that seed."""
+    by_seed = [EvolvedPolicy.members(job.blueprint, job.genomes) for _ in job.seeds]  # so that no memory carries over
+    calls = zip(chain.from_iterable(zip(*by_seed, strict=True)), cycle(job.seeds))
+    function, takes_seed, seeds_globals = job.function, job.takes_seed, job.seeds_globals
+    results: list[Any] = []
+    while len(results) < len(job.numbers) * len(job.seeds):
+        with watchdog.watching(job, job.timeout), _globals_put_back() if seeds_globals else nullcontext():
+            deadline = monotonic() + SHARED_WATCH
+            for net, seed in calls:
+                if seeds_globals:
+                    _seed_globals(seed)
+                try:
+                    results.append(function(net, seed=seed) if takes_seed else function(net))
+                except (Exception, SystemExit) as error:
+                    which = (
+                        f"candidate {job.numbers[len(results) // len(job.seeds)]}" + f" with seed {seed}" * takes_seed
+                    )
+                    cause = "".join(traceback.format_exception(error)).rstrip()
+                    raise EvaluationError(f"The fitness function failed for {which}:\n{cause}") from error
+                if after_each:
+                    after_each(seed)
+                if monotonic() > deadline:
+                    break
+    return results
+
+
+def call_watching_globals(job: Calls) -> tuple[list[Any], bool]:
+    """`call_all`, and whether the function drew from a global generator that it had not seeded by itself."""
+    drawn: list[set[float]] = [set(), set()]  # by each generator after a call, where that was not its first draw
+
+    def note(seed: int) -> None:
+        after = _draws()
+        _seed_globals(seed)
+        for own, now, untouched in zip(drawn, after, _draws(), strict=True):
+            own |= {now} - {untouched}
+
+    results = call_all(replace(job, seeds_globals=True), note)
+    return results, any(len(own) > 1 for own in drawn)
+
+
+def _draws() -> tuple[float, float]:
+    return random.random(), np.random.random()  # noqa: NPY002
+
+
+def _seed_globals(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+
+
+@contextmanager
+def _globals_put_back() -> Iterator[None]:
+    plain, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(plain)
+        np.random.set_state(numpy)  # noqa: NPY002

@@ -1,0 +1,1 @@
+"""One runner, one record of a run and one set of statistics, under studies and comparisons."""

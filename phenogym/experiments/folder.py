@@ -1,0 +1,40 @@
+"""A study's folder: ``study.json`` says what it holds, beside a folder for each arm."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+from phenogym.errors import InputError
+from phenogym.experiments.declaration import Study, parse_study
+from phenogym.settings import Settings, untagged
+from phenogym.storage.files import write_text
+from phenogym.storage.migrations import FORMAT_VERSION, upgraded_study
+
+MARKER = "study.json"
+
+
+class StudyFile(Settings):
+    format_version: int = FORMAT_VERSION
+    title: str
+    name: str = ""
+    budget: str = ""
+    """As the command named them."""
+    declaration: dict[str, Any] | None = None
+    """The study as it was last run. A comparison has none."""
+    arms: dict[str, dict[str, Any] | None] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The settings that each arm was given, but for its budget. None where they are not known."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self | None:
+        if not (path := folder / MARKER).is_file():
+            return None
+        try:
+            return cls.parse(upgraded_study(json.loads(path.read_bytes()), folder), "key")
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"Cannot load {path}: {error} Restore it from a copy.") from None
+
+    def write(self, folder: Path) -> None:
+        write_text(folder / MARKER, json.dumps(self.model_dump(), indent=1, default=str) + "\n")
+
+    def study(self, folder: Path) -> Study | None:
+        return parse_study(untagged(self.declaration), folder / MARKER) if self.declaration else None

@@ -1,0 +1,1 @@
+"""Trained policies under perturbations that they never trained on."""

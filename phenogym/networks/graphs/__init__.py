@@ -1,0 +1,1 @@
+"""Graphs as networks and as CPPNs."""

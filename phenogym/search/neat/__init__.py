@@ -1,1 +1,0 @@
-"""NEAT (Stanley and Miikkulainen 2002)."""

@@ -1,0 +1,1 @@
+"""Files. `migrations` is the only module that knows of older formats."""

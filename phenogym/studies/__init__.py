@@ -1,1 +1,0 @@
-"""The published comparisons. Each is a file in ``assets/studies``; one runner and one analysis serve them all."""

@@ -1,1 +1,0 @@
-"""Plots, videos and pages. None needs a display."""
