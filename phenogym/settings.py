@@ -29,7 +29,9 @@ Coefficient = Annotated[float, Field(ge=0, le=1e6)]
 class Settings(BaseModel):
     """Base of every group of settings. Build one from users' values with `parse`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
+    )
 
     @field_validator("*", mode="before")
     @classmethod

@@ -19,6 +19,8 @@ for _name in ("DISPLAY", "WAYLAND_DISPLAY"):  # so that MuJoCo's viewer stays sh
 os.environ["PYTHONPATH"] = str(ROOT)
 # The tests start many processes on few cores: none should spin in idle threads, or parse the package again.
 os.environ |= {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
+# Nor should they hand memory back after each large array, and then fault it in again.
+os.environ |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # As in the command: imports and compiling make many objects and little garbage.
 gc.set_threshold(100_000)

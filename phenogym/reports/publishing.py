@@ -18,12 +18,20 @@ _LATEX = {
 
 
 def save_for_print(figure: Figure, stem: Path) -> None:
-    """Write ``stem.svg`` and ``stem.pdf``. Journals refuse Matplotlib's usual Type 3 fonts."""
+    """Write ``stem.svg`` and ``stem.pdf`` of a figure that has been drawn, and so laid out.
+
+    Journals refuse Matplotlib's usual Type 3 fonts.
+    """
     stem.parent.mkdir(parents=True, exist_ok=True)
-    for suffix, metadata in _UNDATED.items():
-        settings = matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "phenogym"})
-        with settings, replacing(stem.with_name(f"{stem.name}.{suffix}")) as file:
-            figure.savefig(file, format=suffix, metadata=metadata)
+    layout, settings = figure.get_layout_engine(), {"pdf.fonttype": 42, "svg.hashsalt": "phenogym"}
+    with matplotlib.rc_context({**settings, "figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+        try:
+            for suffix, metadata in _UNDATED.items():
+                with replacing(stem.with_name(f"{stem.name}.{suffix}")) as file:
+                    figure.savefig(file, format=suffix, metadata=metadata)
+        finally:
+            figure.set_layout_engine(layout)
 
 
 def as_markdown(text: object) -> str:

@@ -5,6 +5,7 @@ the stack to the worker's log and exits, and the parent reads the log to tell a 
 """
 
 import faulthandler
+import gc
 import os
 import shutil
 import signal
@@ -26,6 +27,7 @@ _log: TextIO | None = None
 
 def start_worker(folder: Path, parent: int) -> None:
     global _log
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C the parent ends its workers
     signal.signal(signal.SIGTERM, partial(_on_sigterm, os.getpid(), folder))
     threading.Thread(target=_follow, args=(parent, folder), daemon=True).start()

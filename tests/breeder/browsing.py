@@ -11,7 +11,8 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 ALL_DRAWN = """number => {
   const pictures = [...document.querySelectorAll("#grid img")];
-  return pictures.length && pictures.every((one) => one.src.includes(`/${number}-`) && one.complete && one.naturalWidth);
+  return pictures.length && pictures.every((one) =>
+    one.src.includes(`/${number}-`) && one.complete && one.naturalWidth);
 }"""
 
 

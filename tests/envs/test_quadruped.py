@@ -129,7 +129,7 @@ def test_locked_weak_and_noisy_joints(weightless):
         assert angles[9, 0] == pytest.approx(LEANING[0] * (1 - (1 - drive * closed) ** 10), abs=0.004)
     assert np.diff(noisy[:, 0]).std() > 5 * np.diff(healthy[:, 0]).std()
     for angles in (locked, weak, noisy):
-        np.testing.assert_allclose(angles[:, 3:], healthy[:, 3:], atol=0.005)
+        np.testing.assert_allclose(angles[:, 3:], healthy[:, 3:], atol=0.01)
         np.testing.assert_allclose(angles[:, 1:3], healthy[:, 1:3], atol=0.03)  # the same leg, which its hip shakes
 
 

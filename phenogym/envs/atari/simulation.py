@@ -1,7 +1,8 @@
 """Atari by lane, with an emulator of the Arcade Learning Environment for each."""
 
+from functools import cache
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -47,26 +48,28 @@ class AtariSimulation(Simulation):
 
     def __init__(self, options: AtariOptions, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)
-        self._emulators = [_emulator(options.game) for _ in range(lanes)]
-        first = self._emulators[0]
-        self._actions = first.getLegalActionSet() if options.full_actions else first.getMinimalActionSet()
-        self._starts = [emulator.cloneState(include_rng=True) for emulator in self._emulators]
+        self._game = game = _game(options.game)
+        self._actions = game.legal_actions if options.full_actions else game.minimal_actions
+        self._emulators: dict[int, Any] = {}  # each is loaded when its lane is first reset, since that is slow
+        self._starts: dict[int, Any] = {}
         self.observation_space = spaces.Box(0, 1, (CLASSES, ROWS, COLUMNS))
         self.action_space = spaces.Discrete(len(self._actions))
         self.geometry = geometry_for([action.name for action in self._actions])
         self.deterministic = options.sticky == 0
         self.observations = np.zeros((lanes, CLASSES, ROWS, COLUMNS), np.float32)
-        self._screen, self._seen = np.zeros(first.getScreenDims(), np.uint8), np.zeros(COLUMNS * CELL_WIDTH, np.uint8)
-        self._first_screens = first.getScreen(), first.getScreenRGB()  # a saved state has no screen
+        self._screen, self._seen = np.zeros_like(game.screen), np.zeros(COLUMNS * CELL_WIDTH, np.uint8)
         self._held, self._frames = [0] * lanes, [0] * lanes
         self._generators: dict[int, np.random.Generator] = {}
 
     def reset(self, lanes: np.ndarray, generators: Generators) -> None:
         """The emulator takes a seed only when it loads a game, which is slow. So actions are made sticky here."""
         for lane in lanes.tolist():
+            if lane not in self._emulators:
+                self._emulators[lane] = _emulator(self.options.game)
+                self._starts[lane] = self._emulators[lane].cloneState(include_rng=True)
             self._emulators[lane].restoreState(self._starts[lane])
             self._generators[lane], self._held[lane], self._frames[lane] = generators[lane], 0, 0
-            fill_sheets(self._first_screens[0], self._seen, self.observations[lane])
+            fill_sheets(self._game.screen, self._seen, self.observations[lane])
 
     def step(self, lanes: np.ndarray, actions: Any) -> None:
         own = self.options
@@ -84,13 +87,29 @@ class AtariSimulation(Simulation):
             fill_sheets(self._screen, self._seen, self.observations[lane])
 
     def info(self) -> dict[str, np.ndarray]:
-        return {"lives": np.array([emulator.lives() for emulator in self._emulators])}
+        lives = np.full(len(self._held), self._game.lives)
+        lives[list(self._emulators)] = [emulator.lives() for emulator in self._emulators.values()]
+        return {"lives": lives}
 
     def draw(self, lane: int) -> np.ndarray:
         """A console's pixels are wider than they are high."""
-        return (self._emulators[lane].getScreenRGB() if self._frames[lane] else self._first_screens[1]).repeat(
-            2, axis=1
-        )
+        return (self._emulators[lane].getScreenRGB() if self._frames[lane] else self._game.picture).repeat(2, axis=1)
+
+
+class _Game(NamedTuple):
+    """A game as it begins. A saved state has no screen."""
+
+    legal_actions: list[Any]
+    minimal_actions: list[Any]
+    lives: int
+    screen: np.ndarray
+    picture: np.ndarray
+
+
+@cache
+def _game(name: str) -> _Game:
+    own = _emulator(name)
+    return _Game(own.getLegalActionSet(), own.getMinimalActionSet(), own.lives(), own.getScreen(), own.getScreenRGB())
 
 
 def _emulator(game: str) -> Any:
