@@ -233,7 +233,7 @@ def check_variation(variation: BatchVariation) -> None:
         "A resumed run would go another way. Keep nothing in the variation between calls: put it in the genome.",
     )
     last = first[-1]
-    distances = np.array([variation.distances(last, everyone, last, place) for place in everyone])
+    distances = np.array([variation.distances(last, everyone, last, place) for place in range(GENOMES)])
     _expect(not distances.diagonal().any(), "A genome's distance from itself is not 0. Mend distance.")
     _expect(np.allclose(distances, distances.T), "The distance between two genomes depends on their order. Mend it.")
 

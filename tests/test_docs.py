@@ -123,11 +123,13 @@ def test_the_authors_weights_example(tmp_path):
 
 
 @pytest.mark.parametrize("name", zoo())
-def test_zoo_policies_play_about_as_well_as_they_say(name):
-    """Another CPU rounds differently, and single episodes then diverge, so the margin is wide."""
+def test_zoo_policies_play_as_well_as_they_say(name):
+    """Another CPU may round differently, and then play other episodes. So there is a margin for chance."""
     policy, entry = phenogym.load_policy(name), zoo()[name]
+    score, _, spread = entry["score"].partition(" ± ")
     result = phenogym.evaluate(policy, policy.env_id, episodes=6, env_kwargs=policy.env_kwargs)
-    assert result.mean > 0.5 * float(entry["score"].split()[0])
+    margin = 0.02 * float(score) + 3 * float(spread or result.std) / 6**0.5
+    assert abs(result.mean - float(score)) < margin and result.mean > 0.5 * float(score)
     assert entry["command"].startswith(f"phenogym train {policy.env_id} {policy.name} ")
     assert name in (ROOT / "docs/zoo.md").read_text() and len(zoo()) == len(list(ZOO.glob("*.npz")))
 

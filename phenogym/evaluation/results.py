@@ -1,4 +1,4 @@
-"""One policy's episodes, as users are handed them."""
+"""One policy's episodes, as users get them."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -11,6 +12,9 @@ from phenogym.storage.files import replacing
 
 Lines = Sequence[Sequence[object]]
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_FOR_PRINT: Any = {
+    "pdf.fonttype": 42, "svg.hashsalt": "phenogym", "figure.autolayout": False, "figure.constrained_layout.use": False,
+}  # fmt: skip
 _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}", "±": r"$\pm$", "×": r"$\times$", "−": "$-$",
@@ -23,8 +27,8 @@ def save_for_print(figure: Figure, stem: Path) -> None:
     Journals refuse Matplotlib's usual Type 3 fonts.
     """
     stem.parent.mkdir(parents=True, exist_ok=True)
-    layout, settings = figure.get_layout_engine(), {"pdf.fonttype": 42, "svg.hashsalt": "phenogym"}
-    with matplotlib.rc_context({**settings, "figure.autolayout": False, "figure.constrained_layout.use": False}):
+    layout = figure.get_layout_engine()
+    with matplotlib.rc_context(_FOR_PRINT):
         figure.set_layout_engine(None)
         try:
             for suffix, metadata in _UNDATED.items():

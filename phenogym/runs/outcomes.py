@@ -1,4 +1,4 @@
-"""What users are handed of a run: `Progress` while it goes on, and a `Run` afterwards."""
+"""What users get of a run: `Progress` while it goes on, and a `Run` afterwards."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -9,7 +9,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, as_completed, wait
 from contextlib import nullcontext
 from functools import cache
 from importlib import import_module
@@ -23,6 +23,7 @@ from phenogym.errors import EvaluationError, InputError, PhenogymError
 from phenogym.workers import watchdog
 
 ATTEMPTS = 4
+LAST_JOBS = 0.5  # seconds that the other jobs have to end in after one has failed, or else their workers are killed
 VERSIONED = ("phenogym", "numpy", "numba", "gymnasium")  # another version of these may give other results
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
 
@@ -80,8 +81,10 @@ def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: in
             while _pool is None or not _pool.is_current(workers):
                 shut_down()
                 _pool = _Pool(workers)
+            futures: dict[Future, int] = {}
             try:
-                for finished in _run(_pool.executor, waiting, Path.cwd()):
+                futures = _submit(_pool.executor, waiting, Path.cwd())
+                for finished in _results(futures, waiting):
                     failures = 0
                     yield finished
             except BrokenExecutor as error:
@@ -95,16 +98,19 @@ def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: in
                         f"Workers died {ATTEMPTS} times running while evaluating {jobs[min(waiting)]}. The policy or "
                         "environment may crash its process or exhaust memory; use workers=1 to see how."
                     ) from error
-            except BaseException:
-                shut_down()
+            except BaseException as error:
+                # A job that reports an error leaves its worker sound, but no other job may go on unseen.
+                if not isinstance(error, PhenogymError) or wait(futures, LAST_JOBS).not_done:
+                    shut_down()
                 raise
 
 
 def run_on_executor(
     function: Callable[[Any], Any], jobs: Sequence[Any], executor: Executor
 ) -> Iterator[tuple[int, Any]]:
+    waiting, futures = _pack(function, jobs), dict[Future, int]()
     try:
-        yield from _run(executor, _pack(function, jobs))
+        yield from _results(futures := _submit(executor, waiting), waiting)
     except PhenogymError:
         raise
     except Exception as error:
@@ -112,23 +118,25 @@ def run_on_executor(
             f"The executor failed: {type(error).__name__}: {error!s:.300}\nCheck that its scheduler and workers are "
             "running. A run goes on from its last generation with resume."
         ) from error
-
-
-def _run(executor: Executor, waiting: dict[int, bytes], folder: Path | None = None) -> Iterator[tuple[int, Any]]:
-    """Jobs are removed from `waiting` as they finish. They are done in `folder`, if one is given."""
-    in_turn = not isinstance(executor, ThreadPoolExecutor)  # whoever gives one of those wants the threads
-    futures = {
-        executor.submit(_unpack_and_call, payload, versions(), in_turn, folder): index
-        for index, payload in waiting.items()
-    }
-    try:
-        for future in as_completed(futures):
-            result = future.result()
-            del waiting[futures[future]]
-            yield futures[future], result
     finally:
-        for future in futures if not isinstance(executor, ProcessPoolExecutor) else ():  # our own pool is killed
+        for future in futures if not isinstance(executor, ProcessPoolExecutor) else ():  # loky's are left to end
             future.cancel()
+
+
+def _submit(executor: Executor, waiting: dict[int, bytes], folder: Path | None = None) -> dict[Future, int]:
+    """The jobs are done in `folder`, if one is given."""
+    in_turn = not isinstance(executor, ThreadPoolExecutor)  # whoever gives one of those wants the threads
+    return {
+        executor.submit(_unpack_and_call, job, versions(), in_turn, folder): index for index, job in waiting.items()
+    }
+
+
+def _results(futures: dict[Future, int], waiting: dict[int, bytes]) -> Iterator[tuple[int, Any]]:
+    """Jobs are removed from `waiting` as they finish."""
+    for future in as_completed(futures):
+        result = future.result()
+        del waiting[futures[future]]
+        yield futures[future], result
 
 
 @cache

@@ -101,7 +101,7 @@ def test_resumes_exactly_at_every_generation(tmp_path, agent, settings):
     champions = [record["champion"] for record in whole.history]
     assert champions == sorted(champions)
     # Begun in another process, so that nothing can carry over but the files.
-    dict(run_on_pool(lambda out: small_run(agent, out, 1, settings=settings).solved, [tmp_path / "parts"], 1))
+    dict(run_on_pool(lambda out: small_run(agent, out, 1, settings=settings).solved, [tmp_path / "parts"], 2))
     for generations in range(2, 6):
         phenogym.resume(tmp_path / "parts", generations=generations, report=False)
     for name in ("history.jsonl", "champion.npz", "checkpoint.npz"):

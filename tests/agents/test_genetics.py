@@ -77,7 +77,7 @@ def test_a_registered_function_works_here_and_in_a_worker_and_is_named_when_miss
         expected = sigmoid(0.25 * np.array([math.erf(x) for x in POINTS]))
         np.testing.assert_allclose(net(POINTS)[:, 0], expected, atol=1e-5)
         here = net.act([0.5])  # so that the compiled network travels too
-        assert dict(run_on_pool(lambda one: one.act([0.5]), [net], 1))[0] == here
+        assert dict(run_on_pool(lambda one: one.act([0.5]), [net], 2))[0] == here
     net.save(tmp_path / "net.npz")
     with pytest.raises(InputError, match="no ONNX form"):
         through("erf").to_onnx(tmp_path / "net.onnx")

@@ -1,5 +1,6 @@
 import math
 import os
+import time
 from pathlib import Path
 
 import pytest
@@ -50,22 +51,22 @@ def test_only_our_networks_stay_and_only_with_no_timeout(own, timeout, leaves):
 
 def test_a_run_is_the_same_as_it_moves_between_this_process_and_the_workers(tmp_path, monkeypatch):
     def train(name, **arguments):
-        settings = {"episodes": 2, "validation_episodes": 3, "test_episodes": 2, "scale_observations": True}
+        settings = {"episodes": 2, "validation_episodes": 3, "test_episodes": 2}
         arguments |= {"generations": 6, "population": 12, "env_kwargs": NOISY, "settings": settings}
         return phenogym.train(MAZE, "neat-recurrent", out=tmp_path / name, report=False, **arguments).folder
 
     def watch(progress):
         """Two generations here, two in the workers, and two here again."""
         went.append(pool.is_running())
-        pool.shut_down()
         if (generation := progress.record["generation"]) in (2, 4):
+            pool.shut_down()
             monkeypatch.setattr("phenogym.workers.pace.WORTH_SENDING", 0 if generation == 2 else math.inf)
 
     went, alone = [], train("alone")
     monkeypatch.setattr("phenogym.workers.pace.WORTH_SENDING", math.inf)
     monkeypatch.setattr("phenogym.workers.pace.WORTH_STARTING", 0)
     moved = train("moved", workers=2, callback=watch)
-    assert went[1:] == [False, True, True, False, False]  # the first measures observations in a worker
+    assert went == [False, False, True, True, False, False]
     for name in ("history.jsonl", "champion.npz", "checkpoint.npz"):
         assert (moved / name).read_bytes() == (alone / name).read_bytes()
 
@@ -77,3 +78,14 @@ def test_the_workers_follow_a_change_of_directory_without_restarting(tmp_path, m
     worker, _ = where()
     monkeypatch.chdir(tmp_path)
     assert where() == (worker, tmp_path)
+
+
+def test_an_error_stops_the_workers_only_if_other_jobs_go_on():
+    def job(seconds):
+        time.sleep(seconds)
+        raise phenogym.InputError("refused")
+
+    for jobs, stays in (([0], True), ([0, 60], False)):
+        with pytest.raises(phenogym.InputError, match="refused"):
+            dict(pool.run_on_pool(job, jobs, 2))
+        assert pool.is_running() == stays

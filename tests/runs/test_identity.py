@@ -148,7 +148,7 @@ def test_starts_are_told_apart_by_their_genomes(tmp_path):
 def test_a_curriculum_that_ends_early_is_tested_on_its_last_stage(tmp_path):
     settings = {"population": 8, "curriculum": [{"generations": 50, "env_kwargs": {"layout": "hard"}}]}
     run = phenogym.train(
-        DECEPTIVE, "neat", generations=2, env_kwargs={"layout": "medium"}, settings=settings, out=tmp_path
+        DECEPTIVE, "neat", generations=2, env_kwargs={"layout": "medium"}, settings=settings, out=tmp_path, report=False
     )
     scores = [
         phenogym.evaluate(run.champion, DECEPTIVE, 1, env_kwargs={"layout": own}).mean for own in ("hard", "medium")

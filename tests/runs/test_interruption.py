@@ -48,7 +48,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, whole, se
     if sent != signal.SIGKILL:
         assert (process.returncode, errors) == (130, "Interrupted. Go on with: phenogym resume cut\n")
 
-    phenogym.resume(tmp_path / "cut", report=False)
+    phenogym.resume(tmp_path / "cut", workers=2, report=False)
     assert_same_run(tmp_path / "cut", whole)
 
 
