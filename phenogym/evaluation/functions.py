@@ -100,8 +100,9 @@ class FunctionObjective(Objective):
 
         try:
             found = attempt()
-            varies = self._seeds_globals or not _is_same(found[..., 0], found[..., 1])
-            is_repeatable = not varies or _is_same(found, attempt())
+            differs, is_seeded = not _is_same(found[..., 0], found[..., 1]), self._takes_seed or self._seeds_globals
+            is_repeatable = (is_seeded or not differs) and _is_same(found, attempt())
+            varies = self._seeds_globals or differs or not is_repeatable
         except EvaluationTimeout:
             raise
         except (EvaluationError, InputError):

@@ -60,8 +60,6 @@ class Identity:
         if then.layers != now.layers and then.layers and now.layers:
             return f"it was made of {', '.join(then.layers)}, and is now made of {', '.join(now.layers)}"
         changed = "its code or its data have changed, since it gives other results for the same inputs"
-        if then.is_repeatable != now.is_repeatable:
-            return changed
         if not (then.brief and now.brief and then.inputs == now.inputs):
             return None
         if not all(is_close(*pair) for pair in zip(then.brief, now.brief, strict=False)):
@@ -75,9 +73,9 @@ class Identity:
         return self.machine == other.machine and same_bits
 
     def is_known_to_be(self, other: "Identity") -> bool:
-        """Code that was given to a run cannot be vouched for unless it was tried, and on the same inputs."""
+        """Code that was given to a run is vouched for only by results that repeat, for the same inputs."""
         then, now = self.fingerprint, other.fingerprint
-        was_tried = then is not None and now is not None and then.inputs == now.inputs
+        was_tried = bool(then and now and then.brief and now.brief and then.inputs == now.inputs)
         return (was_tried or not (self.given_as_code or other.given_as_code)) and not self.difference(other)
 
     def to_json(self) -> dict[str, Any]:

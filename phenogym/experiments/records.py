@@ -29,7 +29,8 @@ class RunRecord:
     champion: EvolvedPolicy
     score: float
     """The champion's mean test return. Minus infinity if an episode gave NaN or infinity."""
-    test_episodes: int
+    returns: np.ndarray
+    """Of each test episode."""
     success: float | None
     """The share of them that succeeded, where the environment says."""
     solved: bool
@@ -56,7 +57,7 @@ class RunRecord:
         return cls(
             path, config, identity, start, champion,
             score=-np.inf if test["mean"] is None or test.get("failures") else test["mean"],
-            test_episodes=test["episodes"],
+            returns=np.array(test["returns"], float),
             success=float(np.mean(result["successes"])) if result["successes"] else None,
             solved=result["solved"],
             history=history,

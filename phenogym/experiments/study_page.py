@@ -210,6 +210,9 @@ def _measured(study: Study, finding: Finding, rows: Sequence[Row]) -> str:
         text += f", or {finding.corrected:.2g} as one of {finding.claims} claims" * (
             finding.corrected > finding.p_value
         )
+    if claim.metric in COSTS and claim.beats:  # since unsolved runs rank last, these may be what decides it
+        solved = (values_of(rows, arm, SOLVED) for arm in (claim.arm, claim.beats))
+        text += ". Solved: " + " and ".join(f"{own.sum():.0f} of {len(own)}" for own in solved)
     if claim.metric == SOLVED and claim.beats:  # where most runs succeed, how soon they do says more than whether
         sooner = evidence_for(study, claim.model_copy(update={"metric": "evaluations"}), rows)
         text += f". Its lead in evaluations: {_format(sooner.estimate, False)}"

@@ -13,6 +13,7 @@ from phenogym.storage.archives import Arrays, nest, unnest
 from phenogym.tasks.seeds import FIRST_VALIDATION_SEED
 
 REPLAYED = 3
+STEADY_REPLAYS = 8
 SOLVED_SHARE = 0.95
 SOLVED_MARGIN = 3  # standard errors; the champion was picked for its validation score, which flatters it
 
@@ -85,6 +86,13 @@ class ChampionSelection:
         """Whether the champion still scores what it did, on the first few of its validation seeds."""
         assert self.champion is not None and self.validation is not None
         return self._objective.replays(self.champion, self._seeds[:REPLAYED], self.validation.returns[:REPLAYED])
+
+    def is_steady(self) -> bool:
+        """Whether those seeds give the champion the same scores each time, whatever it scored before."""
+        assert self.champion is not None
+        seeds = self._seeds[:REPLAYED]
+        returns = self._objective.score_policy(self.champion, seeds).returns
+        return all(self._objective.replays(self.champion, seeds, returns) for _ in range(STEADY_REPLAYS))
 
     def solves(self, threshold: float | None) -> bool:
         """By the setting ``target``; else by ``info["is_success"]`` if that is reported; else by `threshold`."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +14,12 @@ from phenogym.config.run import RUN, RunConfig
 from phenogym.errors import InputError
 from phenogym.evaluation.functions import function_name
 from phenogym.interface import Interface
-from phenogym.policies.starts import Start
-from phenogym.populations.sources import blueprint_for, read_start
+from phenogym.populations.sources import read_start
 from phenogym.runs import loop
-from phenogym.runs.evolution import Evolution
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.loop import Reporting
 from phenogym.runs.outcomes import Callback, Run
-from phenogym.runs.resuming import restore
+from phenogym.runs.resuming import bring_in_line, restored
 from phenogym.runs.setup import NewRun, objective_for, workers_for
 from phenogym.storage.files import unused_path
 from phenogym.tasks.problem import Problem
@@ -181,25 +178,18 @@ def resume(
             is as it was.
     """
     files = RunFolder(folder)
-    stored, flags = (
-        files.read_config(),
-        given(generations=generations, steps=steps, seconds=seconds, early_stop=early_stop),
-    )
+    stored = files.read_config()
+    flags = given(generations=generations, steps=steps, seconds=seconds, early_stop=early_stop)
     config = amended(stored, settings or {}, {RUN: flags})
     config.check_continues(stored)
     problem = _same_problem(config, env, wrappers, fitness)
-    start = Start.load(files.start) if config.training.start_from else None
-    with workers_for(config, workers, executor, scheduler) as pool, files.locked():
-        checkpoint = files.read_checkpoint()
-        own = checkpoint.interface if checkpoint else None
-        if own and not own.fits(problem.interface):
-            raise InputError(
-                f"This run maps {own}, not {problem.interface}. Give the same env and wrappers as at first."
-            )
-        blueprint = config.blueprint(own) if own else blueprint_for(config, problem.interface, start)
-        with closing(Evolution(config, blueprint, objective_for(config, problem, pool, fitness), start)) as evolution:
-            restore(evolution, files, checkpoint)
-            return loop.go_on(evolution, files, Reporting(report, callback, progress))
+    with (
+        workers_for(config, workers, executor, scheduler) as pool,
+        files.locked(),
+        restored(files, config, objective_for(config, problem, pool, fitness)) as evolution,
+    ):
+        bring_in_line(evolution, files)
+        return loop.go_on(evolution, files, Reporting(report, callback, progress))
 
 
 def _planned(

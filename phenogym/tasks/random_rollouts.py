@@ -116,7 +116,7 @@ def _fingerprint(play: _RandomPlay) -> Fingerprint:
             found = found._replace(is_repeatable=False, varies=True)
             with closing(task.make()) as env:
                 is_dependent = alike(first, series(env, seed))
-        if is_repeatable and task.wrappers:  # random play may earn nothing, and so not show what they do to rewards
+        if is_repeatable and task.wrappers:  # random play may neither earn a reward nor last to a time limit
             with closing(replace(task, wrappers=(_paying, *task.wrappers)).make()) as env:
                 found = found._replace(brief=(*found.brief, tuple(series(env, seed)[0].tolist())))
     if is_dependent:
@@ -130,7 +130,7 @@ def _fingerprint(play: _RandomPlay) -> Fingerprint:
 
 
 def _paying(env: gym.Env) -> gym.Env:
-    return gym.wrappers.TransformReward(env, lambda reward: np.asarray(reward) + 1.0)
+    return gym.wrappers.TransformReward(gym.wrappers.TimeLimit(env, 6), lambda reward: np.asarray(reward) + 1.0)
 
 
 def _affordable_steps(codec: ObservationCodec) -> int:

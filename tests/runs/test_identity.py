@@ -1,6 +1,7 @@
 """A score is kept only for what it was scored on."""
 
 import random
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -8,8 +9,11 @@ import pytest
 
 import phenogym
 from phenogym import InputError
+from phenogym.agents.custom import VectorAgent
 from phenogym.experiments.comparing.entries import labelled_entries
+from phenogym.experiments.declaration import Study
 from phenogym.experiments.records import RunRecord
+from phenogym.experiments.runner import run_study
 from tests.helpers import DECEPTIVE, MAZE
 
 X = np.linspace(-1, 1, 9)[:, None]
@@ -218,3 +222,76 @@ def test_a_damaged_record_of_the_objective_is_named(tmp_path):
     phenogym.train(MAZE, "neat", generations=1, population=4, out=tmp_path, report=False)
     (tmp_path / "objective.json").write_text("{")
     refused(tmp_path, "objective.json is damaged", lambda: phenogym.resume(tmp_path, generations=2))
+
+
+def unseeded(factor, mirrored=0):
+    rng = np.random.default_rng(factor)
+    return [
+        lambda env: gym.wrappers.TransformReward(env, lambda reward: factor * reward + rng.random() / 9),
+        *steering(mirrored),
+    ]
+
+
+def test_code_that_no_seed_fixes_is_told_by_how_its_champion_does(tmp_path):
+    arguments = {"settings": FEW | {"test_episodes": 20}, "env_kwargs": {"max_episode_steps": 40}}
+    runs = [
+        cartpole(tmp_path / str(seed), seed, wrappers=unseeded(factor), **arguments)
+        for seed, factor in enumerate((1, 100))
+    ]
+    assert len(set(labels(*runs))) == 2
+    for changed in (unseeded(100), unseeded(1, mirrored=1)):
+        refused(
+            runs[0].folder,
+            "no longer scores",
+            lambda changed=changed: phenogym.resume(runs[0].folder, wrappers=changed),
+        )
+    assert len(phenogym.resume(runs[0].folder, generations=3, wrappers=unseeded(1), report=False).history) == 3
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_unchanged_game_of_chance_resumes(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+
+    def game(net):
+        return float(rng.random() < 0.9 + 0.1 * fit_to(X**2)(net))
+
+    phenogym.evolve(game, 1, 1, generations=2, population=8, out=tmp_path, report=False)
+    assert len(phenogym.resume(tmp_path, generations=3, fitness=game, report=False).history) == 3
+
+
+def test_a_comparison_that_has_no_record_of_its_code_is_refused_before_any_seed_is_added(tmp_path):
+    def compare(mirrored, seeds):
+        envs = [{"env": "CartPole-v1", "wrappers": steering(mirrored)}]
+        return phenogym.compare(["neat"], envs, seeds=seeds, generations=1, settings=FEW, out=tmp_path)
+
+    [run] = compare(0, 1).runs
+    Path(run["folder"], "objective.json").unlink()
+    refused(tmp_path, "no longer scores.*--out", lambda: compare(1, 2))
+
+
+def test_a_plug_in_that_has_changed_is_left_out(tmp_path):
+    def agent(output):
+        return type("Mine", (VectorAgent,), {"size": 1, "network": lambda *_: lambda inputs: [output]})
+
+    for seed, output in enumerate((0.25, 0.5)):
+        phenogym.train(
+            "Toy-v0", agent(output), seed=seed, generations=1, settings=FEW, out=tmp_path / f"runs/{seed}", report=False
+        )
+    result = phenogym.compare_runs(tmp_path / "runs", out=tmp_path / "out")
+    assert [row["test_return"] for row in result.runs] == [1.5] and "mine has changed" in result.failures[0]
+
+
+def test_experiments_measure_a_curriculum_on_its_last_stage_alone(tmp_path):
+    staged = FEW | {"curriculum": [{"generations": 1, "env_kwargs": {"max_episode_steps": 2}}]}
+    start = phenogym.Population("neat", "Toy-v0").ask()[0]
+    agents = [
+        {"agent": "neat", "settings": FEW | {"start_from": start}},
+        {"agent": "neat", "label": "staged", "settings": staged},
+    ]
+    result = phenogym.compare(agents, ["Toy-v0"], seeds=1, generations=2, out=tmp_path / "compared")
+    assert list(result.results["envs"]) == ["Toy-v0", "Toy-v0 (max_episode_steps=2)"]
+    table = {"title": "", "env": "Toy-v0", "arms": {"a": agents[1] | {"env_kwargs": {"reward": "constant"}}}}
+    del table["arms"]["a"]["label"]
+    table |= {"budgets": {"one": {"seeds": 1, "settings": {"generations": 2}}}, "probes": {"same": {"kept": True}}}
+    [row] = run_study(Study.parse(table), "one", tmp_path / "study", 1)
+    assert (row["return"], row["same"]) == (2, 1)

@@ -1,5 +1,6 @@
 """`compare` and `compare_runs`."""
 
+import json
 import logging
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,15 +17,17 @@ from phenogym.agents import named_agent, register_agent
 from phenogym.agents.base import Agent
 from phenogym.errors import InputError
 from phenogym.evaluation.api import evaluate
+from phenogym.evaluation.identity import is_close, this_machine
 from phenogym.experiments.comparing.entries import Entry, find_runs, labelled_entries
 from phenogym.experiments.comparing.page import PAPER, Evaluate, write_summary
 from phenogym.experiments.comparing.plan import BUDGET, Plan
-from phenogym.experiments.comparing.sweeps import flattened
+from phenogym.experiments.comparing.sweeps import flattened, labelled
 from phenogym.experiments.records import RunRecord
 from phenogym.experiments.replicates import FAILED, Row, folder_of
 from phenogym.experiments.runner import run_study
 from phenogym.reports.page import Document
-from phenogym.settings import overlaid, read_toml, tagged
+from phenogym.runs.champions import REPLAYED
+from phenogym.settings import as_lists, overlaid, read_toml, tagged
 from phenogym.storage.files import check_vacant, unused_path
 from phenogym.tasks.task import EnvLike, Task
 from phenogym.workers.cluster import executing
@@ -114,27 +117,30 @@ def compare(
     study, out = plan.study(), Path(out).expanduser()
     with executing(scheduler, executor, workers) as (executor, workers):
         rows = run_study(study, BUDGET, out, workers, callback, executor, plan.tasks())
-        entries, failures = [], []
+        entries, tasks, failures = [], {}, list[str]()
         for row in rows:
             own = plan.pairings[row["arm"]]
             if FAILED in row:
                 failures.append(f"{'/'.join(own.labels)}, seed {row['seed']}: {row[FAILED]}")
             elif record := _scored(folder_of(out, row["arm"], row["seed"]), failures):
-                entries.append(Entry(*own.labels, (own.env.name, own.agent.name), own.options | own.settings, record))
+                env = labelled(own.labels[0], _changed_by_curriculum(record, own.task))
+                entries.append(
+                    Entry(env, own.labels[1], (own.env.name, own.agent.name), own.options | own.settings, record)
+                )
+                tasks[env] = own.task
         if plan.steps and (most := max((row.get("steps", 0) for row in rows), default=0)) > OVERSHOOT * plan.steps:
             logging.getLogger("phenogym").warning(
                 "A run took %s steps on a budget of %s, since a generation is always finished. So the runs' costs are "
                 "not equal. Give more steps, or smaller populations.", f"{most:,}", f"{plan.steps:,}",
             )  # fmt: skip
-        arms = {name: tagged(arm.model_dump(mode="json", exclude_defaults=True)) for name, arm in study.arms.items()}
-        text = tomli_w.dumps({"seeds": plan.seeds, **plan.budget, **arms})
-        tasks = {pairing.labels[0]: pairing.task for pairing in plan.pairings.values()}
+        arms = {name: arm.model_dump(exclude_defaults=True) for name, arm in study.arms.items()}
+        text = tomli_w.dumps({"seeds": plan.seeds, **plan.budget, **tagged(json.loads(json.dumps(arms, default=str)))})
         play = partial(evaluate, workers=workers, executor=executor)
         return _summarise(entries, failures, play, text, out, tasks, list(plan.sweep))
 
 
 def compare_runs(folders: Iterable[str | Path], *, out: str | Path | None = None, workers: int = 1) -> Comparison:
-    """Compare runs that exist. Their budgets need not be equal. Runs of different objectives are never pooled.
+    """Compare runs that exist. Their budgets need not be equal. Runs are pooled only where their objectives agree.
 
     Args:
         folders: Each is a run, or holds some.
@@ -147,7 +153,8 @@ def compare_runs(folders: Iterable[str | Path], *, out: str | Path | None = None
     runs, failures = find_runs([folders] if isinstance(folders, str | Path) else folders), list[str]()
     out = Path(out).expanduser() if out else unused_path(Path("runs"), "comparison-of-runs")
     check_vacant(out, FILES)
-    entries = labelled_entries([record for run in runs if (record := _scored(run, failures))])
+    records = [record for run in runs if (record := _scored(run, failures))]
+    entries = labelled_entries([record for record in records if _is_of_its_plug_in(record, failures)])
     return _summarise(entries, failures, partial(evaluate, workers=workers), "", out, {}, [])
 
 
@@ -176,6 +183,29 @@ def _scored(folder: Path, failures: list[str]) -> RunRecord | None:
         failures.append(f"Test episodes of {folder} returned NaN or infinity, so it has no score.")
         return None
     return record
+
+
+def _changed_by_curriculum(record: RunRecord, task: Task) -> dict[str, Any]:
+    """A run is tested on its last stage, and so cannot be ranked with those on the environment as it was given."""
+    tested, given = as_lists(record.identity.options), as_lists(task.options)
+    return {
+        key: value for key, value in tested.items() if record.config.training.curriculum and given.get(key) != value
+    }
+
+
+def _is_of_its_plug_in(record: RunRecord, failures: list[str]) -> bool:
+    """Only a name tells one plug-in from another, so its champion must score what it did with the class at hand."""
+    config, then = record.config, record.identity
+    if not config.agent.is_plugin or then.given_as_code or then.machine != this_machine():
+        return True
+    seeds = min(len(record.returns), REPLAYED)
+    first, again = (evaluate(record.champion, config.env, seeds, env_kwargs=then.options).returns for _ in range(2))
+    if is_close(record.returns[:seeds], first) or not is_close(first, again):
+        return True
+    failures.append(
+        f"The champion of {record.folder} no longer scores what it did, so {config.agent.name} has changed."
+    )
+    return False
 
 
 def _summarise(

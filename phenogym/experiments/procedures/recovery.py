@@ -56,7 +56,7 @@ class Recovering(Procedure):
     def run(self, replicate: Replicate) -> list[Row]:
         arm, trials = replicate.arm, replicate.budget.trials
         run = RunRecord.read(replace(replicate, name=arm.after).folder.path)
-        damaged, episodes = replicate.resolved_task(), replicate.budget.episodes or run.test_episodes
+        damaged, episodes = replicate.resolved_task(), replicate.budget.episodes or len(run.returns)
         curve = recovery_curve(run, arm.recovery, damaged, arm.settings, replicate.seed, trials, episodes)
         kept = shares({KEPT_EARLY: curve[min(FEW_TRIALS, trials)], KEPT: curve[trials]}, run.score)
         return [replicate.row({"return": curve[trials], **kept, "curve": (list(curve), list(curve.values()))})]

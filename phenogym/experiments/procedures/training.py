@@ -5,25 +5,24 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from phenogym.agents import AGENTS, NamedAgent, agent_names, named_agent
 from phenogym.config.resolving import resolve, start_source
-from phenogym.config.run import RUN, Change
+from phenogym.config.run import RUN, Change, RunConfig
 from phenogym.errors import InputError, unknown
 from phenogym.evaluation.identity import Identity
+from phenogym.evaluation.objectives import Objective
 from phenogym.experiments.declaration import CONSTANT, COSTS, RANDOM, Arm, Budget
 from phenogym.experiments.probes import check_probes, measure, probes_of, shares
 from phenogym.experiments.procedures.base import Procedure
 from phenogym.experiments.records import CPU_SECONDS, RunRecord
 from phenogym.experiments.replicates import Replicate, Row
 from phenogym.populations.sources import read_start
-from phenogym.runs.evolution import Evolution
 from phenogym.runs.loop import Reporting
-from phenogym.runs.resuming import check_identity
-from phenogym.runs.setup import NewRun, objective_for, workers_for
+from phenogym.runs.resuming import check_identity, has_users_code, restored
+from phenogym.runs.setup import NewRun, objective_for
 from phenogym.runs.training import resume
 from phenogym.settings import UNITS, tagged, untagged
 from phenogym.storage.migrations import SUCCESSORS
@@ -73,25 +72,24 @@ class Training(Procedure):
         task, folder = replicate.resolved_task(), replicate.folder
         new = _new_run(replicate, task)
         limits = {unit: limit for unit in UNITS if (limit := getattr(new.config.training, unit))}
-        with _alone if "seconds" in limits else nullcontext(), workers_for(new.config, 1, None, None) as workers:
-            objective = partial(objective_for, new.config, Problem.of_task(task), workers)
+        with _alone if "seconds" in limits else nullcontext():
             if (
                 replicate.study.times_runs
                 and not folder.result.exists()
                 and (replicate.out, replicate.name) not in _warm
             ):
-                with closing(new.evolution(objective())) as evolution:
+                with closing(new.evolution(_objective(new.config, task))) as evolution:
                     evolution.warm_up()
                 _warm.add((replicate.out, replicate.name))
             if folder.config.exists():
                 resume(folder.path, settings={RUN: limits}, report=False, progress=False, env=replicate.task)
             else:
-                new.begin(objective(), Reporting())
+                new.begin(_objective(new.config, task), Reporting())
         record = RunRecord.read(folder.path)
         row = replicate.row(record.measures())
         for name, probe in probes_of(replicate.study, replicate.name).items():
             episodes = replicate.budget.episodes or probe.episodes
-            mean = measure(probe, record.champion, replicate.env, replicate.env_kwargs, episodes).mean()
+            mean = measure(probe, record.champion, replicate.env, record.identity.options, episodes).mean()
             row |= shares({name: mean}, record.score) if probe.kept else {name: float(mean)}
         unit = self.unit(replicate.arm, replicate.budget)
         progress = record.seconds.tolist() if unit == CPU_SECONDS else record.column(unit)
@@ -114,9 +112,8 @@ def _new_run(replicate: Replicate, task: Task) -> NewRun:
     return NewRun(config, start, replicate.folder)
 
 
-def _evolution(new: NewRun, task: Task) -> Evolution:
-    workers = Workers(1, None, new.config.training.timeout)
-    return new.evolution(objective_for(new.config, Problem.of_task(task), workers))
+def _objective(config: RunConfig, task: Task) -> Objective:
+    return objective_for(config, Problem.of_task(task), Workers(1, None, config.training.timeout))
 
 
 def _without_limits(settings: Mapping[str, Any], agent: NamedAgent) -> dict[str, Any]:
@@ -132,7 +129,7 @@ def _check_continue(begun: Sequence[Replicate]) -> None:
     for replicate in begun:
         if (options := repr(replicate.env_kwargs)) not in known:
             new = _new_run(replicate, task := replicate.resolved_task())
-            with closing(_evolution(new, task)) as evolution:
+            with closing(new.evolution(_objective(new.config, task))) as evolution:
                 known[options] = new, evolution.identity
         (new, identity), folder = known[options], replicate.folder
         planned, stored = new.config.with_training(seed=replicate.seed), folder.read_config()
@@ -145,3 +142,8 @@ def _check_continue(begun: Sequence[Replicate]) -> None:
                 )
         if recorded := folder.read_identity():
             check_identity(folder, recorded, identity, new.start, REMEDY)
+    if begun and has_users_code(
+        config := begun[0].folder.read_config(), Problem.of_task(task := begun[0].resolved_task())
+    ):
+        with restored(begun[0].folder, config, _objective(config, task), REMEDY):  # which replays its champion
+            pass
