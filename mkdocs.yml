@@ -17,6 +17,7 @@ nav:
   - Environments:
       [environments/README.md, environments/maze.md, environments/boxes.md, environments/checkers.md,
        environments/picture.md, environments/foraging.md, environments/conditioning.md, environments/quadruped.md,
+       environments/legged.md,
        environments/softbot-design.md, environments/softbot-walk.md, voxels.md, environments/racing.md,
        environments/doom.md, environments/atari.md]
   - Results:

@@ -19,6 +19,7 @@ from phenogym.tasks.problem import Problem
 MAZE, DECEPTIVE, BOXES = "phenogym/HardMaze-v0", "phenogym/DeceptiveMaze-v0", "phenogym/Boxes-v0"
 RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
 FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v1"
+LEGGED = "phenogym/Legged-v0"
 DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
 CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
 ATARI, CONDITIONING = "phenogym/Atari-v0", "phenogym/Conditioning-v0"
@@ -165,7 +166,7 @@ def is_gone(process):
 def quick(env_id):
     """Options that make an environment cheap to test."""
     cheap = {DOOM: {"resolution": "160x120"}, DESIGN: {"size": 3, "cycles": 0.15, "settle": 0}, WALK: {"body": "worm"}}
-    cheap |= {PICTURE: {"size": 8}}
+    cheap |= {PICTURE: {"size": 8}, LEGGED: {"robot": "hexapod", "engine": "compiled"}}
     return cheap.get(variants_of(env_id)[0], {})
 
 

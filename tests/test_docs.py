@@ -16,6 +16,7 @@ from PIL import Image
 import phenogym
 from manual import reference
 from phenogym.cli import app
+from phenogym.config.presets import agents_in
 from phenogym.envs.softbot import write_vxa
 from phenogym.experiments.comparing.plan import Plan
 from phenogym.experiments.declaration import load_study
@@ -79,7 +80,7 @@ def test_each_preset_has_a_measured_cost_and_score():
     lines = (ROOT / "docs/zoo.md").read_text().partition("## Presets")[2].splitlines()
     for preset in (ASSETS / "presets").glob("*-v*.toml"):
         listed = "".join(line for line in lines if line.startswith(f"| `{preset.stem.removesuffix('-v0')}`"))
-        agents = [name for name, value in read_toml(preset).items() if isinstance(value, dict)]
+        agents = agents_in(read_toml(preset))
         assert not [agent for agent in agents if f"`{agent}`" not in listed], preset.name
 
 
@@ -91,7 +92,7 @@ def test_each_preset_for_gymnasium_is_valid_and_listed(preset):
         if line.startswith("| ") and f"`{preset.stem}`" in line
     ]
     task = Task.resolve(preset.stem)
-    for agent in (name for name, value in read_toml(preset).items() if isinstance(value, dict)):
+    for agent in agents_in(read_toml(preset)):
         config = config_for(task, agent, {})
         assert f"`{agent}`" in line and config.provenance.preset.startswith(f"{preset.stem} [{agent}]")
         assert config.training.steps and not config.training.generations

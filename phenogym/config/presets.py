@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from phenogym.agents import NamedAgent, name_of_ours, stored_agent
+from phenogym.config.training import TrainingSettings
 from phenogym.envs import NAMESPACE, variants_of
 from phenogym.networks.codec import ObservationCodec
 from phenogym.settings import ASSETS, overlaid, read_toml
@@ -52,7 +53,7 @@ def preset_for(problem: Problem, agent: NamedAgent) -> Preset:
     own: dict[str, Any] = {}
     for name in names:
         table = _read(name)
-        shared |= {key: value for key, value in table.items() if not isinstance(value, dict)}
+        shared |= {key: value for key, value in table.items() if key not in agents_in(table)}
         mine = table.get(ancestor, {})
         own = overlaid(own, table.get(mine.get(LIKE), {}), {key: value for key, value in mine.items() if key != LIKE})
         labels.append(name.rpartition("/")[2] + f" [{ancestor}]" * (ancestor in table))
@@ -65,6 +66,13 @@ def preset_for(problem: Problem, agent: NamedAgent) -> Preset:
     changed = {key for key, field in ours.items() if key not in theirs or theirs[key].default != field.default}
     own = {key: _resolved(value, task) for key, value in own.items() if key not in changed}
     return Preset(label, shared, own, GENERAL in names)
+
+
+def agents_in(preset: Mapping[str, Any]) -> list[str]:
+    """Those that have a table."""
+    return [
+        key for key, value in preset.items() if isinstance(value, dict) and key not in TrainingSettings.model_fields
+    ]
 
 
 def _resolved(value: Any, task: Task) -> Any:

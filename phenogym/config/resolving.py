@@ -3,6 +3,7 @@
 From the lowest up: the defaults, the preset, the settings of what it starts from, and each layer that the user gave.
 """
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ from phenogym.policies.starts import Start
 from phenogym.search.settings import search_settings
 from phenogym.settings import untagged
 from phenogym.tasks.problem import Problem
+from phenogym.tasks.task import Task
 
 DEFAULT_AGENT = "neat"
 BASELINE_BUDGET = {"steps": 1_000_000}  # a preset's generations are meant for evolution
@@ -60,7 +62,7 @@ def resolve(
     )
     config = RunConfig.parse(problem.name, named, problem.options, values, provenance)
     if "training_env_kwargs" not in given.run:
-        config = _yielding_to_options(config)
+        config = _yielding_to_options(config, problem)
     if start and search_settings(config.settings).scale_observations is True and not any(start.members.scalings):
         raise InputError(
             "Cannot start from this policy with scale_observations: it was evolved on raw observations, and would act "
@@ -118,11 +120,20 @@ def _from_preset(table: Given, agent: NamedAgent) -> Values:
     return Values(run, {name: value for name, value in table.items() if name in ours})
 
 
-def _yielding_to_options(config: RunConfig) -> RunConfig:
-    """An option that the user has chosen holds for training too, whatever a preset would train under."""
+def _yielding_to_options(config: RunConfig, problem: Problem) -> RunConfig:
+    """An option that the user has chosen holds for training too, whatever a preset would train under.
+
+    And a preset gives up what the user's options rule out, such as a fast engine that cannot simulate their robot.
+    """
     chosen = {*config.env_kwargs, *(name for stage in config.training.curriculum for name in stage.env_kwargs)}
     for_training = config.training.training_env_kwargs
     kept = {name: value for name, value in for_training.items() if name not in chosen}
+    if kept and problem.task and config.env_kwargs:
+        try:
+            Task.resolve(problem.task, problem.task.kwargs | kept)
+        except InputError as error:
+            logging.getLogger("phenogym").warning("This run cannot train with %s, as its preset would. %s", kept, error)
+            kept = {}
     return config if kept == for_training else config.with_training(training_env_kwargs=kept)
 
 

@@ -1,9 +1,9 @@
 """The one batched simulation behind an environment's `Env`, its `VectorEnv` and the evaluator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 from gymnasium import Space, spaces
@@ -16,13 +16,20 @@ from phenogym.losses import Examples
 from phenogym.settings import Settings
 
 HUGE = 1e4
+T = TypeVar("T")
 
 
 class Generators(dict[int, np.random.Generator]):
     """Each lane's generator, seeded as `gymnasium.Env.reset` would. Made on first use, since that is slow."""
 
-    def __init__(self, seeds: Sequence[int | None]) -> None:
-        self.seeds = list(seeds)
+    def __init__(self, seeds: Sequence[int | None], reset_once: bool = False) -> None:
+        self.seeds, self._reset_once = list(seeds), reset_once
+
+    def draws(self, lanes: np.ndarray, draw: Callable[[np.random.Generator], T]) -> list[T]:
+        """What `draw` makes of each lane's generator. Where no episode follows, lanes with one seed share that."""
+        keys = [self.seeds[lane] if self._reset_once else lane for lane in lanes]
+        drawn = {key: draw(self[lane]) for key, lane in dict(zip(keys, lanes, strict=True)).items()}
+        return [drawn[key] for key in keys]
 
     def __missing__(self, lane: int) -> np.random.Generator:
         self[lane], _ = seeding.np_random(self.seeds[lane])
@@ -50,6 +57,9 @@ class Timeline(NamedTuple):
 
     title: str
     labels: tuple[str, ...]
+    event: str = ""
+    """Another key of ``info``. The chart marks the first step at which any of that is true."""
+    event_name: str = ""
 
 
 class Simulation(ABC):
@@ -71,7 +81,7 @@ class Simulation(ABC):
     """Whether a worker should keep it from one job to the next."""
     can_hold: ClassVar[bool] = False
     """Whether it has `hold`, which spares a run the observations that its agent does not look at."""
-    timelines: ClassVar[Mapping[str, Timeline]] = {}
+    timelines: Mapping[str, Timeline] = {}
     """The keys of `info` that a report should chart over an episode."""
     exports: ClassVar[tuple[str, ...]] = ()
     """The suffixes that `export` takes."""

@@ -1,5 +1,6 @@
 """A `gymnasium.Env` that is one lane of a simulation."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.envs.window import Viewer
-from phenogym.errors import unknown
+from phenogym.errors import InputError, unknown
 
 
 class SimulationEnv(gym.Env):
@@ -30,6 +31,7 @@ class SimulationEnv(gym.Env):
         self._window: Viewer | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        refuse_reset_options(options or {})
         super().reset(seed=seed)
         generators = Generators([seed])
         generators[0] = self.np_random
@@ -62,6 +64,12 @@ class SimulationEnv(gym.Env):
             self.render()
         info = {key: rows[0].copy() if rows.ndim > 1 else rows.item() for key, rows in self.simulation.info().items()}
         return self.simulation.observations[0].copy(), info
+
+
+def refuse_reset_options(names: Iterable[str]) -> None:
+    """A task is fixed when it is made, so that its options say what every score was scored on."""
+    for name in names:
+        raise InputError(f"reset takes no option {name!r}. Give options when you make it: gym.make(ID, {name}=...).")
 
 
 @cache

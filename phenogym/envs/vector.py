@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from phenogym.envs.lanes import Lanes
 from phenogym.envs.simulation import Simulation
-from phenogym.envs.single import SimulationEnv, env_class
+from phenogym.envs.single import SimulationEnv, env_class, refuse_reset_options
 from phenogym.errors import InputError, unknown
 
 
@@ -53,6 +53,7 @@ class SimulationVectorEnv(VectorEnv):
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Lane ``i`` takes ``seed + i`` or ``seed[i]``. ``options["reset_mask"]`` resets only some lanes."""
+        refuse_reset_options((options or {}).keys() - {"reset_mask"})
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + self.num_envs)

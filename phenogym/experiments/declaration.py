@@ -126,7 +126,7 @@ class Probe(Settings):
 
 
 class Claim(Settings):
-    """That one arm beats another on a metric; or, with `at_least`, that an arm's median reaches a value."""
+    """That one arm beats another on a metric; or that an arm's median is `at_least` or `at_most` a value."""
 
     text: str
     """The claim in words."""
@@ -142,6 +142,8 @@ class Claim(Settings):
     """The published difference, where there is one."""
     at_least: float | None = None
     """In place of `beats`: the level that its median should reach."""
+    at_most: float | None = None
+    """In place of `beats`: the level that its median should not pass."""
     needs_effect: str | None = None
     """The name of a probe that has `kept`. The claim is tested only if that probe lowers the score by 5% or more."""
     question: str = ""
@@ -170,6 +172,8 @@ class Study(Settings):
     """Whether the tables have a line for each run."""
     metrics: Annotated[tuple[str, ...], Field(min_length=1)] = ("return",)
     """Those of the table and the figure."""
+    against: str = ""
+    """An option of the environment. The page then leads with each agent's first metric, plotted against that."""
     arms: Annotated[dict[str, Arm], Field(min_length=1)]
     """What is compared, by name."""
     budgets: Annotated[dict[str, Budget], Field(min_length=1)]
@@ -241,13 +245,15 @@ def _check_names(study: Study) -> None:
         module, _, env_id = env.rpartition(":")
         if module:
             raise InputError(f'a file cannot import a module. Write "{env_id}" there, and add --import {module}.')
+    if study.against and not any(study.against in study.arms[name].env_kwargs for name in trained):
+        raise InputError(f"against is {study.against!r}, which no trained arm sets. Name a key of their env_kwargs.")
     if taken := study.probes.keys() & {*MEASURED, KEPT, KEPT_EARLY, "arm", "seed", "curve", "failed", "data"}:
         raise InputError(f"The probe {min(taken)!r} has the name of something that every run has. Rename it.")
     named = [name for probe in study.probes.values() for name in probe.arms or ()]
     for claim in study.claims:
         named += [claim.arm, *filter(None, [claim.beats])]
-        if (claim.beats is None) == (claim.at_least is None):
-            raise InputError(f"The claim {claim.text!r:.60} needs exactly one of beats and at_least.")
+        if [claim.beats, claim.at_least, claim.at_most].count(None) != 2:
+            raise InputError(f"The claim {claim.text!r:.60} needs exactly one of beats, at_least and at_most.")
         if claim.beats is None and (claim.within or claim.gap is not None):
             raise InputError(f"The claim {claim.text!r:.60} has within or gap, which compare two arms. Give it beats.")
         if claim.needs_effect and claim.needs_effect not in study.probes:

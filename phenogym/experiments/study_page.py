@@ -16,7 +16,7 @@ from phenogym.experiments.procedures import procedure_of
 from phenogym.experiments.replicates import Row
 from phenogym.experiments.statistics import LEAST_SEEDS, Estimate
 from phenogym.experiments.verdicts import Finding, evidence_for, judge, values_of
-from phenogym.reports.comparison import Curves, Panels, comparison, returns_by_size, side_by_side
+from phenogym.reports.comparison import Curves, Panels, comparison, returns_by_size, scores_by_value, side_by_side
 from phenogym.reports.page import DPI
 from phenogym.reports.publishing import as_markdown, latex_table, markdown_table, save_for_print
 from phenogym.storage.files import replacing, write_csv, write_text
@@ -43,6 +43,8 @@ def write_summary(name: str, study: Study, budget: str, rows: Sequence[Row], out
     write_text(out / f"{stem}.tex", "\n".join(latex_table(*table, _plan(study, budget)) for table in tables))
 
     figures = {stem: _figure(study, budget, rows)}
+    if study.against:
+        figures[f"{stem}-against"] = _against(study, rows)
     if pictures := {row["arm"]: row["picture"] for row in rows if "picture" in row and row["seed"] == 0}:
         figures[f"{stem}-pictures"] = side_by_side(pictures)
     for own, figure in figures.items():
@@ -67,6 +69,18 @@ def _figure(study: Study, budget: str, rows: Sequence[Row]) -> Figure:
         alike={name for name, probe in study.probes.items() if probe.env and not probe.kept},
         shares={metric for metric in study.metrics if study.is_share(metric)},
     )
+
+
+def _against(study: Study, rows: Sequence[Row]) -> Figure:
+    metric, values = study.metrics[0], dict[str, Any]()
+    lines: dict[str, dict[str, np.ndarray]] = {}
+    for name, arm in study.arms.items():
+        if arm.trains and study.against in arm.env_kwargs and len(own := values_of(rows, name, metric)):
+            values[text := str(arm.env_kwargs[study.against])] = arm.env_kwargs[study.against]
+            # Arms that differ in something else are never pooled.
+            lines.setdefault(name if text in lines.get(arm.agent_name, {}) else arm.agent_name, {})[text] = own
+    heading = f"{_HEADINGS.get(metric, metric)} of each seed, and median"
+    return scores_by_value(study.against.replace("_", " "), values, lines, heading, np.median) if lines else Figure()
 
 
 def _metrics(study: Study, arms: Sequence[str], rows: Sequence[Row]) -> list[str]:
@@ -161,6 +175,7 @@ def page_of(name: str, study: Study, budget: str, rows: Sequence[Row], verdicts:
     data = [f"{as_markdown(text)}." for text in dict.fromkeys(row["data"] for row in rows if "data" in row)]
     parts = [
         f"# {as_markdown(study.title)}",
+        *[f"![Each agent against {as_markdown(study.against)}]({stem}-against.png)"] * bool(study.against),
         f"```sh\n{shlex.join(['phenogym', 'study', name, '--budget', budget])}\n```",
         *[verdict_table(study, verdicts)] * bool(verdicts),
         "\n".join([_plan(study, budget), *data, f"[{stem}.csv]({stem}.csv) has every seed."]),

@@ -111,6 +111,9 @@ def _sides(claim: Claim, evidence: Evidence) -> tuple[float, float]:
     if margin := claim.within:
         holds = max(evidence.above(-margin), evidence.below(margin))
         fails = min(evidence.below(-margin), evidence.above(margin))
+    elif claim.at_most is not None:
+        level = np.nextafter(claim.at_most, np.inf)  # so that a run on the level meets the claim
+        holds, fails = evidence.below(level), evidence.above(level)
     else:
         holds, fails = evidence.above(claim.at_least or 0), evidence.below(claim.at_least or 0)
     return min(2 * holds, 1), min(2 * fails, 1)

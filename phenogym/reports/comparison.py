@@ -1,7 +1,7 @@
 """Figures that compare groups of runs or episodes."""
 
 import textwrap
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import cycle
 from numbers import Real
 from pathlib import Path
@@ -101,9 +101,15 @@ def returns_by_group(groups: Mapping[str, np.ndarray], dot: str = "return of eac
     return figure
 
 
-def scores_by_value(key: str, values: Mapping[str, Any], lines: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
+def scores_by_value(
+    key: str,
+    values: Mapping[str, Any],
+    lines: Mapping[str, Mapping[str, np.ndarray]],
+    heading: str = "score of each run, and mean",
+    average: Callable[[np.ndarray], Any] = np.mean,
+) -> Figure:
     """`values` are by their text, as each line's scores are. Numbers lie on a scale, and all else in its own order."""
-    figure, axes = column_plot(literal(key), "score of each run, and mean", _legend_lines(lines))
+    figure, axes = column_plot(literal(key), literal(heading), _legend_lines(lines))
     are_numbers = all(isinstance(value, Real) and not isinstance(value, bool) for value in values.values())
     places = values if are_numbers else {text: place for place, text in enumerate(values)}
     if are_numbers and 0 < 10 * min(places.values()) <= max(places.values()):
@@ -115,7 +121,7 @@ def scores_by_value(key: str, values: Mapping[str, Any], lines: Mapping[str, Map
         style["transform"] = offset_copy(axes.transData, figure, aside, units="points")
         points = np.array([(places[text], score) for text in texts for score in line[text]])
         axes.plot(*points.T, linestyle="", markersize=2.5, alpha=0.6, markeredgewidth=0, **style)
-        means = [line[text].mean() for text in texts]
+        means = [average(line[text]) for text in texts]
         axes.plot([places[text] for text in texts], means, markersize=4, linewidth=1, label=_wrapped(name), **style)
         axes.update_datalim(points)
     axes.margins(0.1)

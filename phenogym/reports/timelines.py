@@ -4,18 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phenogym.reports.style import BLUE, GREY, Figure, label, new_plot
+from phenogym.reports.style import BLUE, GREY, Figure, label, literal, new_plot
 
 MOST_LINES = 12
+ALERT = "#d62728"
 
 
-def switches(labels: Sequence[str], on: np.ndarray) -> Figure:
-    """A row for each column of `on` (steps, switches), with a bar wherever it is true."""
+def switches(labels: Sequence[str], on: np.ndarray, event: tuple[int, str] | None = None) -> Figure:
+    """A row for each column of `on` (steps, switches), with a bar wherever it is true. An event is a line."""
     figure, axes = new_plot("step", "")
     for row, column in enumerate(on.T):
         starts, ends = np.flatnonzero(np.diff(column, prepend=False, append=False)).reshape(-1, 2).T
         axes.broken_barh(list(zip(starts, ends - starts, strict=True)), (row - 0.35, 0.7), color=BLUE, linewidth=0)
-    axes.set_yticks(range(len(labels)), labels)
+    if event:
+        axes.axvline(event[0], color=ALERT, label=literal(event[1]), clip_on=False, zorder=3)
+        axes.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderpad=0)
+    axes.set_yticks(range(len(labels)), list(map(literal, labels)))
     axes.set(xlim=(0, len(on)), ylim=(len(labels) - 0.5, -0.5))
     return figure
 

@@ -1,5 +1,6 @@
 """Gathers what a run's ``report.html`` shows."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import tomli_w
 
 from phenogym.config.run import RunConfig
+from phenogym.envs.simulation import Timeline
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.results import describe_score
 from phenogym.policies.evolved import EvolvedPolicy
@@ -96,7 +98,11 @@ def _episode(champion: EvolvedPolicy, task: Task) -> list[Picture]:
 
 def _timelines(champion: EvolvedPolicy, task: Task) -> list[Picture]:
     """What the environment charts of the replayed episode, and the weights of a network that learns."""
-    declared, plastic = task.native.kind.timelines if task.native else {}, champion.plastic_weights()
+    declared: Mapping[str, Timeline] = {}
+    if task.native:
+        with closing(task.open(1)) as simulation:
+            declared = simulation.timelines
+    plastic = champion.plastic_weights()
     if not declared and plastic is None:
         return []
     shown = (
@@ -110,10 +116,13 @@ def _timelines(champion: EvolvedPolicy, task: Task) -> list[Picture]:
             moments.append(moment._replace(observation=None))
             if (now := champion.plastic_weights()) is not None:
                 weights.append(now[shown])
-    pictures = [
-        Picture.of_figure(line.title, timelines.switches(line.labels, np.array([m.info[key] for m in moments])))
-        for key, line in declared.items()
-    ]
+    pictures = []
+    for key, line in declared.items():
+        event = next(
+            ((step, line.event_name) for step, m in enumerate(moments) if np.any(m.info.get(line.event))), None
+        )
+        figure = timelines.switches(line.labels, np.array([m.info[key] for m in moments]), event)
+        pictures.append(Picture.of_figure(line.title, figure))
     if weights:
         figure = timelines.weights(np.array(weights), np.array([moment.total for moment in moments]))
         pictures.append(Picture.of_figure("Weights over that lifetime", figure))

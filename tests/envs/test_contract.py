@@ -37,6 +37,14 @@ RANDOMISED = [(MAZE, NOISY), (DECEPTIVE, NOISY | {"layout": "medium"}), (BOXES, 
 RANDOMISED += [(RACING, {"continuous": False, "domain_randomize": True, "color": 1, "noise": 0.5, "blob": 2})]
 RANDOMISED += [(QUADRUPED, {"faulty_joints": 5, "fault": "noise", "redraw_faults": True, "start_jitter": 3})]
 RANDOMISED += [(QUADRUPED, {"faulty_joints": 3, "fault": "locked", "fault_onset": 0.02, "start_jitter": 1})]
+DRAWN = {
+    "faulty_joints": (0, 4),
+    "fault": ["noise", "locked"],
+    "fault_onset": (0, 0.1),
+    "load": [0, 3],
+    "start_jitter": 0,
+}
+RANDOMISED += [(QUADRUPED, DRAWN | {"friction": (0.5, 1)})]
 RANDOMISED += [(CHECKERS, {"role": "player", "opponent_depth": 2, "randomness": 0.5})]
 # Of 25 random actions from seed 0: the steps taken, their return, and the mean size of the last observation.
 PINNED = {
@@ -84,6 +92,13 @@ def episode(env, seed, steps=150, render=False):
 def test_gymnasium_checker_passes_without_warnings(env_id, options):
     with gym.make(env_id, **options) as env:
         check_env(env.unwrapped)
+
+
+@pytest.mark.parametrize("env_id", TASKS)
+def test_reset_ignores_no_option(env_id):
+    for made in (gym.make(env_id, **quick(env_id)), gym.make_vec(env_id, 1, **quick(env_id))):
+        with closing(made), pytest.raises(InputError, match=r"gym.make\(ID, layout="):
+            made.reset(options={"layout": "hard"})
 
 
 @every_case

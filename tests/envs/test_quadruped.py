@@ -6,16 +6,13 @@ from contextlib import closing
 from unittest.mock import MagicMock
 
 import gymnasium as gym
-import mujoco
-import numba
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
 
 import phenogym
 from phenogym import InputError
-from phenogym.envs.quadruped import robot
-from phenogym.envs.quadruped.engines import MujocoEngine
+from phenogym.envs.legged.engines.mujoco import MujocoEngine
+from phenogym.envs.legged.robot import Robot
 from tests.helpers import QUADRUPED
 
 STILL = np.zeros(12, np.float32)
@@ -43,37 +40,13 @@ def play(policy, steps=300, seed=0, **options):
 def weightless(monkeypatch):
     """In mid-air, so that no load keeps a servo from its target."""
 
-    def floating():
-        model = robot.load_model()
-        model.opt.gravity, model.qpos0[2] = 0, 0.5
-        return model
-
-    monkeypatch.setattr("phenogym.envs.quadruped.simulation.load_model", floating)
+    robot = Robot("quadruped")
+    robot.model.opt.gravity, robot.start[2] = 0, 0.5
+    monkeypatch.setattr("phenogym.envs.legged.simulation.robot_of", lambda _: robot)
 
 
 def sensed(observations):
     return observations.reshape(-1, 4, 5)[:, :, :3].reshape(-1, 12)
-
-
-@numba.njit
-def kinematics(build, pose, leg):
-    points = robot.leg_points(build, pose, leg)
-    return robot.attitude(pose), points, robot.height_of(points[2], pose, robot.upward(pose))
-
-
-def test_kinematics_match_mujoco_and_scipy():
-    model, rng = robot.load_model(), np.random.default_rng(0)
-    data, build = mujoco.MjData(model), robot.Build.of(model)
-    for _ in range(20):
-        turn = Rotation.random(rng=rng)
-        data.qpos = pose = np.array([*rng.normal(size=3), *turn.as_quat(scalar_first=True), *rng.uniform(-3, 3, 12)])
-        mujoco.mj_kinematics(model, data)
-        for number, leg in enumerate(robot.LEGS):
-            hip, knee = (data.body(f"{leg}_{part}").xpos for part in ("thigh", "shin"))
-            expected = [hip, knee, 2 * data.geom(f"{leg}_shin").xpos - knee]
-            attitude, points, height = kinematics(build, pose, number)
-            np.testing.assert_allclose(pose[:3] + turn.apply(np.array(points)), expected, atol=1e-9)
-            assert attitude == pytest.approx(turn.as_euler("xyz")) and height == pytest.approx(expected[2][2])
 
 
 def test_it_stands_and_its_servos_hold_their_targets():
@@ -109,6 +82,14 @@ def test_jitter_forfeits_the_distance():
     seen, rewards, _, info = play(shaking())
     assert info["jittered"] and len(seen) == 82 and rewards[:-1].sum() > 1e-3 and abs(rewards.sum()) < 1e-12
     assert len(play(shaking(), max_reversals=0)[0]) == 300
+
+
+def test_a_longer_episode_is_allowed_more_reversals():
+    walker, options = phenogym.load_policy("zoo:quadruped-v1-dct"), {"max_episode_steps": 900, "engine": "compiled"}
+    assert np.median(phenogym.evaluate(walker, QUADRUPED, 9, env_kwargs=options).returns) > 12
+    signs = iter([0] * 310 + [1, -1] * 300)
+    seen, _, _, info = play(lambda _: STILL + np.float32(0.5 * next(signs)), 900, **options)
+    assert info["jittered"] and len(seen) == 310 + 2 + 2 * 960 // 12
 
 
 def test_an_offset_moves_its_joint_and_is_hidden_from_the_sensor(weightless):
@@ -156,6 +137,14 @@ def test_the_fault_seed_fixes_faults_unless_they_are_redrawn():
         ({"fault": "weak", "fault_magnitude": 30}, "share"),
         ({"fault": "locked"}, "Set faulty_joints"),
         ({"engine": "ode"}, "bullet"),
+        ({"faulty_joints": (2, 13)}, "0 to 12"),
+        ({"faulty_joints": (4, 2)}, "lower end first"),
+        ({"faulty_joints": 1.5}, "1.5 should be a valid integer"),
+        ({"faulty_joints": 1, "fault": ["weak", "lockd"]}, "'lockd' should be 'offset'"),
+        ({"faulty_joints": 1, "fault": ["weak", "noise"], "fault_magnitude": 0.5}, "cannot suit both"),
+        ({"friction": []}, "a range such as"),
+        ({"load": (0, math.nan)}, "nan should be"),
+        ({"robot": "hexapod"}, "robot"),
     ],
 )
 def test_bad_options_are_refused(options, message):
@@ -188,7 +177,12 @@ def test_a_blow_up_ends_its_own_lane_alone(second_lane_explodes):
 
 def test_a_blow_up_is_counted(second_lane_explodes):
     run = phenogym.train(
-        QUADRUPED, "hyperneat", generations=1, population=5, env_kwargs={"start_jitter": 0}, report=False
+        QUADRUPED,
+        "hyperneat",
+        generations=1,
+        population=5,
+        env_kwargs={"start_jitter": 0, "engine": "mujoco"},
+        report=False,
     )
     assert run.history[0]["failures"] == 1 and math.isfinite(run.test.mean)
 

@@ -1,4 +1,4 @@
-"""The quadruped's servos, floor and stops, in both engines."""
+"""The quadruped's servos, floor and stops, in every engine."""
 
 from itertools import combinations, product
 
@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 from phenogym import InputError
-from phenogym.envs.quadruped.robot import CONTROL_STEP, load_model
+from phenogym.envs.legged.mjcf import load_model
+from phenogym.envs.legged.robot import CONTROL_STEP
 
 ID = "phenogym/Quadruped-v1"
-ENGINES = ["mujoco", "bullet"]
+ENGINES = ["mujoco", "compiled", "bullet"]
 
 
 def trot(step):
@@ -27,7 +28,7 @@ def play(act, steps, seed=0, lift=0.0, **options):
         env.reset(seed=seed)
         engine, poses = env.unwrapped.simulation.engine, []
         if lift:
-            engine.reset(np.arange(1), engine.poses + lift * np.eye(19)[2])
+            engine.reset(np.arange(1), engine.poses + lift * np.eye(19)[2], None, None)
         for step in range(steps):
             info = env.step(act(step))[4]
             poses.append(engine.poses[0].copy())
@@ -52,16 +53,17 @@ def test_bullet_gives_each_part_its_own_inertia_and_friction():
     pybullet = pytest.importorskip("pybullet")
     with gym.make(ID, engine="bullet") as env:
         env.reset()
-        engine, model = env.unwrapped.simulation.engine, load_model()
+        engine, model = env.unwrapped.simulation.engine, load_model("quadruped")
         for link in range(-1, 12):
-            _, friction, inertia, *_ = pybullet.getDynamicsInfo(engine._robots[0], link, **engine._worlds[0])
-            assert (friction, *inertia) == pytest.approx((0.8, *model.body_inertia[link + 2]))
+            _, friction, inertia, *_ = pybullet.getDynamicsInfo(engine._bodies[0][0], link, **engine._worlds[0])
+            assert sorted(inertia) == pytest.approx(sorted(model.body_inertia[link + 2]))
+            assert link < 0 or link % 3 < 2 or friction == pytest.approx(0.8)
     with pytest.raises(InputError, match="unstable at that time_step"):
         gym.make(ID, engine="bullet", time_step=0.004)
 
 
 def test_the_floor_is_firm():
-    model, deepest = load_model(), 0.0
+    model, deepest = load_model("quadruped"), 0.0
     data = mujoco.MjData(model)
     for data.qpos in play(trot, 100)[0]:
         mujoco.mj_forward(model, data)
@@ -69,13 +71,14 @@ def test_the_floor_is_firm():
     assert -0.003 < deepest < 0
 
 
-def test_within_the_stops_no_limb_can_reach_another_part():
-    model = load_model()
-    data, legs = mujoco.MjData(model), np.arange(2, 14).reshape(4, 3)[:, 1:]
+@pytest.mark.parametrize("robot", ["quadruped", "hexapod"])
+def test_within_the_stops_no_limb_can_reach_another_part(robot):
+    model = load_model(robot)
+    data, legs = mujoco.MjData(model), np.arange(2, model.ngeom).reshape(-1, 3)[:, 1:]
     pairs = [*product([1], legs.ravel()), *(pair for a, b in combinations(legs, 2) for pair in product(a, b))]
     rng, (low, high) = np.random.default_rng(0), model.jnt_range[1:].T
     for _ in range(500):
-        data.qpos[7:] = low + (high - low) * rng.choice(np.linspace(0, 1, 5), 12)
+        data.qpos[7:] = low + (high - low) * rng.choice(np.linspace(0, 1, 5), len(low))
         mujoco.mj_kinematics(model, data)
         assert min(mujoco.mj_geomDistance(model, data, a, b, 0.1, None) for a, b in pairs) > 0
 

@@ -117,7 +117,7 @@ def test_a_users_own_study_gets_verdicts(tmp_path):
     [
         ('beats = "chance"', 'beats = "chanse"', "Did you mean 'chance'"),
         ('metric = "noisy"', 'metric = "noisey"', "Did you mean 'noisy'"),
-        (", at_least = 1", "", "exactly one of beats and at_least"),
+        (", at_least = 1", "", "exactly one of beats, at_least and at_most"),
         ("arms.small", 'arms."../up"', "names a folder"),
         ("settings.population", "settings.populaton", "The arm small: .*population"),
         ("sensor_noise", "sensor_nose", "The arm small: .*sensor_noise"),

@@ -134,6 +134,11 @@ def test_within_has_two_sides(arms, margin, verdict):
     assert finding(rows, metric="error", arm=arms[0], beats=arms[1], within=margin).verdict == verdict
 
 
+@pytest.mark.parametrize(("level", "verdict"), [(9, "reproduced"), (5, "inconclusive"), (-1, "not reproduced")])
+def test_at_most_counts_a_run_on_its_level(level, verdict):
+    assert finding(rows_of("return", a=[9] * 5 + list(range(5))), at_most=level).verdict == verdict
+
+
 def published_rows(name):
     lines = csv.DictReader((ROOT / f"docs/results/{name}.csv").read_text(encoding="utf-8").splitlines())
     return [{key: text if key == "arm" else float(text) for key, text in line.items() if text} for line in lines]

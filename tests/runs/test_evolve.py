@@ -140,14 +140,15 @@ def test_a_bad_fitness_is_named_and_the_folder_stays_free(tmp_path, fitness, mes
 @pytest.mark.parametrize("error", [RuntimeError, KeyboardInterrupt])
 def test_an_interruption_loses_no_generation_that_was_waiting_to_be_saved(tmp_path, error):
     def fitness(net):
-        calls.append(1)
-        if len(calls) == 12 * 4 + 5:
+        calls.append(len(done))
+        if len(done) == 4 and calls.count(4) == 5:
             raise error
         return xor(net)
 
-    calls, arguments = [], QUIET | {"generations": 7, "settings": {"checkpoint_every": 1e6}}
+    calls, done = [], []
+    arguments = QUIET | {"generations": 7, "settings": {"checkpoint_every": 1e6}}
     with pytest.raises((EvaluationError, KeyboardInterrupt)):
-        evolve(fitness, 2, 1, out=tmp_path / "a", **arguments)
+        evolve(fitness, 2, 1, out=tmp_path / "a", callback=done.append, **arguments)
     unfinished = phenogym.load_run(tmp_path / "a")
     assert len(unfinished.history) == unfinished.population.generation == 4 and np.isnan(unfinished.test.mean)
     resume(tmp_path / "a", fitness=fitness, report=False)

@@ -69,7 +69,7 @@ class Hybrid(HyperNeat, Recoding):
             **shared,
             weight_mutation_rate=own.direct_weight_share,
             weight_power=own.direct_weight_power,
-            weight_limit=own.max_weight,
+            weight_limit=own.direct_weight_limit or own.max_weight,
         )
 
     def load(self, arrays: Arrays) -> Any:

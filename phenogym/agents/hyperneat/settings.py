@@ -90,3 +90,5 @@ class HybridSettings(HyperNeatSettings):
     """weight_mutation_rate after the switch."""
     direct_weight_power: Positive = 0.5
     """weight_power after the switch."""
+    direct_weight_limit: Positive | None = None
+    """weight_limit after the switch; by default max_weight."""

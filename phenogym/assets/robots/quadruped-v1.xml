@@ -1,4 +1,4 @@
-<!-- The body of quadruped.xml, with servos that could be built, on a firm floor. x points forward, y left and z up. -->
+<!-- The body of Clune et al. (2011), with servos that could be built. x points forward, y left and z up. -->
 <mujoco model="quadruped-v1">
   <option timestep="0.0025" gravity="0 0 -9.8" cone="elliptic">
     <flag island="disable" sensor="disable"/>
@@ -6,15 +6,24 @@
   <default>
     <!-- A servo's torque is kp for each radian of error, held to forcerange, less the joint's damping times its speed.
          So it stalls at 12 N·m, and with no load it turns at 8 rad/s. A link's inertia includes its servo's gears. -->
-    <position kp="25" forcerange="-12 12"/>
+    <position kp="25" forcerange="-12 12" ctrllimited="false"/>
     <geom contype="0" conaffinity="0"/>
     <default class="leg">
       <joint damping="1.5" solreflimit="0.008 1"/>
       <geom type="capsule" size="0.02" fromto="0 0 0 0 0 -0.075"/>
-      <!-- Within these stops no limb can reach the torso or another leg. -->
-      <default class="hip"><joint axis="0 1 0" range="-75 75"/></default>
-      <default class="splay"><joint axis="1 0 0" range="-20 20"/></default>
-      <default class="knee"><joint axis="0 1 0" range="-90 90"/></default>
+      <!-- Within these stops no limb can reach the torso or another leg. An action of 1 is 40°, 15° and 50°. -->
+      <default class="hip">
+        <joint axis="0 1 0" range="-75 75"/>
+        <position ctrlrange="-0.6981317007977318 0.6981317007977318"/>
+      </default>
+      <default class="splay">
+        <joint axis="1 0 0" range="-20 20"/>
+        <position ctrlrange="-0.2617993877991494 0.2617993877991494"/>
+      </default>
+      <default class="knee">
+        <joint axis="0 1 0" range="-90 90"/>
+        <position ctrlrange="-0.8726646259971648 0.8726646259971648"/>
+      </default>
     </default>
     <!-- The softness is fixed, so that a shorter time step solves the same physics. -->
     <pair friction="0.8 0.8" solref="0.008 1" solimp="0.95 0.99 0.001"/>
@@ -99,17 +108,17 @@
     <pair geom1="floor" geom2="front_right_shin"/>
   </contact>
   <actuator>
-    <position joint="front_left_hip"/>
-    <position joint="front_left_splay"/>
-    <position joint="front_left_knee"/>
-    <position joint="back_left_hip"/>
-    <position joint="back_left_splay"/>
-    <position joint="back_left_knee"/>
-    <position joint="back_right_hip"/>
-    <position joint="back_right_splay"/>
-    <position joint="back_right_knee"/>
-    <position joint="front_right_hip"/>
-    <position joint="front_right_splay"/>
-    <position joint="front_right_knee"/>
+    <position joint="front_left_hip" class="hip"/>
+    <position joint="front_left_splay" class="splay"/>
+    <position joint="front_left_knee" class="knee"/>
+    <position joint="back_left_hip" class="hip"/>
+    <position joint="back_left_splay" class="splay"/>
+    <position joint="back_left_knee" class="knee"/>
+    <position joint="back_right_hip" class="hip"/>
+    <position joint="back_right_splay" class="splay"/>
+    <position joint="back_right_knee" class="knee"/>
+    <position joint="front_right_hip" class="hip"/>
+    <position joint="front_right_splay" class="splay"/>
+    <position joint="front_right_knee" class="knee"/>
   </actuator>
 </mujoco>

@@ -16,8 +16,9 @@ class RacingEnv(SimulationEnv):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """With ``domain_randomize``, ``options={"randomize": False}`` keeps the last episode's colours."""
-        self.simulation.keeps_palette = not (options or {}).get("randomize", True)
-        return super().reset(seed=seed, options=options)
+        others = dict(options or {})
+        self.simulation.keeps_palette = not others.pop("randomize", True)
+        return super().reset(seed=seed, options=others)
 
 
 class RacingVectorEnv(SimulationVectorEnv):

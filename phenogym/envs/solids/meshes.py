@@ -38,6 +38,18 @@ def capsule(centre: np.ndarray, rotation: np.ndarray, radius: float, half_length
     return Mesh.of_quads(centre + (radius * normals + half_length * halves) @ rotation.T, colour)
 
 
+def hull(points: np.ndarray, colour: Colour) -> Mesh:
+    """The convex hull."""
+    from scipy.spatial import ConvexHull
+
+    found = ConvexHull(points)
+    triangles = points[found.simplices]
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    is_inward = (normals * found.equations[:, :3]).sum(axis=1) < 0
+    triangles[is_inward] = triangles[is_inward, ::-1]
+    return Mesh(triangles, np.tile(colour, (len(triangles), 1)))
+
+
 @cache
 def _split_sphere() -> tuple[np.ndarray, np.ndarray]:
     """Quads on a unit sphere whose equator is doubled, and for each corner the pole of its half."""

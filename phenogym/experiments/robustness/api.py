@@ -75,7 +75,7 @@ def robustness(
         policy: Any policy, a policy file, a run's folder or ``zoo:NAME``. Or several, as a list or a dict by label.
         env: An id, a class or a function that makes the environment. By default, the one that it was evolved on.
         perturbations: A list, or a dict by label. Each is a wrapper, another id, a dict of options, or the name of an
-            option to sweep. By default the task's variants; for any other task with images, `phenogym.wrappers`.
+            option to sweep. By default the task's variants; or else `phenogym.wrappers` for images, or faulty joints.
         strengths: Values for each named option, and for the argument ``strength`` of each wrapper that has one.
         episodes: Under each condition.
         seed: The first episode's.

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
@@ -11,8 +12,11 @@ import gymnasium as gym
 
 from phenogym import wrappers
 from phenogym.envs import environment_ids, variants_of, without_variant_options
+from phenogym.envs.faults import KINDS, FaultOptions
 from phenogym.errors import InputError, unknown
 from phenogym.tasks.task import Task
+from phenogym.wrappers.images import image_keys
+from phenogym.wrappers.joints import has_joints
 
 Perturbation = str | Mapping[str, Any] | Callable[..., gym.Env]
 """An id, options of the environment, the name of one option that is a strength, or a wrapper."""
@@ -60,8 +64,8 @@ def _checked(strengths: Any) -> list[float]:
     return sorted(set(map(float, listed)))
 
 
-def _defaults(task: Task, swept: bool) -> tuple[Task, list[Perturbation]]:
-    """The task's variants, or else the wrappers that need only pixels."""
+def _defaults(task: Task, swept: bool) -> tuple[Task, Perturbations]:
+    """The task's variants; or else the wrappers that need only pixels; or else faults in a robot's joints."""
     plain, *variants = variants_of(task.spec.id)
     if variants and "env" not in task.given_as_code:
         options = {variant: gym.spec(variant).kwargs for variant in variants}
@@ -73,13 +77,19 @@ def _defaults(task: Task, swept: bool) -> tuple[Task, list[Perturbation]]:
         }
         task = Task.resolve(plain, without_variant_options(plain, task.kwargs), task.wrappers)
         return task, [strengths.get(variant, variant) for variant in variants]
-    if not wrappers.image_keys(task.interface.observation_space):
-        varied = sorted({variants_of(other)[0] for other in environment_ids() if len(variants_of(other)) > 1})
-        raise InputError(
-            f"{task.spec.id} has no variants, as {' and '.join(varied)} do, and no images to cover. Say what to "
-            "change, with perturbations= or --perturbation."
-        )
-    return task, list(FOR_ANY_IMAGE)
+    if image_keys(task.interface.observation_space):
+        return task, list(FOR_ANY_IMAGE)
+    faults = {f"{kind} joints": {"faulty_joints": 2, "fault": kind, "redraw_faults": True} for kind in KINDS}
+    if task.native and isinstance(task.native.options, FaultOptions):
+        return task, ["faulty_joints"] if swept else faults
+    with closing(task.make()) as env:
+        if has_joints(env):
+            return task, {label: partial(wrappers.JointFaults, **options) for label, options in faults.items()}
+    varied = sorted({variants_of(other)[0] for other in environment_ids() if len(variants_of(other)) > 1})
+    raise InputError(
+        f"{task.spec.id} has no variants, as {' and '.join(varied)} do, no images to cover and no joints to fail. Say "
+        "what to change, with perturbations= or --perturbation."
+    )
 
 
 def _labelled(perturbations: Any) -> list[tuple[str, Perturbation]]:

@@ -10,7 +10,8 @@ import mujoco
 import mujoco.viewer
 import numpy as np
 
-from phenogym.envs.quadruped.drawing import CAMERA_DISTANCE, CAMERA_HEIGHT, FAULT, FAULT_RADIUS, Painter
+from phenogym.envs.legged.drawing import FAULT, Painter
+from phenogym.envs.legged.robot import Robot
 
 
 def has_display() -> bool:
@@ -22,25 +23,25 @@ def has_display() -> bool:
 class MujocoViewer:
     """`look` gives the pose and which joints are faulty. Once the user closes the viewer, episodes go on unseen."""
 
-    def __init__(self, fps: float, look: Callable[[], tuple[np.ndarray, np.ndarray]]) -> None:
-        self._period, self._look, self._painter, self._shown = 1 / fps, look, Painter(), 0.0
+    def __init__(self, robot: Robot, fps: float, look: Callable[[], tuple[np.ndarray, np.ndarray]]) -> None:
+        self._period, self._look, self._painter, self._shown = 1 / fps, look, Painter(robot), 0.0
         others = set(threading.enumerate())
         self._handle = mujoco.viewer.launch_passive(
             self._painter.model, self._painter.data, show_left_ui=False, show_right_ui=False
         )
         self._threads = set(threading.enumerate()) - others
         camera = self._handle.cam
-        camera.distance, camera.azimuth, camera.elevation = 1.4 * CAMERA_DISTANCE, 120, -20
+        camera.distance, camera.azimuth, camera.elevation = 1.4 * self._painter.distance, 120, -20
 
     def show(self) -> None:
         if not self._handle.is_running():
             return
         with self._handle.lock():
             places, scene = self._painter.pose(*self._look()), self._handle.user_scn
-            self._handle.cam.lookat[:] = (*self._painter.data.qpos[:2], CAMERA_HEIGHT)
+            self._handle.cam.lookat[:] = self._painter.target
             scene.ngeom = len(places)
             for geom, place in zip(scene.geoms, places, strict=False):
-                size, colour = np.full(3, FAULT_RADIUS), np.array([*FAULT, 255]) / 255
+                size, colour = np.full(3, self._painter.fault_radius), np.array([*FAULT, 255]) / 255
                 mujoco.mjv_initGeom(geom, mujoco.mjtGeom.mjGEOM_SPHERE, size, place, np.eye(3).ravel(), colour)
         self._handle.sync()
         time.sleep(max(self._shown + self._period - time.monotonic(), 0))

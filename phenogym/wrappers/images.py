@@ -16,8 +16,6 @@ from phenogym.envs import overlays
 from phenogym.errors import InputError
 from phenogym.networks.images import ImageLayout
 
-__all__ = ["Blob", "SideBars", "TextBox"]
-
 
 def image_keys(space: gym.Space) -> list[str | None]:
     """The entries of a `Dict` that are grey or RGB bytes, stacked or not. None stands for the whole observation."""

@@ -1,0 +1,1 @@
+"""The physics engines. Each takes joint targets and gives poses; all rules lie outside them."""

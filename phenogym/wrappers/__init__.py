@@ -1,0 +1,6 @@
+"""Perturbations for environments that are not ours: of any task's images, and of a MuJoCo robot's joints."""
+
+from phenogym.wrappers.images import Blob, SideBars, TextBox
+from phenogym.wrappers.joints import JointFaults
+
+__all__ = ["Blob", "JointFaults", "SideBars", "TextBox"]
