@@ -32,7 +32,7 @@ def test_senses_match_mujocos_kinematics_and_scipy(source):
     simulation, rng = gym.make(LEGGED, robot=source).unwrapped.simulation, np.random.default_rng(0)
     robot, model, lanes = simulation.robot, simulation.robot.model, np.arange(1)
     floor = int(np.flatnonzero(model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE)[0])
-    margin = 0.001 * (source is BIPED)
+    margin = 0.002 * (source is BIPED)  # the foot's and the floor's
     for _ in range(20):
         simulation.reset(lanes, Generators([0]))
         turn, angles = Rotation.random(rng=rng), rng.uniform(-3, 3, model.nq - 7)
