@@ -11,7 +11,8 @@ nav:
   - index.md
   - Start here: [first-steps.md, notebooks.md, breeding.md, from-neat-python.md, from-sb3.md, glossary.md]
   - How to:
-      [training.md, evaluating.md, evolving.md, genomes.md, gradients.md, robustness.md, comparing.md, your-study.md,
+      [training.md, evaluating.md, evolving.md, tables.md, models.md, genomes.md,
+       gradients.md, robustness.md, comparing.md, your-study.md,
        gymnasium.md, your-env.md, your-agent.md, baselines.md, clusters.md]
   - Agents: [agents.md, searches.md, zoo.md]
   - Environments:
@@ -23,6 +24,7 @@ nav:
   - Results:
       [results/README.md, results/maze.md, results/novelty.md, results/boxes.md, results/checkers.md,
        results/attention.md, results/foraging.md, results/conditioning.md, results/gaits.md, results/regularity.md,
+       results/saturation.md,
        results/damage.md, results/encodings.md, results/softbots.md, results/dppn.md, results/digits.md,
        results/atari.md, results/baselines.md, results/classics.md, performance.md]
   - Reference:

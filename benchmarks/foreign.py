@@ -81,6 +81,9 @@ def main() -> None:
         for agent, rate in zip(("neat", "mlp"), ours, strict=True):
             row(f"`{agent}` on `{env_id}`", f"{rate:,.0f} steps/s", f"bare: {plain:,.0f}", rate / plain)
         row("The slower of those", f"{min(ours):,.0f} steps/s", f"neat-python: {theirs:,.0f}", min(ours) / theirs)
+    cheap = "MountainCarContinuous-v0"
+    rate, plain = in_turns([partial(trained, cheap, "neat", 1_000_000), partial(bare, cheap, 1_000_000)])
+    row(f"`neat` on `{cheap}`", f"{rate:,.0f} steps/s", f"bare: {plain:,.0f}", rate / plain)
     example = runpy.run_path(str(Path(__file__).parent.parent / "examples/batched_task.py"))
     sides = [
         partial(trained, example[name], "neat", 1_000_000, **example["SETTINGS"]) for name in ("Docking", "DockingEnv")

@@ -19,7 +19,7 @@ from phenogym.runs.folder import RunFolder
 GENERATIONS = 10
 
 
-def new_population(**genome_keys: object) -> neat.Population:
+def new_population(seed: int = 0, **genome_keys: object) -> neat.Population:
     kinds = (neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation)
     keys = configparser.ConfigParser()
     keys.read(Path(__file__).with_name("neat-python.ini"))
@@ -27,7 +27,7 @@ def new_population(**genome_keys: object) -> neat.Population:
     with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "neat.ini").open("w") as file:
             keys.write(file)
-        return neat.Population(neat.Config(*kinds, file.name), seed=0)
+        return neat.Population(neat.Config(*kinds, file.name), seed=seed)
 
 
 @cache

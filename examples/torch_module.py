@@ -1,26 +1,21 @@
-"""A recurrent PyTorch module as a policy: it needs only `reset` and `act`."""
+"""Evolves the weights of a recurrent PyTorch module on the hard maze."""
 
-import numpy as np
 import torch
 
 import phenogym
+from phenogym.plugins import torch_agent
 
 
 class Driver(torch.nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.cell, self.motors = torch.nn.GRUCell(9, 16), torch.nn.Linear(16, 3)
+        self.cell, self.motors = torch.nn.GRUCell(inputs, 8), torch.nn.Linear(8, outputs)
 
-    def reset(self, seed: int | None = None) -> None:
-        self.state = torch.zeros(16)
-
-    @torch.no_grad()
-    def act(self, observation: np.ndarray) -> np.ndarray:
-        self.state = self.cell(torch.from_numpy(observation), self.state)
-        return self.motors(self.state).sigmoid().numpy()
+    def forward(self, observations: torch.Tensor, state: torch.Tensor | None) -> tuple[torch.Tensor, torch.Tensor]:
+        state = self.cell(observations, state)
+        return self.motors(state), state
 
 
 if __name__ == "__main__":
-    torch.manual_seed(0)
-    result = phenogym.evaluate(Driver(), "phenogym/HardMaze-v0", episodes=4, env_kwargs={"start_jitter": 5})
-    print(f"Mean return {result.mean:.3f}")
+    run = phenogym.train("phenogym/HardMaze-v0", torch_agent(Driver), generations=5, population=8, report=False)
+    print(f"Mean return {run.test.mean:.3f}")

@@ -22,7 +22,7 @@ from phenogym.experiments.declaration import Arm, Budget, Claim, Probe, Study
 from phenogym.reports.publishing import as_markdown, markdown_table
 from phenogym.settings import Settings
 
-MODULES = ("", ".wrappers", ".plugins", ".testing", ".baselines", ".envs.softbot")
+MODULES = ("", ".wrappers", ".plugins", ".testing", ".estimators", ".baselines", ".envs.softbot")
 
 
 def pages() -> dict[str, str]:

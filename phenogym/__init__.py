@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from phenogym.evaluation.api import evaluate, evaluate_population
     from phenogym.evaluation.functions import Score
     from phenogym.evaluation.results import EvaluationResult
+    from phenogym.examples import Examples
     from phenogym.experiments.comparing.api import Comparison, compare, compare_runs
     from phenogym.experiments.robustness.api import Robustness, robustness
     from phenogym.genomes.graphs.functions import register_activation
     from phenogym.geometry import Geometry, Layer
-    from phenogym.losses import Examples, Loss
+    from phenogym.losses import Loss
     from phenogym.policies.fitting import requery
     from phenogym.policies.loading import load_policy
     from phenogym.policies.watching import watch
@@ -36,7 +37,8 @@ _MODULES = {
     "evaluation.results": ("EvaluationResult",),
     "evaluation.functions": ("Score",),
     "geometry": ("Geometry", "Layer"),
-    "losses": ("Examples", "Loss"),
+    "examples": ("Examples",),
+    "losses": ("Loss",),
     "policies.fitting": ("requery",),
     "policies.loading": ("load_policy",),
     "policies.watching": ("watch",),

@@ -2,16 +2,18 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import Space, spaces
 
-from phenogym.errors import InputError
+from phenogym.errors import InputError, check_count
 from phenogym.geometry import Geometry
-from phenogym.settings import Settings
+from phenogym.schema import Schema
+from phenogym.settings import Settings, untagged
 
 MAX_SPACE_SIZE = 10_000_000
+ENDLESS = 1e15  # many environments write "no bound" or "no hit" as a huge number
 _LEAVES = spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary
 
 
@@ -22,6 +24,20 @@ class Reading(Settings):
     """An action with no bounds is the sinh of an output's log-odds. Otherwise it is the log-odds, within ±13.8."""
     frame_stacks: bool = True
     """Stacked frames, and an image within a Dict, count as images; and not only a bare array of up to three axes."""
+    action_masks: bool = True
+    """An action that the environment marks as illegal is never chosen."""
+    origins: bool = True
+    """A baseline takes values such as timestamps from an origin of their own, before it casts them to float32."""
+    bare_outputs: bool = False
+    """Outputs were given as a count, so they are what the network's own function gives, whatever its range."""
+
+
+class Span(NamedTuple):
+    """What a network's outputs may be. From `low` to 1, they stand for an action from its lowest to its highest."""
+
+    low: float = 0.0
+    is_open: bool = False
+    """Whether they may lie beyond that. They are then cut off, unless the action has no bounds."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,8 @@ class Interface:
     is_table: bool = False
     """Whether the network is called on tables of rows, and plays in no environment."""
     reading: Reading = field(default_factory=Reading)
+    schema: Schema | None = None
+    """How a user's table becomes observations, and actions become answers in its units or labels."""
 
     @classmethod
     def of_table(cls, inputs: int | Space, outputs: int | Space) -> Self:
@@ -48,7 +66,22 @@ class Interface:
             inputs if isinstance(inputs, Space) else spaces.Box(-np.inf, np.inf, (int(inputs),)),
             outputs if isinstance(outputs, Space) else spaces.Box(0, 1, (int(outputs),)),
             is_table=True,
+            reading=Reading(bare_outputs=not isinstance(outputs, Space)),
         )
+
+    @classmethod
+    def of_genome(cls, genome: int | Space) -> Self:
+        """For a search of plain values: a network with no inputs, whose one action is the solution."""
+        if not isinstance(genome, Space):
+            check_count("genome", genome, 1, MAX_SPACE_SIZE)
+            genome = spaces.Box(-np.inf, np.inf, (int(genome),), np.float64)
+        if not isinstance(genome, spaces.Box | spaces.MultiDiscrete | spaces.MultiBinary):
+            raise InputError(f"Bad genome = {genome!s:.60}: give a count, a Box, a MultiDiscrete or a MultiBinary.")
+        return cls(spaces.Box(0, 0, (0,)), genome, is_table=True)
+
+    @property
+    def is_genome(self) -> bool:
+        return self.is_table and self.observation_space.shape == (0,)
 
     def fits(self, other: "Interface") -> bool:
         """Whether a policy for one can act in the other. The bounds of observations may differ."""
@@ -68,6 +101,7 @@ class Interface:
         return {
             "is_table": self.is_table,
             "reading": self.reading.model_dump(),
+            "schema": self.schema and self.schema.stored(),
             "observation_space": _describe(self.observation_space),
             "action_space": _describe(self.action_space),
             "geometry": self.geometry and self.geometry.model_dump(mode="json", exclude_none=True),
@@ -77,7 +111,18 @@ class Interface:
     def from_json(cls, data: dict[str, Any]) -> Self:
         geometry = data["geometry"] and Geometry.parse(data["geometry"])
         observations, actions = _rebuild(data["observation_space"]), _rebuild(data["action_space"])
-        return cls(observations, actions, geometry, bool(data["is_table"]), Reading.parse(data["reading"]))
+        schema = Schema.parse(untagged(data["schema"])) if data.get("schema") else None
+        return cls(observations, actions, geometry, bool(data["is_table"]), Reading.parse(data["reading"]), schema)
+
+
+def linear_ranges(space: spaces.Box, span: Span) -> np.ndarray:
+    """(4, values): an action is the first row plus its output times the second, held between the other two."""
+    low, high = np.array([space.low.ravel(), space.high.ravel()], float)
+    with np.errstate(invalid="ignore", over="ignore"):
+        is_bounded, gain = (low > -ENDLESS) & (high < ENDLESS), (high - low) / (1 - span.low)
+        offset = np.where(is_bounded, low - span.low * gain, np.clip(0, low, high))
+    largest = np.finfo(np.float32).max
+    return np.array([offset, np.where(is_bounded, gain, 1), low.clip(min=-largest), high.clip(max=largest)])
 
 
 def readable(space: Space, path: str = "") -> tuple[Space | None, list[str]]:

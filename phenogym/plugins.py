@@ -3,6 +3,7 @@
 from phenogym.agents import agent_type, register_agent
 from phenogym.agents.base import Agent
 from phenogym.agents.custom import GeneticAgent, VectorAgent
+from phenogym.agents.modules.agent import torch_agent
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.envs.vector import register_simulation
 from phenogym.genomes.base import Genomes
@@ -37,4 +38,5 @@ __all__ = [
     "generator_for",
     "register_agent",
     "register_simulation",
+    "torch_agent",
 ]

@@ -15,7 +15,7 @@ class Policy(Protocol):
         """Forget the last episode. `seed` is the one that the environment is reset with."""
 
     def act(self, observation: Any) -> Any:
-        """Return an action in the environment's action space."""
+        """Return an action in the environment's action space. A parameter ``action_mask`` is given any mask."""
 
 
 class PolicyBatch(Protocol):
@@ -24,7 +24,7 @@ class PolicyBatch(Protocol):
     def reset(self, members: np.ndarray, seeds: Sequence[int]) -> None:
         """Start new episodes, in which policy ``members[i]`` plays lane ``i``."""
 
-    def act(self, lanes: np.ndarray, observations: Any) -> Any:
+    def act(self, lanes: np.ndarray, observations: Any, masks: Any = None) -> Any:
         """Return actions by lane. Only the listed lanes are still playing; other rows may hold anything."""
 
 

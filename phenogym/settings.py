@@ -1,5 +1,6 @@
 """Typed, frozen settings, and the TOML files that users write them in."""
 
+import io
 import re
 import reprlib
 import tomllib
@@ -146,7 +147,7 @@ def read_limited(path: str | Path, limit: int) -> bytes:
 
 def read_text(path: str | Path) -> str:
     try:
-        return read_limited(path, MAX_TOML_BYTES).decode("utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_limited(path, MAX_TOML_BYTES)), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
 

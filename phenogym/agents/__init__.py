@@ -40,6 +40,8 @@ AGENTS = {
     "dct": "agents.compressed.static:Dct",
     "hypernetwork": "agents.compressed.static:Hypernetwork",
     "hyper-rnn": "agents.compressed.dynamic:HyperRnn",
+    "vector": "agents.values.agents:Vector",
+    "choices": "agents.values.agents:Choices",
     "ppo": "baselines.agents:Ppo",
     "recurrent-ppo": "baselines.agents:RecurrentPpo",
     "sac": "baselines.agents:Sac",

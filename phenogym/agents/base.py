@@ -27,6 +27,8 @@ class Agent(Coding, ABC, Generic[S, G]):
     """
 
     Settings: ClassVar[type[Settings]]
+    presets_of: ClassVar[str] = ""
+    """The agent of ours whose presets it takes. By default the one that it subclasses, if any."""
     keeps_lineage = False
     """Whether a population tracks its champion's ancestors for the report, where the search knows their parents."""
 

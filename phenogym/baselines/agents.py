@@ -40,11 +40,12 @@ class Ppo(Baseline):
 
     Settings = PpoSettings
     settings: PpoSettings
-    algorithm = "stable_baselines3:PPO"
+    algorithm, masked_algorithm = "stable_baselines3:PPO", "sb3_contrib:MaskablePPO"
     activation = "mlp"
 
     def policy_kwargs(self) -> dict[str, Any]:
-        return super().policy_kwargs() | {"log_std_init": self.settings.log_std_init}
+        own = {} if self.actions.only_ranks else {"log_std_init": self.settings.log_std_init}
+        return super().policy_kwargs() | own
 
     def acting_modules(self, policy: Any) -> list[Any]:
         return [policy.pi_features_extractor, policy.mlp_extractor.policy_net, policy.action_net]
@@ -58,7 +59,7 @@ class RecurrentPpo(Ppo):
 
     Settings = RecurrentPpoSettings
     settings: RecurrentPpoSettings
-    algorithm = "sb3_contrib:RecurrentPPO"
+    algorithm, masked_algorithm = "sb3_contrib:RecurrentPPO", ""
 
     def policy_kwargs(self) -> dict[str, Any]:
         return super().policy_kwargs() | {"lstm_hidden_size": self.settings.lstm_hidden_size}

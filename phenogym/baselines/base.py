@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from phenogym.baselines.layers import Filters, Held, Standardise
 from phenogym.baselines.learning import LearningAgent
-from phenogym.baselines.settings import BaselineSettings
+from phenogym.baselines.settings import BaselineSettings, PpoSettings
 from phenogym.errors import InputError
 from phenogym.genomes.vectors import Vectors
 from phenogym.interface import Interface
@@ -33,6 +33,8 @@ WIDEST_LOG_ODDS = 14.0  # beyond which an unbounded action grows no further
 class Sb3Agent(LearningAgent[BaselineSettings]):
     algorithm: ClassVar[str]
     """The module and the class."""
+    masked_algorithm: ClassVar[str] = ""
+    """Its twin that learns under action masks, if it has one."""
     activation: ClassVar[Kind] = "relu"
 
     def __init__(self, settings: Any, interface: Interface) -> None:
@@ -59,12 +61,18 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
         return []
 
     def last_kind(self) -> Kind:
+        if self.squashes:
+            return "output"
         return "linear" if self.actions.only_ranks or self.free.any() else "clipped"
+
+    @property
+    def squashes(self) -> bool:
+        return isinstance(self.settings, PpoSettings) and self.settings.squash
 
     @cached_property
     def free(self) -> np.ndarray:
         """Which of SB3's actions are the log-odds of an unbounded action's output. The others run from −1 to 1."""
-        return self.actions.unbounded & self.interface.reading.far_actions
+        return self.actions.unbounded & (self.interface.reading.far_actions and not self.squashes)
 
     @cached_property
     def sight(self) -> Sight | None:
@@ -121,7 +129,7 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
         """What SB3 is shown."""
         actions: Any = self.interface.action_space
         if not self.actions.only_ranks:
-            high = np.where(self.free, WIDEST_LOG_ODDS, 1).astype(np.float32)
+            high = np.where(self.free | self.squashes, WIDEST_LOG_ODDS, 1).astype(np.float32)
             actions = spaces.Box(-high, high)
         else:
             is_one = isinstance(actions, spaces.Discrete)
@@ -140,6 +148,7 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
         space: Any = self.interface.action_space
         if self.actions.only_ranks:
             return (actions.reshape(-1, *space.shape) + space.start).astype(space.dtype)
+        actions = np.tanh(actions) if self.squashes else actions
         return self.actions.decode(np.where(self.free, expit(actions), (actions.clip(-1, 1) + 1) / 2))
 
     def decode_actions(self, outputs: np.ndarray) -> Any:

@@ -19,6 +19,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
+from phenogym.baselines.crossing import INHERITED_OBSERVATIONS
 from phenogym.baselines.learning import Experience
 from phenogym.baselines.settings import DqnSettings
 from phenogym.baselines.training_envs import TrainingEnvs
@@ -28,7 +29,6 @@ from phenogym.search.base import generator_for
 from phenogym.storage.archives import Arrays
 from phenogym.tasks.task import Task
 
-INHERITED_OBSERVATIONS = 1e6  # what a genome's statistics count for, so that its inputs keep their meaning
 _turns = threading.Lock()
 
 
@@ -45,7 +45,7 @@ class Sb3Learner:
             envs, norm_obs=agent.standardises, norm_reward=scales, gamma=settings.gamma,
             norm_obs_keys=["rest"] if kind == "MultiInput" else None,
         )  # fmt: skip
-        algorithm = pkgutil.resolve_name(agent.algorithm)
+        algorithm = pkgutil.resolve_name((envs.has_masks and agent.masked_algorithm) or agent.algorithm)
         policy = next(name for name in algorithm.policy_aliases if name.startswith(kind))
         arguments = {name: getattr(settings, name) for name in settings.passed_on}
         with _seeded(seed, 0):

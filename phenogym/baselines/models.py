@@ -1,11 +1,13 @@
 """A user's own SB3 model as a `Policy`."""
 
 import copy
+import inspect
 from typing import Any
 
 import numpy as np
 
 from phenogym.errors import InputError
+from phenogym.masks import as_rows
 from phenogym.policy import Policy
 
 
@@ -19,9 +21,11 @@ class _Model:
     def reset(self, seed: int | None = None) -> None:
         self._state = None
 
-    def act(self, observation: Any) -> Any:
+    def act(self, observation: Any, action_mask: Any = None) -> Any:
         seen = _normalised(observation, *self._numbers) if self._numbers else observation
-        action, self._state = self._network.predict(seen, self._state, deterministic=True)
+        is_masked = action_mask is not None and "action_masks" in inspect.signature(self._network.predict).parameters
+        masks = {"action_masks": as_rows([action_mask], self._network.action_space)[0]} if is_masked else {}
+        action, self._state = self._network.predict(seen, self._state, deterministic=True, **masks)
         return action if np.ndim(action) else action[()]
 
 

@@ -53,6 +53,8 @@ class PpoSettings(BaselineSettings):
     """The weight of the entropy bonus."""
     log_std_init: Annotated[float, Field(ge=-10, le=3)] = 0.0
     """The log of the first standard deviation of continuous actions, which run from −1 to 1."""
+    squash: bool = False
+    """Whether continuous actions go through a tanh, as those of mlp do. If not, they are cut off at their bounds."""
 
     @model_validator(mode="after")
     def _whole_rollouts(self) -> Self:

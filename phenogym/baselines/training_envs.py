@@ -1,5 +1,6 @@
 """The environments that a baseline trains in."""
 
+from contextlib import closing
 from typing import Any
 
 import gymnasium as gym
@@ -9,6 +10,8 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, VecEnvWrapper
 
 from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.vec_env import NativeVecEnv
+from phenogym.masks import MaskedEnv, as_rows, can_be_masked, made_legal
+from phenogym.tasks.seeds import FIRST_PROBE_SEED
 from phenogym.tasks.task import Task
 
 
@@ -17,12 +20,13 @@ class TrainingEnvs(VecEnvWrapper):
 
     def __init__(self, agent: Sb3Agent, task: Task) -> None:
         count = agent.settings.n_envs
-        self._agent, self._native = agent, task.native is not None
+        self._agent, self.has_masks = agent, agent.interface.reading.action_masks and _has_masks(task)
+        self._native = task.native is not None and not self.has_masks
         envs: VecEnv
         if self._native:
             envs = NativeVecEnv(task, count, agent.settings.repeat, agent.settings.peaks)
         else:
-            envs = DummyVecEnv([lambda: _Adapted(Monitor(task.make()), agent)] * count)
+            envs = DummyVecEnv([lambda: _Adapted(Monitor(task.make()), agent, self.has_masks)] * count)
         super().__init__(envs, *agent.training_spaces())
         self.episodes: list[float] = []
         self._finished_steps, self._running = 0, np.zeros(count, np.int64)
@@ -54,21 +58,39 @@ class TrainingEnvs(VecEnvWrapper):
         return self._agent.encode(observations) if self._native else observations
 
 
+def _has_masks(task: Task) -> bool:
+    if task.is_ours or not can_be_masked(task.interface.action_space):
+        return False
+    with closing(task.make()) as env:
+        return MaskedEnv.of(env, *env.reset(seed=FIRST_PROBE_SEED)) is not None
+
+
 class _Adapted(gym.Wrapper):
-    def __init__(self, env: gym.Env, agent: Sb3Agent) -> None:
+    """An illegal action becomes a random legal one, for the algorithms that cannot be told of a mask."""
+
+    def __init__(self, env: gym.Env, agent: Sb3Agent, has_masks: bool) -> None:
         super().__init__(env)
-        self._agent = agent
+        self._agent, self._has_masks = agent, has_masks
         self.observation_space, self.action_space = agent.training_spaces()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
+        self._masked = MaskedEnv.of(self.env, observation, info) if self._has_masks else None
+        if seed is not None:
+            self._rng = np.random.default_rng([seed, 1])
         return self._agent.to_training(observation), info
+
+    def action_masks(self) -> np.ndarray:
+        assert self._masked
+        return as_rows([self._masked.mask()], self.env.action_space)[0]
 
     def step(self, action: Any) -> Any:
         action, total = self._agent.from_training(np.array([action]))[0], 0.0
         peaks, seen = list(self._agent.settings.peaks), []
         for _ in range(self._agent.settings.repeat):
-            observation, reward, terminated, truncated, info = self.env.step(action)
+            if masked := self._masked:
+                action = made_legal(action, masked.mask(), self.env.action_space, self._rng)
+            observation, reward, terminated, truncated, info = (masked or self.env).step(action)
             total += float(reward)
             seen.append(self._agent.to_training(observation))
             if terminated or truncated:

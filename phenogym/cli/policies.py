@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from phenogym.policy import Policy
     from phenogym.tasks.task import Task
 
+EXPORT_EPISODES = 10
 Source = Annotated[
     str, typer.Argument(metavar="POLICY", help="A policy file, a run folder, zoo:NAME or MODULE:attribute.")
 ]
@@ -70,7 +71,9 @@ def watch(
 
 def export(
     source: Source,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .onnx; a .vxa or .stl of a body; a .png of a painting.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .onnx or .py; a .vxa or .stl of a body; a .png of a painting.")
+    ],
     env: Env = None,
     env_assignments: options.EnvAssignments = None,
     wrappers: options.Wrappers = None,
@@ -78,11 +81,30 @@ def export(
     """Write a policy's network, or what it designs, for other programs."""
     from phenogym.policies import exporting
 
-    if out.suffix.lower() == ".onnx" and not (env or env_assignments or wrappers):  # which needs no environment
+    if out.suffix.lower() in exporting.NETWORKS and not (
+        env or env_assignments or wrappers
+    ):  # which needs no environment
         exporting.export_network(_policy(source), out)
     else:
         exporting.export(*_resolve(source, env, env_assignments, wrappers), out)
     print(out)
+    if out.suffix.lower() == exporting.ONNX:
+        _score_export(out, source, env, env_assignments, wrappers)
+
+
+def _score_export(out: Path, source: str, *task_options: Any) -> None:
+    """Another runtime rounds otherwise, and a champion may hang on that."""
+    from phenogym.evaluation.results import describe_score
+    from phenogym.policies.onnx import OnnxPolicy
+
+    try:
+        policy, task = _resolve(source, *task_options)
+    except InputError as error:
+        print(f"It was not played. {error}")
+        return
+    for name, player in (("The policy", policy), ("The export", OnnxPolicy(out))):
+        result = phenogym.evaluate(player, task, 1 if task.deterministic else EXPORT_EPISODES, env_kwargs=task.kwargs)
+        print(f"{name} scores {describe_score(result.summary())}")
 
 
 def robustness(
@@ -157,6 +179,10 @@ def _names_code(source: str) -> bool:
 def _policy(source: str) -> "Policy":
     from phenogym.policies.adapters import as_policy
 
+    if source.lower().endswith(".onnx"):
+        from phenogym.policies.onnx import OnnxPolicy
+
+        return OnnxPolicy(source)
     if not _names_code(source):
         return phenogym.load_policy(source)
     found = options.named_object(source)

@@ -15,6 +15,8 @@ from numba import njit, typeof
 Int = int | np.integer
 F = TypeVar("F", bound=Callable[..., Any])
 _code: dict[tuple[Any, ...], Callable[..., Any]] = {}
+RESULTS: dict[Callable[..., Any], Any] = {}
+"""What Numba knows of the code of each `Call`."""
 
 
 class Call(NamedTuple):
@@ -63,4 +65,5 @@ def bound(function: Any, *arguments: Any) -> Call:
     if key not in _code:
         signature = tuple(map(typeof, (np.arange(1), *arguments)))
         _code[key] = function.compile(signature) if hasattr(function, "compile") else function  # Numba may be off
+        RESULTS[_code[key]] = getattr(function, "overloads", {}).get(signature)
     return Call(_code[key], arguments)

@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from phenogym.agents import OURS, PLUGIN
 from phenogym.config import neat_python
-from phenogym.config.run import RunConfig, pop_table
+from phenogym.config.run import RUN, RunConfig, pop_table
+from phenogym.config.training import TrainingSettings
 from phenogym.errors import InputError
 from phenogym.settings import parse_toml, read_text, untagged
 from phenogym.storage.migrations import upgraded_config
@@ -42,6 +43,12 @@ class SettingsFile:
         if isinstance(agent, str) and isinstance(provenance, dict) and "plugin" in provenance:
             agent = (PLUGIN if provenance["plugin"] else OURS) + agent
         return cls(path, values, pop_table(values, "env_kwargs"), env, agent, is_complete)
+
+    def without_the_runs(self) -> dict[str, Any]:
+        """Its `values` for a population, which has no budget and plays no episodes."""
+        if isinstance(self.values, neat_python.Imported):
+            return self.values
+        return {key: value for key, value in self.values.items() if key not in (RUN, *TrainingSettings.model_fields)}
 
     def check_is_for(self, config: RunConfig) -> None:
         agent = self.agent.rpartition("/")[2] if isinstance(self.agent, str) else self.agent

@@ -3,13 +3,14 @@
 import configparser
 import logging
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from phenogym.errors import InputError
+from phenogym.errors import InputError, unknown
+from phenogym.genomes.graphs.functions import NEAT_PYTHONS
 from phenogym.settings import listed
 
 SAME = {
@@ -17,7 +18,9 @@ SAME = {
     "fitness_threshold": ("target",),
     "conn_add_prob": ("add_link",),
     "node_add_prob": ("add_node",),
-    "activation_mutate_rate": ("change_function",),
+    "conn_delete_prob": ("delete_link",),
+    "node_delete_prob": ("delete_node",),
+    "activation_mutate_rate": ("function_mutation_rate",),
     "weight_mutate_power": ("weight_power",),
     "weight_init_stdev": ("weight_spread",),
     "weight_max_value": ("weight_limit",),
@@ -27,12 +30,21 @@ SAME = {
     "max_stagnation": ("stagnation",),
     "survival_threshold": ("survival",),
 }
-ACTIVATIONS = {"sin": "sine", "gauss": "gaussian", "identity": "linear"} | {
-    name: name for name in ("sigmoid", "tanh", "relu", "abs")
+IMPLIED: dict[str, dict[str, Any]] = {
+    "weight_mutate_power": {"weight_power_range": 1},
+    "compatibility_threshold": {"target_species": 0, "distance_formula": "neat-python"},
+    "compatibility_disjoint_coefficient": {"distance_formula": "neat-python"},
+    "compatibility_weight_coefficient": {"distance_formula": "neat-python"},
 }
+"""What else it takes for a key to mean here what it does there."""
+ACTIVATIONS = {"identity": "linear", "relu": "relu", "abs": "abs"} | {
+    name.partition("/")[2]: name for name in NEAT_PYTHONS
+}
+CRITERIA = {"max": "champion", "mean": "mean", "min": "worst"}
+SIZES = {"num_inputs": "inputs", "num_outputs": "outputs"}
 THEIRS = re.compile(
     "|".join(SAME) + "|fitness_criterion|reset_on_extinction|no_fitness_termination|feed_forward|initial_connection"
-    "|num_(inputs|outputs|hidden)|(conn|node)_delete_prob|(species_)?elitism|min_species_size|species_fitness_func"
+    "|num_(inputs|outputs|hidden)|(species_)?elitism|min_species_size|species_fitness_func"
     "|single_structural_mutation|structural_mutation_surer|enabled_rate_to_(true|false)_add"
     "|(activation|aggregation|enabled)_(default|options|mutate_rate)"
     "|(weight|bias|response)_(init_(mean|stdev|type)|(max|min)_value|mutate_(power|rate)|replace_rate)"
@@ -68,6 +80,11 @@ def agent_for(values: Mapping[str, Any]) -> str | None:
     return "neat" if _as(bool, values, "feed_forward") else "neat-recurrent"
 
 
+def sizes_in(layers: Iterable[Mapping[str, Any]]) -> dict[str, int]:
+    """The ``inputs`` and ``outputs``, as far as such settings say."""
+    return {name: _as(int, layer, key) for layer in layers for key, name in SIZES.items() if key in layer}
+
+
 def in_our_words(values: Mapping[str, Any], agent: str, known: Collection[str]) -> dict[str, Any]:
     """With neat-python's keys replaced by the `known` settings. It logs which of theirs it drops."""
     is_file = isinstance(values, Imported)
@@ -99,31 +116,50 @@ def _counterparts(theirs: Mapping[str, Any]) -> list[tuple[tuple[str, ...], dict
     """Some of their keys, with the settings that stand for them."""
     found = [((key,), dict.fromkeys(names, _as(float, theirs, key))) for key, names in SAME.items() if key in theirs]
     pairs: list[tuple[tuple[str, ...], dict[str, Any]]] = [
-        (keys, {name: int(value) if value.is_integer() else value for name, value in own.items()})
+        (
+            keys,
+            {name: int(value) if value.is_integer() else value for name, value in own.items()}
+            | IMPLIED.get(keys[0], {}),
+        )
         for keys, own in found
     ]
     if "no_fitness_termination" in theirs:
         pairs.append((("no_fitness_termination",), {"early_stop": not _as(bool, theirs, "no_fitness_termination")}))
+    if "fitness_criterion" in theirs:
+        if (criterion := str(theirs["fitness_criterion"]).lower()) not in CRITERIA:
+            raise unknown("fitness_criterion", criterion, CRITERIA)
+        pairs.append((("fitness_criterion",), {"target_of": CRITERIA[criterion]}))
     if theirs.keys() & _RATES.keys():
         keys = tuple(_RATES)
         perturbed, replaced = (_as(float, _RATES | dict(theirs), key) for key in keys)
         share = min(round(perturbed + replaced, 6), 1)
         redraw = round(min(replaced / share, 1), 6) if share else 0
         pairs.append((keys, {"weight_mutation": 1, "weight_mutation_rate": share, "weight_redraw": redraw}))
-    default, options = (listed(theirs.get(f"activation_{key}", "")) for key in ("default", "options"))
+    return pairs + _activations(theirs)
+
+
+def _activations(theirs: Mapping[str, Any]) -> list[tuple[tuple[str, ...], dict[str, Any]]]:
+    """The default is that of the outputs and of every new node. The options are only for mutation, or for "random"."""
+    default, options = (list(listed(theirs.get(f"activation_{key}", ""))) for key in ("default", "options"))
+    is_random = [name.lower() for name in default] in ([], ["random"], ["none"])
     mutates = _as(float, {"activation_mutate_rate": 0} | dict(theirs), "activation_mutate_rate")
-    names = dict.fromkeys(
-        name for name in [*default, *options * bool(mutates or default in ([], ["random"]))] if name != "random"
-    )
-    if usable := [ACTIVATIONS[name] for name in names if name in ACTIVATIONS]:
-        whole = len(usable) == len(names)
-        pairs.append((("activation_default", "activation_options") * whole, {"activations": usable}))
-    return pairs
+    names = list(dict.fromkeys(options if is_random else [*default, *options * bool(mutates)]))
+    if missing := [name for name in names if name not in ACTIVATIONS]:
+        raise InputError(
+            f"neat-python's activation {missing[0]!r} is not among ours: {', '.join(ACTIVATIONS)}. Use those; or "
+            "leave out its keys, add the function with phenogym.register_activation, and list it in activations."
+        )
+    if not names:
+        return []
+    ours, keys = [ACTIVATIONS[name] for name in names], ("activation_default", "activation_options")
+    return [
+        (keys, {"activations": ours, "output_activation": ours[0], "new_function": "random" if is_random else "first"})
+    ]
 
 
 def _as(kind: type, values: Mapping[str, Any], key: str) -> Any:
     try:
         return TypeAdapter(kind).validate_python(values[key])
     except ValidationError:
-        wanted = "True or False" if kind is bool else "a number"
+        wanted = {bool: "True or False", int: "a whole number"}.get(kind, "a number")
         raise InputError(f"Bad neat-python setting {key} = {values[key]!r:.60}: give {wanted}.") from None

@@ -10,10 +10,9 @@ from phenogym.envs import NAMESPACE, variants_of
 from phenogym.networks.codec import ObservationCodec
 from phenogym.settings import ASSETS, overlaid, read_toml
 from phenogym.tasks.problem import Problem
-from phenogym.tasks.task import Task
 
 FOLDER = ASSETS / "presets"
-GENERAL = "general"
+GENERAL, FUNCTION, EXAMPLES, GENOME = "general", "function", "examples", "genome"
 LIKE = "like"
 """The key with which an agent's table takes over that of another agent in the same file."""
 OTHERWISE = "otherwise"
@@ -22,7 +21,7 @@ OTHERWISE = "otherwise"
 
 class Preset(NamedTuple):
     name: str
-    """Its file and the table in it, such as ``Quadruped-v1 [hyperneat]``. Empty for a fitness function."""
+    """Its file and the table in it, such as ``Quadruped-v1 [hyperneat]``."""
     shared: dict[str, Any]
     """For the run, and for any agent that has those settings from one of our classes."""
     own: dict[str, Any]
@@ -43,12 +42,11 @@ class Preset(NamedTuple):
 def preset_for(problem: Problem, agent: NamedAgent) -> Preset:
     """A task's variants share its preset. A subclass of one of our agents has that agent's table.
 
-    Any task that is not ours has the general preset, below the one for its id if Gymnasium ships it.
+    Any task that is not ours has the general preset, below the one for its id if Gymnasium ships it. Fitness functions
+    have one too, below that for tables of examples.
     """
-    if (task := problem.task) is None:
-        return Preset("", {"checkpoint_every": 0.5}, {})  # a generation may take less time than saving it
-    names, labels = _files_for(task), []
-    ancestor = next(filter(None, map(name_of_ours, agent.kind.__mro__)), "")
+    names, labels = _files_for(problem), []
+    ancestor = agent.kind.presets_of or next(filter(None, map(name_of_ours, agent.kind.__mro__)), "")
     shared: dict[str, Any] = {}
     own: dict[str, Any] = {}
     for name in names:
@@ -59,13 +57,13 @@ def preset_for(problem: Problem, agent: NamedAgent) -> Preset:
         labels.append(name.rpartition("/")[2] + f" [{ancestor}]" * (ancestor in table))
     label = ", over ".join(reversed(labels))
     if not ancestor:  # a network of the user's own may count on the observation's units
-        shared.pop("scale_observations", None)
+        shared = {key: value for key, value in shared.items() if key != "scale_observations" or EXAMPLES in names}
         return Preset(label, shared, {})
     # What a subclass has dropped from its settings, or given a default of its own, stays as it chose.
     ours, theirs = stored_agent(ancestor, False).kind.Settings.model_fields, agent.kind.Settings.model_fields
     changed = {key for key, field in ours.items() if key not in theirs or theirs[key].default != field.default}
-    own = {key: _resolved(value, task) for key, value in own.items() if key not in changed}
-    return Preset(label, shared, own, GENERAL in names)
+    own = {key: _resolved(value, problem) for key, value in own.items() if key not in changed}
+    return Preset(label, shared, own, bool({GENERAL, FUNCTION} & {*names}))
 
 
 def agents_in(preset: Mapping[str, Any]) -> list[str]:
@@ -75,14 +73,17 @@ def agents_in(preset: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _resolved(value: Any, task: Task) -> Any:
+def _resolved(value: Any, problem: Problem) -> Any:
     if not (isinstance(value, dict) and "over_inputs" in value):
         return value
-    (least, most), inputs = value["range"], ObservationCodec(task.interface.observation_space).size
+    (least, most), inputs = value["range"], ObservationCodec(problem.interface.observation_space).size
     return round(min(max(value["over_inputs"] / max(inputs, 1), least), most), 4)
 
 
-def _files_for(task: Task) -> list[str]:
+def _files_for(problem: Problem) -> list[str]:
+    if (task := problem.task) is None:
+        schema = problem.interface.schema
+        return [GENOME] if problem.interface.is_genome else [FUNCTION, *[EXAMPLES] * bool(schema and schema.targets)]
     namespace, _, name = variants_of(task.known_as)[0].rpartition("/")
     if namespace == NAMESPACE and (FOLDER / f"{name}.toml").exists():
         return [name]

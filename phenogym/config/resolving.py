@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tomli_w
+from gymnasium.spaces import Box
 
 from phenogym.agents import NamedAgent, named_agent, stored_agent
 from phenogym.agents.base import Agent
@@ -47,10 +48,12 @@ def resolve(
     Raises:
         InputError: A name or a value is wrong.
     """
-    named = _chosen(agent, layers, start)
+    named = _chosen(agent, layers, start, problem)
     inherited = Values({}, start.settings_for(named.kind) if start else {})
     given = inherited.under(*(_sorted(layer, named, problem, has_run) for layer in layers))
     preset = preset_for(problem, named) if uses_preset else Preset("", {}, {})
+    if not (has_run or problem.task):  # whose inputs are never seen
+        preset = preset._replace(shared=preset.shared | {"scale_observations": False})
     budget = Values(BASELINE_BUDGET if issubclass(named.kind, LearningAgent) else {}, {})
     shared, own = (_from_preset(table, named) for table in (preset.shared, preset.own_under(given.agent)))
     values = shared.under(budget, own, given)
@@ -92,11 +95,13 @@ def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _chosen(agent: AgentLike | None, layers: Sequence[Given], start: Start | None) -> NamedAgent:
+def _chosen(agent: AgentLike | None, layers: Sequence[Given], start: Start | None, problem: Problem) -> NamedAgent:
     if agent is not None:
         return named_agent(agent)
     if start:
         return start.blueprint.named_agent
+    if problem.interface.is_genome:
+        return stored_agent("vector" if isinstance(problem.interface.action_space, Box) else "choices", False)
     keys = {name: value for layer in layers for name, value in layer.items()}
     return stored_agent(neat_python.agent_for(keys) or DEFAULT_AGENT, False)
 

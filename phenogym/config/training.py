@@ -68,6 +68,8 @@ class TrainingSettings(Settings):
     """Stop once the champion solves the task."""
     target: float | None = None
     """The mean validation return that counts as solved, in place of the environment's own criterion."""
+    target_of: Literal["champion", "mean", "worst"] = "champion"
+    """Whose score must reach the target: the champion's, or also a generation's mean or worst in training."""
     timeout: Annotated[float, Field(gt=0, le=1e6)] | None = None
     """Seconds that an episode may take; see `evaluate`."""
     tensorboard: bool = False

@@ -11,8 +11,8 @@ from gymnasium.utils import seeding
 
 from phenogym.envs.window import Viewer, Window
 from phenogym.errors import InputError
+from phenogym.examples import Examples
 from phenogym.geometry import Geometry
-from phenogym.losses import Examples
 from phenogym.settings import Settings
 
 HUGE = 1e4

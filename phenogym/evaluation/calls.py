@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from phenogym.errors import EvaluationError
+from phenogym.evaluation.observing import Usage
 from phenogym.genomes.base import Genomes
 from phenogym.policies.blueprint import Blueprint
 from phenogym.policies.evolved import EvolvedPolicy
@@ -41,7 +42,7 @@ class Calls:
 
 def call_all(job: Calls, after_each: Callable[[int], None] | None = None) -> list[Any]:
     """What the function returns for each genome, and within that for each seed. `after_each` is given that seed."""
-    by_seed = [EvolvedPolicy.members(job.blueprint, job.genomes) for _ in job.seeds]  # so that no memory carries over
+    by_seed = [_arguments(job) for _ in job.seeds]  # so that no memory carries over
     calls = zip(chain.from_iterable(zip(*by_seed, strict=True)), cycle(job.seeds))
     function, takes_seed, seeds_globals = job.function, job.takes_seed, job.seeds_globals
     results: list[Any] = []
@@ -66,8 +67,15 @@ def call_all(job: Calls, after_each: Callable[[int], None] | None = None) -> lis
     return results
 
 
-def call_watching_globals(job: Calls) -> tuple[list[Any], bool]:
-    """`call_all`, and whether the function drew from a global generator that it had not seeded by itself."""
+def _arguments(job: Calls) -> Sequence[Any]:
+    if job.blueprint.agent.interface.is_genome:
+        return list(job.blueprint.agent.policies(job.genomes).solutions(len(job.genomes)))
+    return EvolvedPolicy.members(job.blueprint, job.genomes)
+
+
+def call_observed(job: Calls) -> tuple[list[Any], bool, Usage]:
+    """`call_all`; whether the function drew from a global generator that it had not seeded; and its `Usage`."""
+    usage = Usage()
     drawn: list[set[float]] = [set(), set()]  # by each generator after a call, where that was not its first draw
 
     def note(seed: int) -> None:
@@ -76,8 +84,13 @@ def call_watching_globals(job: Calls) -> tuple[list[Any], bool]:
         for own, now, untouched in zip(drawn, after, _draws(), strict=True):
             own |= {now} - {untouched}
 
-    results = call_all(replace(job, seeds_globals=True), note)
-    return results, any(len(own) > 1 for own in drawn)
+    try:
+        results = call_all(replace(job, function=usage.noting(job.function), seeds_globals=True), note)
+    except EvaluationError:
+        if not usage.clash:  # which is the cause, and is explained better than by a traceback
+            raise
+        results = [np.nan] * len(job.numbers) * len(job.seeds)
+    return results, any(len(own) > 1 for own in drawn), usage
 
 
 def _draws() -> tuple[float, float]:

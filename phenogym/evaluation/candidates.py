@@ -8,13 +8,14 @@ import numpy as np
 
 from phenogym.agents.base import Agent
 from phenogym.genomes.base import Genomes
+from phenogym.masks import KEY, MaskedEnv, obeying, takes_mask
 from phenogym.networks.batches import Meter
 from phenogym.networks.serial import Act, SerialPolicies
 from phenogym.policy import Policy, PolicyBatch
 
 
 class SerialBatch(Protocol):
-    def begin(self, episode: int, first: Any) -> Act:
+    def begin(self, episode: int, first: Any, masked: MaskedEnv | None) -> Act:
         """What gives an episode's actions, from its first observation on. The one before must have ended."""
 
 
@@ -92,8 +93,9 @@ class OneAtATime:
         self._playing = self._policies[members[0]]
         self._playing.reset(seed=seeds[0])
 
-    def act(self, lanes: np.ndarray, observations: Any) -> list[Any]:
-        return [self._playing.act(observations[0].copy())]  # a simulation writes each observation over the last
+    def act(self, lanes: np.ndarray, observations: Any, masks: Any = None) -> list[Any]:
+        mask = {KEY: masks[0].copy()} if masks is not None and takes_mask(self._playing.act) else {}
+        return [self._playing.act(observations[0].copy(), **mask)]  # a simulation writes each observation over the last
 
 
 class InTurn:
@@ -102,6 +104,6 @@ class InTurn:
     def __init__(self, policies: Sequence[Policy], seeds: Sequence[int]) -> None:
         self._policies, self._seeds = policies, seeds
 
-    def begin(self, episode: int, first: Any) -> Callable[[Any], Any]:
+    def begin(self, episode: int, first: Any, masked: MaskedEnv | None) -> Callable[[Any], Any]:
         self._policies[episode].reset(seed=self._seeds[episode])
-        return self._policies[episode].act
+        return obeying(self._policies[episode].act, masked)

@@ -3,27 +3,34 @@
 import hashlib
 import inspect
 import logging
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import InitVar, dataclass
+from dataclasses import InitVar, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from phenogym.agents.base import Agent
+from phenogym.columns import Columns
 from phenogym.errors import EvaluationError, EvaluationTimeout, InputError
-from phenogym.evaluation.calls import Calls, call_all, call_watching_globals
+from phenogym.evaluation.calls import Calls, call_all, call_observed
 from phenogym.evaluation.identity import FLOOR, is_close
 from phenogym.evaluation.jobs import Episodes
 from phenogym.evaluation.objectives import Objective, Scores
+from phenogym.evaluation.observing import Usage
 from phenogym.evaluation.probe_networks import probe_networks
 from phenogym.evaluation.results import EvaluationResult
 from phenogym.genomes.base import Genomes, genome_bytes
 from phenogym.losses import Loss
+from phenogym.networks.coding import input_groups
+from phenogym.networks.scaling import Scaling
 from phenogym.policies.blueprint import Blueprint
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.policies.members import Members
+from phenogym.schema import Schema
 from phenogym.search.base import rankable
 from phenogym.search.settings import MAX_OBJECTIVES
 from phenogym.tasks.problem import Problem
@@ -73,9 +80,14 @@ class FunctionObjective(Objective):
         if not callable(self.function):
             raise InputError(f"Bad fitness = {self.function!r:.60}: give a function from a network to a number.")
         self._takes_seed, self._seeds_globals = "seed" in inspect.signature(self.function).parameters, False
+        self._usage = Usage()
         self.fingerprint = self._tried(probe_networks(self.problem), "") or self._tried_on_own(
             first_members().take([0, 1])
         )
+        self._usage.check()
+        if len(self._usage.names) == 1:
+            schema = Schema(columns=Columns(names=next(iter(self._usage.names))))
+            self.problem = self.problem._replace(interface=replace(self.problem.interface, schema=schema))
         is_noisy = self._takes_seed or self.fingerprint.varies
         self.deterministic = not is_noisy if self.declared is None else self.declared
         if is_noisy and not (self._takes_seed or self.deterministic):
@@ -93,7 +105,7 @@ class FunctionObjective(Objective):
         def attempt() -> np.ndarray:
             """(numbers in a score, genomes, seeds)"""
             calls = self._calls(blueprint, genomes, range(FIRST_PROBE_SEED, FIRST_PROBE_SEED + 2))
-            [(results, self._seeds_globals)] = self.workers.map(call_watching_globals, [calls])
+            [(results, self._seeds_globals, self._usage)] = self.workers.map(call_observed, [calls])
             played = self._scores(results, blueprint, genomes, 2).episodes
             parts = (played.returns[..., None], played.objectives, played.behaviours)
             return np.moveaxis(np.concatenate([part for part in parts if part is not None], axis=2), 2, 0)
@@ -115,6 +127,9 @@ class FunctionObjective(Objective):
     @cached_property
     def loss(self) -> Loss | None:
         return self.function if isinstance(self.function, Loss) else None
+
+    def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
+        return self._usage.scaling(input_groups(agent)), 0
 
     def with_options(self, options: Mapping[str, Any]) -> Objective:
         raise InputError("A curriculum changes an environment's options. For another fitness function, use start_from.")
@@ -161,7 +176,13 @@ class FunctionObjective(Objective):
         if isinstance(result, Score):
             return result
         is_pair = isinstance(result, tuple | list) and len(result) == 2
-        return Score(*result) if is_pair and self.wants_behaviours else Score(result)
+        score = Score(*result) if is_pair and self.wants_behaviours else Score(result)
+        if hasattr(score.fitness, "shape") and math.prod(score.fitness.shape) > 1:
+            raise EvaluationError(
+                f"The fitness function returned an array of {tuple(score.fitness.shape)} as a fitness. Return one "
+                "number, such as its mean; or a tuple, for several objectives."
+            )
+        return score
 
 
 def _is_same(one: np.ndarray, other: np.ndarray) -> bool:

@@ -60,6 +60,8 @@ class Identity:
         if then.layers != now.layers and then.layers and now.layers:
             return f"it was made of {', '.join(then.layers)}, and is now made of {', '.join(now.layers)}"
         changed = "its code or its data have changed, since it gives other results for the same inputs"
+        if then.data != now.data:
+            return "its table of examples has changed"
         if not (then.brief and now.brief and then.inputs == now.inputs):
             return None
         if not all(is_close(*pair) for pair in zip(then.brief, now.brief, strict=False)):
@@ -75,7 +77,7 @@ class Identity:
     def is_known_to_be(self, other: "Identity") -> bool:
         """Code that was given to a run is vouched for only by results that repeat, for the same inputs."""
         then, now = self.fingerprint, other.fingerprint
-        was_tried = bool(then and now and then.brief and now.brief and then.inputs == now.inputs)
+        was_tried = bool(then and now and (then.data or (then.brief and now.brief and then.inputs == now.inputs)))
         return (was_tried or not (self.given_as_code or other.given_as_code)) and not self.difference(other)
 
     def to_json(self) -> dict[str, Any]:
@@ -90,7 +92,13 @@ class Identity:
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         brief, lengthy = tuple(map(_from_text, data["brief"])), _from_text(data["lengthy"])
         found = Fingerprint(
-            tuple(data["layers"]), brief, lengthy, data["inputs"], data["is_repeatable"], data["varies"]
+            tuple(data["layers"]),
+            brief,
+            lengthy,
+            data["inputs"],
+            data["is_repeatable"],
+            data["varies"],
+            data.get("data", ""),
         )
         return cls(data["name"], dict(untagged(data["options"])), tuple(data["given_as_code"]), found, data["machine"])
 

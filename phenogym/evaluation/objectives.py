@@ -13,7 +13,6 @@ import numpy as np
 
 from phenogym.agents.abilities import Differentiable
 from phenogym.agents.base import Agent
-from phenogym.errors import InputError
 from phenogym.evaluation.candidates import GenomeCandidates
 from phenogym.evaluation.evaluator import Evaluator
 from phenogym.evaluation.identity import FLOOR, Identity, is_close, this_machine
@@ -33,7 +32,6 @@ from phenogym.workers.workers import Workers
 
 BRIEF_STEPS = 100
 ENDLESS_STEPS = 200_000
-UNSCALED_TABLES = "scale_observations needs an environment to observe. Turn it off, and standardise the table yourself."
 
 
 class Scores(NamedTuple):
@@ -49,6 +47,8 @@ class Objective(ABC):
     fingerprint: Fingerprint
     deterministic: bool
     """Whether all seeds give the same score."""
+    holds_back = False
+    """Whether a champion is chosen on other data than training scores it on, even so."""
 
     @property
     def identity(self) -> Identity:
@@ -98,9 +98,9 @@ class Objective(ABC):
             groups.append(type(genomes).join(self.workers.map(learn, jobs)))
         return replace(members, genomes=members.regrouped(groups))
 
+    @abstractmethod
     def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
         """The statistics that the first generation is scaled by, and the steps that it took to measure them."""
-        raise InputError(UNSCALED_TABLES)
 
     def proves_noisy(self, policy: EvolvedPolicy, fitness: float) -> bool:
         """For an objective that is only taken to be deterministic: whether a policy's fitness fails to come again."""

@@ -33,7 +33,7 @@ class ProbeAgent(StrategyAgent[StrategySettings]):
 class _Waves:
     def __init__(self, genes: np.ndarray, inputs: int, outputs: int) -> None:
         along, order, own = np.arange(1.0, inputs + 1), np.arange(1.0, outputs + 1), genes.T[..., None]
-        self._directions = np.cos(own[0] * along) * (3 / np.sqrt(inputs))
+        self._directions = np.cos(own[0] * along) * (3 / np.sqrt(inputs or 1))
         self._frequencies, self._phases = 1.5 + np.sin(own[1] * order), own[2] * order + own[3]
 
     def reset(self, members: np.ndarray) -> None:

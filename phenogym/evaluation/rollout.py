@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from phenogym.compiled import lean_kernel
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.errors import EngineCrash, InputError
+from phenogym.errors import EngineCrash, EvaluationError, InputError
 from phenogym.evaluation.jobs import Episodes, Job, objectives_of, reporting
 from phenogym.evaluation.serial import play_serially
+from phenogym.masks import KEY, can_be_masked
 from phenogym.networks.batches import HeldPolicies, NetworkPolicies
 from phenogym.policy import PolicyBatch
+from phenogym.tasks.foreign import old_gym_cause
 from phenogym.workers import watchdog
 
 ENGINE_RESTARTS = 2
@@ -30,7 +33,16 @@ def run_job(job: Job) -> Episodes:
 def _run_job(job: Job) -> Episodes:
     if not job.task.native:
         with _opened(job) as env:
-            return play_serially(job, env)
+            try:
+                return play_serially(job, env)
+            except EvaluationError as error:
+                cause = None
+                if isinstance(error.__cause__, TypeError | ValueError | AssertionError | gym.error.Error):
+                    with suppress(Exception), watchdog.watching(job, job.timeout):
+                        cause = old_gym_cause(job.task.make())
+                if cause:
+                    raise EvaluationError(f"{job.task.spec.id} cannot be played. {cause}") from error
+                raise
     results, decoded, policies = [], None, None
     with _opened(job) as simulation:
         for start in range(0, len(job.members), job.width):
@@ -79,8 +91,11 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
     may_skip = wave.options.skips_frames and simulation.can_hold and patience < 0
     held = policies if may_skip and isinstance(policies, HeldPolicies) else None
     as_actions = simulation.as_actions if isinstance(policies, NetworkPolicies) else simulation.as_bounded_actions
+    has_masks = not wave.task.is_ours and can_be_masked(simulation.action_space) and KEY in simulation.info()
     while len(lanes):
-        if held:
+        if has_masks:
+            simulation.step(lanes, as_actions(policies.act(lanes, simulation.observations, simulation.info()[KEY])))
+        elif held:
             steps = held.repeat if limit < 0 else min(held.repeat, limit - lengths.item(lanes[0]))
             actions = simulation.as_actions(held.decide(lanes, simulation.observations))
             lengths[lanes] += simulation.hold(lanes, actions, steps)[lanes] - 1  # the tally counts the last

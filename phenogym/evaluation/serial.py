@@ -5,8 +5,7 @@ One instance plays one episode at a time, so it need not be copyable and may sha
 
 import logging
 import math
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Callable, Mapping
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -16,11 +15,13 @@ import numpy as np
 from phenogym.envs.single import SimulationEnv
 from phenogym.errors import EvaluationError
 from phenogym.evaluation.jobs import Episodes, Job, Label, objectives_of, reporting
+from phenogym.masks import MaskedEnv
 from phenogym.networks.serial import Act
 from phenogym.tasks.layers import outermost
 from phenogym.workers import watchdog
 
 NOTICE_AFTER = 3.0  # seconds of an episode that has no limit on its steps
+BURST_SECONDS, LONGEST_BURST = 0.001, 100
 _noticed: set[str] = set()
 
 
@@ -42,35 +43,41 @@ def play_serially(job: Job, env: gym.Env) -> Episodes:
         for episode, (member, seed) in enumerate(zip(wave.members.tolist(), wave.seeds, strict=True)):
             label = Label([wave.numbers[member]], job.task.spec.id, [seed])
             with reporting(label, job.timeout):
-                observation, _ = env.reset(seed=seed)
+                observation, info = env.reset(seed=seed)
                 # Gymnasium's own wrappers check only a first episode. After that, we count the steps for them.
-                endings.append(
-                    _play(
-                        job, label, inner if parts or endings else env, players.begin(episode, observation), observation
-                    )
-                )
+                stepped = inner if parts or endings else env
+                masked = MaskedEnv.of(stepped, observation, info)
+                act = players.begin(episode, observation, masked)
+                endings.append(_play(job, label, env, (masked or stepped).step, act, observation))
         with reporting(wave, job.timeout):
             parts.append(_episodes(endings, job, meter.moments if meter else None))
     return Episodes.join(parts)
 
 
-def _play(job: Job, label: Label, env: gym.Env, act: Act, observation: Any) -> _Ending:
-    task, patience, step, total, losses = job.task, job.options.patience, env.step, 0.0, 0
+def _play(job: Job, label: Label, env: gym.Env, step: Callable[[Any], Any], act: Act, observation: Any) -> _Ending:
+    """Even a look at the clock would slow a cheap task, so steps are taken in bursts that last about a millisecond."""
+    task, patience, total, losses, length, burst = job.task, job.options.patience, 0.0, 0, 0, 1
     limit, endless = task.max_steps, None if task.has_time_limit else job.options.endless_steps
-    deadline = alarm = monotonic() + job.timeout
+    last, now = min(limit or math.inf, endless or math.inf), monotonic()
+    deadline = alarm = now + job.timeout
     if not task.has_time_limit and task.spec.id not in _noticed:
-        alarm = min(monotonic() + NOTICE_AFTER, deadline)
-    for length in count(1):
-        observation, reward, terminated, truncated, info = step(act(observation))
-        reward = float(reward) if isinstance(reward, float) else np.asarray(reward, float).item()
-        total += reward
-        if terminated or truncated or length == limit:
-            break
-        if patience and (losses := losses + 1 if reward < 0 else 0) == patience:
+        alarm = min(now + NOTICE_AFTER, deadline)
+    while True:
+        for length in range(length + 1, int(min(length + burst, last)) + 1):  # noqa: B020
+            observation, reward, terminated, truncated, info = step(act(observation))
+            if type(reward) is not float:
+                reward = float(reward) if isinstance(reward, float) else np.asarray(reward, float).item()
+            total += reward
+            if terminated or truncated or (patience and (losses := losses + 1 if reward < 0 else 0) == patience):
+                limit = length
+                break
+        if length == limit:
             break
         if length == endless:
             raise EvaluationError(f"The episode is still going after {length:,} steps. {_no_limit(task.spec.id)}")
-        if monotonic() > alarm:
+        before, now = now, monotonic()
+        burst = min(int(BURST_SECONDS * burst / (now - before + 1e-9)) + 1, LONGEST_BURST)
+        if now > alarm:
             if alarm == deadline:
                 raise watchdog.timed_out(label, job.timeout)
             alarm = deadline

@@ -1,6 +1,6 @@
 """The settings of NEAT's variation."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -18,6 +18,8 @@ class WeightSettings(Settings):
     """When an offspring's weights mutate, the chance that each one does."""
     weight_power: Positive = 1.0
     """The standard deviation of the change to a mutating weight."""
+    weight_power_range: Annotated[float, Field(ge=1, le=1e6)] = 1.0
+    """Each offspring's weight_power and weight_redraw are divided by a number from 1 to this, even on a log scale."""
     weight_redraw: Probability = 0.1
     """The chance that a mutating weight is drawn afresh rather than perturbed."""
     weight_spread: Positive = 1.0
@@ -33,12 +35,22 @@ class GraphSettings(WeightSettings):
     """The chance that an offspring gains a link."""
     add_node: Probability = 0.05
     """The chance that an offspring gains a node, by splitting a link."""
+    delete_link: Probability = 0.0
+    """The chance that an offspring loses a link."""
+    delete_node: Probability = 0.0
+    """The chance that an offspring loses a hidden node, with its links."""
     toggle_link: Probability = 0.01
     """The chance that one of an offspring's links is switched on or off."""
     change_function: Probability = 0.0
     """The chance that one of an offspring's hidden nodes has its function drawn afresh."""
+    function_mutation_rate: Probability = 0.0
+    """The chance that each one does."""
+    new_function: Literal["random", "first"] = "random"
+    """Which of the listed functions a new hidden node has."""
     stay_disabled: Probability = 0.75
     """The chance that a link disabled in either parent is disabled in the child."""
+    distance_formula: Literal["stanley", "neat-python"] = "stanley"
+    """The second also compares nodes, and divides by the size of the larger genome."""
     excess_coefficient: Coefficient = 1.0
     """How much each excess gene adds to the distance."""
     disjoint_coefficient: Coefficient = 1.0

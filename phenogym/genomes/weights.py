@@ -6,7 +6,7 @@ import numpy as np
 
 from phenogym.compiled import kernel
 from phenogym.compiled.streams import new_streams, next_uniform
-from phenogym.genomes.graphs.breeding import Rates, mutated_weight
+from phenogym.genomes.graphs.breeding import Rates, mutated_weight, mutation_scale
 from phenogym.genomes.graphs.variation import fresh_weights, rates_of
 from phenogym.genomes.settings import WeightSettings
 from phenogym.genomes.variation import BatchVariation, Parents
@@ -52,5 +52,6 @@ def _breed(
                 kept, offered = own[gene], mate[gene]
                 own[gene] = offered if next_uniform(stream, 0) < 0.5 else kept
         if next_uniform(stream, 0) < rates.weight_mutation:
+            scale = mutation_scale(rates, stream)
             for gene in range(len(own)):
-                own[gene] = mutated_weight(own[gene], rates, stream)
+                own[gene] = mutated_weight(own[gene], scale, rates, stream)

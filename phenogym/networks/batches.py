@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from phenogym.compiled import Call, bound
+from phenogym.masks import KEY, as_rows
 from phenogym.networks.base import BindableNetworks, Networks
 from phenogym.networks.coding import Coding, scaling_table
 from phenogym.networks.scaling import NO_MOMENTS, standardise
@@ -52,19 +53,38 @@ class NetworkPolicies:
             return Pipeline(rows, calls + own.calls + last.calls, own.outputs, last.outputs)
         return Pipeline(rows, calls + own.calls, own.outputs, None)
 
-    def act(self, lanes: np.ndarray, observations: Any) -> Any:
+    def act(self, lanes: np.ndarray, observations: Any, masks: Any = None) -> Any:
+        """`masks` says which choices are legal in each lane, unless the observations do."""
+        return self._actions(self._outputs(lanes, observations), observations, masks)
+
+    def solutions(self, count: int) -> Any:
+        """The one action of each of the networks, which have no inputs."""
+        self.networks.reset(lanes := np.arange(count))
+        return self.coding.decode_actions(self.networks.activate(lanes, np.zeros((count, 0), np.float32))).copy()
+
+    def _actions(self, outputs: np.ndarray, observations: Any, masks: Any) -> Any:
+        coding, pipeline = self.coding, self.pipeline
+        if pipeline and pipeline.actions is not None and masks is None:
+            return pipeline.actions.copy()
+        if masks is None and coding.sees_masks:
+            masks = [observation[KEY] for observation in observations]
+        if masks is not None and coding.interface.reading.action_masks:
+            outputs = coding.actions.legal(outputs, as_rows(masks[: len(outputs)], coding.interface.action_space))
+        return coding.decode_actions(outputs)
+
+    def _outputs(self, lanes: np.ndarray, observations: Any) -> np.ndarray:
         coding = self.coding
         if not (pipeline := self.pipeline):
             if self.meter:
                 self.meter.add(lanes, observations)
-            return coding.decode_actions(self.networks.activate(lanes, coding.encode(observations)))
-        rows, calls, outputs, actions = pipeline
+            return self.networks.activate(lanes, coding.encode(observations))
+        rows, calls, outputs, _ = pipeline
         is_ready = coding.observations.is_plain and getattr(observations, "shape", None) == rows.shape
         rows[...] = observations if is_ready else coding.observations.encode(observations)[: len(rows)]
         lanes = np.ascontiguousarray(lanes, np.int64)
         for code, arguments in calls:
             code(lanes, *arguments)
-        return coding.decode_actions(outputs) if actions is None else actions.copy()
+        return outputs
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "pipeline"}
@@ -83,11 +103,11 @@ class HeldPolicies(NetworkPolicies):
 
     decide = NetworkPolicies.act
 
-    def act(self, lanes: np.ndarray, observations: Any) -> Any:
+    def act(self, lanes: np.ndarray, observations: Any, masks: Any = None) -> Any:
         if self._steps % self.repeat == 0:
-            self._actions = self.decide(lanes, observations)
+            self._held = self._outputs(lanes, observations)
         self._steps += 1
-        return self._actions
+        return self._actions(self._held, observations, masks)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from phenogym.interface import Interface
-from phenogym.networks.codec import ActionCodec, Leaf, ObservationCodec
+from phenogym.masks import can_be_masked, is_in_observations
+from phenogym.networks.actions import ActionCodec
+from phenogym.networks.codec import Leaf, ObservationCodec
 from phenogym.networks.scaling import Groups, Scaling, scaled
 
 MOST_SINGLE_INPUTS = 1_024  # of one part of an observation; the values of a larger part are scaled alike
@@ -36,7 +38,8 @@ class Coding:
     def __init__(self, interface: Interface) -> None:
         self.interface = interface
         self.observations = ObservationCodec(interface.observation_space)
-        self.actions = ActionCodec(interface.action_space, interface.reading.far_actions)
+        self.actions = ActionCodec.of(interface)
+        self.sees_masks = can_be_masked(interface.action_space) and is_in_observations(interface.observation_space)
 
     def encode(self, observations: Any) -> np.ndarray:
         """The inputs of `networks`, from observations by lane."""
@@ -57,6 +60,11 @@ class Coding:
             return self
         other = copy.copy(self)
         other.scaling = scaling
+        if self.observations.origin is not None or (scaling and scaling.origin is not None):
+            origin = (
+                None if not scaling or scaling.origin is None else np.repeat(scaling.origin, scaling.groups.lengths)
+            )
+            other.observations = ObservationCodec(self.observations.space, origin)
         return other
 
 
@@ -70,3 +78,10 @@ def input_groups(coding: Coding) -> Groups:
 def scaling_table(coding: Coding) -> np.ndarray:
     """`Scaling.table`, or one that changes nothing."""
     return coding.scaling.table if coding.scaling else np.repeat([[0], [1], [np.inf]], coding.observations.size, axis=1)
+
+
+def whole_table(coding: Coding) -> np.ndarray:
+    """The same in float64, with any origin in its means."""
+    table, origin = scaling_table(coding).astype(float), coding.observations.origin
+    table[0] += 0 if origin is None else origin
+    return table

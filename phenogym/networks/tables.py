@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from phenogym.columns import numbers
 from phenogym.errors import InputError
 from phenogym.genomes.base import Genomes
 from phenogym.networks.base import JointlySweepingNetworks, Networks, sweep
@@ -71,10 +72,18 @@ class Tables:
         with self._lock:
             if member not in self._decoded:
                 self._decode(member)
-            if self._shares and (shared := self._shared(member, table := _numbers(table))) is not None:
+            table = table if self._shape is None else _numbers(table)
+            if self._shares and (shared := self._shared(member, table)) is not None:
                 return shared.copy()
             inputs, axes = self._inputs(table)
             return self._actions(sweep(self._networks, member - self._decoded.start, inputs)[None], axes)[0]
+
+    def call_all(self, table: np.ndarray) -> np.ndarray:
+        """(members, rows, outputs), for genomes that make one batch and a table that has been checked."""
+        networks, (inputs, axes) = self._decoder.networks(self.genomes), self._laid_out(table, table.shape[:1])
+        if isinstance(networks, JointlySweepingNetworks):
+            return self._actions(networks.sweep_all(inputs), axes)
+        return self._actions(np.stack([sweep(networks, member, inputs) for member in range(len(self.genomes))]), axes)
 
     def _decode(self, member: int) -> None:
         limit, count, coding = self._decoder.batch_limit, len(self.genomes), self._coding
@@ -100,10 +109,15 @@ class Tables:
 
     def _inputs(self, table: Any) -> tuple[np.ndarray, tuple[int, ...]]:
         """As (steps, sequences, inputs), with the axes that the observations were laid out along."""
-        rows, axes = (list(table), (len(table),)) if self._shape is None else _rows(_numbers(table), self._shape)
+        rows, axes = (list(table), (len(table),)) if self._shape is None else _rows(table, self._shape)
         if not len(rows):
             raise InputError("The table is empty. Give at least one row.")
+        return self._laid_out(rows, axes)
+
+    def _laid_out(self, rows: Any, axes: tuple[int, ...]) -> tuple[np.ndarray, tuple[int, ...]]:
         inputs = self._coding.encode(rows)
+        if self._shape is None and not inputs.dtype.names:  # of a Dict or a Tuple, which only now are numbers
+            _numbers(inputs)
         if not self._remembers:
             return inputs[None], axes
         if len(axes) < 2:
@@ -120,11 +134,7 @@ class Tables:
 
 
 def _numbers(table: Any) -> np.ndarray:
-    try:
-        array = np.asarray(table)
-        return array if array.dtype.kind in "biuf" else array.astype(np.float32)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The table must be rows of numbers, all equally long: {error!s:.200}") from None
+    return numbers(table, "table", finite=False)
 
 
 def _rows(array: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[int, ...]]:

@@ -1,5 +1,6 @@
 """Networks as ONNX graphs. Tensors are (batch, width), and known by their names."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -20,6 +21,7 @@ class Trace:
         self._constants: list[Any] = []
         self._kept: dict[str, str] = {}
         self._remembered = 0
+        self._action: tuple[np.ndarray, tuple[int, ...]]  # something of its dtype, and its shape
 
     def apply(self, operation: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
         """Inputs that are not names are constants: int64 if they are whole numbers, else float32."""
@@ -50,6 +52,11 @@ class Trace:
             "step": lambda: self.apply("Where", self.apply("Greater", x, 0.0), 1.0, -1.0),
             "tanh": lambda: self.apply("Tanh", x),
             "relu": lambda: self.apply("Relu", x),
+            "neat-python/sigmoid": lambda: self.sigmoid(x, 5.0),
+            "neat-python/tanh": lambda: self.apply("Tanh", self.apply("Mul", x, 2.5)),
+            "neat-python/sin": lambda: self.apply("Sin", self.apply("Mul", self.apply("Clip", x, -12.0, 12.0), 5.0)),
+            "neat-python/gauss": lambda: self.apply("Exp", self.apply("Mul", self.apply("Mul", x, x), -5.0)),
+            "neat-python/clamped": lambda: self.apply("Clip", x, -1.0, 1.0),
         }
         if name not in forms:
             raise InputError(f"The activation {name!r} is your own code, so it has no ONNX form. Keep the policy file.")
@@ -71,35 +78,36 @@ class Trace:
     def keep(self, recalled: str, value: str) -> None:
         self._kept[recalled] = value
 
-    def encode(self, space: Space) -> str:
+    def encode(self, space: Space, origin: np.ndarray | None) -> str:
         """As `ObservationCodec` does."""
-        if not isinstance(space, spaces.Box | spaces.MultiBinary):
-            raise InputError(f"Only policies with Box observations can be exported, not {space!s:.60}.")
-        flat = self.apply("Cast", self.apply("Reshape", "observation", [0, -1]), to=self._onnx.TensorProto.FLOAT)
+        types, flat = self._onnx.TensorProto, self.apply("Reshape", "observation", [0, -1])
+        if origin is not None:
+            flat = self.apply("Sub", self.apply("Cast", flat, to=types.DOUBLE), self._constant(origin))
+        flat = self.apply("Cast", flat, to=types.FLOAT)
         return self.apply("Div", flat, 255.0) if isinstance(space, spaces.Box) and space.dtype == np.uint8 else flat
 
-    def decode(self, space: Space, outputs: str) -> None:
-        """As `ActionCodec` does."""
-        if isinstance(space, spaces.Discrete):
-            self.apply("Add", self.apply("ArgMax", outputs, axis=1, keepdims=0), space.start, name="action")
-        elif (
-            isinstance(space, spaces.Box)
-            and space.low.dtype.kind == "f"
-            and np.abs([space.low, space.high]).max() < 1e15
-        ):
-            actions = self.rescaled(outputs, (space.high - space.low).ravel(), space.low.ravel())
-            self.apply("Reshape", actions, [-1, *space.shape], name="action")
-        else:
-            raise InputError(f"Only Discrete and bounded real actions can be exported, not {space!s:.60}.")
+    def clipped(self, x: str, low: Any, high: Any) -> str:
+        largest = np.finfo(np.float32).max
+        return self.apply("Min", self.apply("Max", x, np.clip(low, -largest, None)), np.clip(high, None, largest))
 
-    def model(self, observations: Any, actions: Any) -> bytes:
+    def choice(self, scores: str, labels: Sequence[Any]) -> str:
+        """The label of the largest score."""
+        known = np.array(labels)
+        self._action = known.astype(object) if known.dtype.kind == "U" else known, ()
+        return self.apply("Gather", self._constant(self._action[0]), self.apply("ArgMax", scores, axis=1, keepdims=0))
+
+    def shaped(self, x: str, shape: tuple[int, ...]) -> str:
+        self._action = np.zeros(0, np.float32), shape
+        return self.apply("Reshape", x, [-1, *shape])
+
+    def model(self, observations: Any, action: str) -> bytes:
         helper = self._onnx.helper
 
         def declared(name: str, dtype: Any, *shape: int) -> Any:
             return helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), ("n", *shape))
 
         inputs = [declared("observation", observations.dtype, *observations.shape)]
-        outputs = [declared("action", np.int64 if isinstance(actions, spaces.Discrete) else "f4", *actions.shape)]
+        outputs = [declared(self.apply("Identity", action, name="action"), self._action[0].dtype, *self._action[1])]
         if self._kept:
             self.apply("Concat", *self._kept.values(), axis=1, name="next_state")
             inputs.append(declared("state", "f4", self._remembered))
@@ -113,7 +121,9 @@ class Trace:
         if isinstance(value, str):
             return value
         array = np.asarray(value)
-        array = array.astype(np.int64 if array.dtype.kind in "iu" else np.float32)
+        return self._constant(array.astype(np.int64 if array.dtype.kind in "iu" else np.float32))
+
+    def _constant(self, array: np.ndarray) -> str:
         self._constants.append(self._onnx.numpy_helper.from_array(array, f"constant{len(self._constants)}"))
         return self._constants[-1].name
 
@@ -127,7 +137,7 @@ class Traceable(Protocol):
 def traced(networks: object, graph: Trace, inputs: str) -> str:
     if not isinstance(networks, Traceable):
         raise InputError(
-            "This kind of policy cannot be exported to ONNX. Those of neat, neat-recurrent, linear, mlp, rnn, lstm, "
+            "This kind of policy cannot be exported. Those of neat, neat-recurrent, linear, mlp, rnn, lstm, "
             "dct, hypernetwork and the HyperNEAT family with fixed weights can. Keep the policy file, which "
             "phenogym.load_policy plays."
         )

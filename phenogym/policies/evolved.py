@@ -11,11 +11,12 @@ import numpy as np
 
 from phenogym.agents.abilities import Attending
 from phenogym.agents.base import Agent
-from phenogym.errors import InputError
+from phenogym.columns import Label, numbers
+from phenogym.errors import InputError, require
 from phenogym.genomes.base import Genomes, genome_bytes
 from phenogym.networks.base import PlasticNetworks
 from phenogym.networks.batches import NetworkPolicies
-from phenogym.networks.onnx import onnx_model
+from phenogym.networks.exports import onnx_model, python_source
 from phenogym.networks.scaling import scaling_key
 from phenogym.networks.tables import Tables
 from phenogym.policies.blueprint import SCALING, Blueprint
@@ -23,7 +24,7 @@ from phenogym.policies.genetics import Genetics
 from phenogym.policies.translation import translated
 from phenogym.policy import Attentive
 from phenogym.storage.archives import Arrays, nest, reading_archive, save_archive, unnest
-from phenogym.storage.files import write_bytes
+from phenogym.storage.files import write_bytes, write_text
 
 _ONE_LANE = np.zeros(1, np.int64)
 
@@ -138,8 +139,23 @@ class EvolvedPolicy(Genetics, Attentive):
         self._follow_genome()
         self._batch.reset(_ONE_LANE, [seed or 0])
 
-    def act(self, observation: Any) -> Any:
-        return self._batch.act(_ONE_LANE, [observation]).copy()[0]
+    def act(self, observation: Any, action_mask: Any = None) -> Any:
+        """The action for one observation, or the answer for one row of a table.
+
+        Args:
+            observation: If it is a dict with the key ``action_mask``, that is obeyed.
+            action_mask: True for each legal choice, as an environment's info or its `action_masks` gives it.
+        """
+        interface, masks = self.agent.interface, None if action_mask is None else [action_mask]
+        if not interface.is_table:
+            return self._batch.act(_ONE_LANE, [observation], masks).copy()[0]
+        if interface.observation_space.shape is None:
+            numbers(self.agent.observations.encode([observation]), "row", finite=False)
+        else:
+            observation = interface.schema.columns.encode(observation) if interface.schema else observation
+            observation = numbers(observation, "row", finite=False)
+        outputs = self._batch.act(_ONE_LANE, [observation], masks).copy()[0]
+        return interface.schema.decode(outputs) if interface.schema else outputs
 
     def __call__(self, inputs: Any) -> Any:
         """The outputs for a whole table, in one call. It neither reads nor changes the memory that `act` keeps.
@@ -147,11 +163,37 @@ class EvolvedPolicy(Genetics, Attentive):
         Args:
             inputs: (rows, inputs) gives (rows, outputs). A network with memory starts afresh, and takes the rows as
                 the steps of one sequence. (sequences, steps, inputs) gives (sequences, steps, outputs), with a fresh
-                memory for each sequence. A single row gives a single row.
+                memory for each sequence. A single row gives a single row. A network that was evolved on `Examples`
+                takes tables like theirs, and answers with labels or numbers like their targets.
 
         Raises:
-            InputError: The array has another shape, or does not hold numbers.
+            InputError: The table has another shape, or a column or a value is missing.
         """
+        if schema := self.blueprint.agent.interface.schema:
+            return schema.decode(self._outputs(schema.columns.encode(inputs)))
+        return member[0].call(member[1], inputs) if (member := self._member) else self._outputs(inputs)
+
+    def probabilities(self, inputs: Any) -> np.ndarray:
+        """(rows, classes), in the order of `classes`. Raises `InputError` unless it was evolved on labels."""
+        schema = self.agent.interface.schema
+        if not (schema and schema.targets and self.classes):
+            raise InputError(f"{self!r} has no classes. Evolve it on Examples whose targets are labels.")
+        return schema.targets.probabilities(self._outputs(schema.columns.encode(inputs)))
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        """The labels that it can answer with, if it was evolved on any."""
+        schema = self.agent.interface.schema
+        return schema.targets.classes if schema and schema.targets else ()
+
+    @property
+    def solution(self) -> np.ndarray:
+        """The vector or the row of choices that it stands for, if it was evolved with ``genome=``."""
+        if not self.agent.interface.is_genome:
+            raise InputError(f"{self!r} is a network, so call it or use act. Its weights are its genes.")
+        return self.agent.policies(self.genome).solutions(1)[0]
+
+    def _outputs(self, inputs: Any) -> Any:
         if member := self._member:
             return member[0].call(member[1], inputs)
         self._follow_genome()
@@ -203,6 +245,26 @@ class EvolvedPolicy(Genetics, Attentive):
     def to_onnx(self, path: str | Path) -> None:
         """Write a model from ``observation`` to ``action``; if it has memory, also from ``state`` to ``next_state``."""
         write_bytes(Path(path).expanduser(), onnx_model(self.agent, self.agent.networks(self.genome)))
+
+    def to_python(self, path: str | Path) -> None:
+        """Write a file that needs only NumPy, and whose function ``act`` does what this policy does.
+
+        Raises:
+            InputError: This kind of network, or its spaces, cannot be written so.
+        """
+        title = f"The {self.name} policy for {self.env_id}"
+        write_text(Path(path).expanduser(), python_source(self.agent, self.agent.networks(self.genome), title))
+
+    def to_torch(self) -> Any:
+        """A `torch.nn.Sequential` from (rows, inputs) to actions, with its scaling. ``[:-1]`` gives the raw outputs.
+
+        Raises:
+            InputError: The network is neither made of dense layers nor a PyTorch module, or PyTorch is missing.
+        """
+        require("torch", "A PyTorch module", "torch")
+        from phenogym.policies.modules import torch_module
+
+        return torch_module(self.agent, self.genome)
 
     @classmethod
     def load(cls, path: Path) -> Self:

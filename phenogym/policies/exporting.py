@@ -13,21 +13,23 @@ from phenogym.reports.video import play
 from phenogym.storage.files import write_bytes
 from phenogym.tasks.task import Task
 
+NETWORKS = ONNX, PYTHON = ".onnx", ".py"
+
 
 def export_network(policy: Policy, path: Path) -> None:
     if not isinstance(policy, EvolvedPolicy):
         raise InputError(f"Cannot write {path}: only a stored policy can be exported.")
-    policy.to_onnx(path)
+    (policy.to_python if path.suffix.lower() == PYTHON else policy.to_onnx)(path)
 
 
 def export(policy: Policy, task: Task, path: Path) -> None:
     policy, suffix = fitted(policy, task), path.suffix.lower()
-    if suffix == ".onnx":
+    if suffix in NETWORKS:
         export_network(policy, path)
         return
     made = task.native.kind.exports if task.native else ()
     if suffix not in made:
-        suffixes = made or (".onnx",) * isinstance(policy, EvolvedPolicy)
+        suffixes = made or NETWORKS * isinstance(policy, EvolvedPolicy)
         remedy = f"the name must end in {' or '.join(suffixes)}" if suffixes else "only a stored policy can be exported"
         raise InputError(f"Cannot write {path}: for this policy on {task.spec.id}, {remedy}.")
     with closing(task.make()) as env:

@@ -16,7 +16,7 @@ from phenogym.genomes.graphs.editing import Link, Node
 from phenogym.genomes.graphs.graphs import Graphs
 from phenogym.genomes.variation import BatchVariation, Parents
 from phenogym.losses import Loss
-from phenogym.networks.coding import scaling_table
+from phenogym.networks.coding import whole_table
 from phenogym.policies.translation import knowing_functions_of, rescaled, translated
 
 Seed = int | np.random.Generator | None
@@ -50,7 +50,7 @@ class Genetics(ABC):
         agent = self.agent
         if not agent.plain_inputs:
             return None
-        (mean, gain, limit), parts = scaling_table(agent).astype(float), agent.observations.leaves
+        (mean, gain, limit), parts = whole_table(agent), agent.observations.leaves
         units = np.repeat([255 if part.is_bytes else 1 for part in parts], [part.size for part in parts])
         return InputScaling(mean * units, units / gain, limit)
 

@@ -32,6 +32,8 @@ class Start:
     """Whether they are a whole population, whose choice of search carries over with them."""
     source: str = ""
     """What they were read from, unless they were given as an object."""
+    settings: dict[str, Any] | None = None
+    """The only ones that it hands on, if it was converted from another kind of agent."""
 
     @classmethod
     def of_policies(cls, policies: list[Any]) -> Self:
@@ -48,7 +50,7 @@ class Start:
         parts = [cls(Members.of(one.blueprint, one.genome)).members_for(blueprint) for one in policies]
         for one, part in zip(policies, parts, strict=True):
             is_other = (one.agent.settings, one.agent.interface) != (agent.settings, agent.interface)
-            if is_other and one.agent.interface.fits(agent.interface) and not _act_alike(one, part.policy(0)):
+            if is_other and one.agent.interface.fits(agent.interface) and not act_alike(one, part.policy(0)):
                 raise InputError(
                     f"Cannot start from these policies together: {one!r} would act otherwise under the settings of the "
                     "first, which a population's members share. Give policies whose networks have the same settings."
@@ -61,6 +63,8 @@ class Start:
 
     def settings_for(self, kind: type[Agent]) -> dict[str, Any]:
         """Those that made the genomes, as far as that agent has them. A lone policy brings no choice of search."""
+        if self.settings is not None:
+            return self.settings
         known, kept = kind.Settings.model_fields, {"population", "crossover", "scale_observations"}
         left = () if self.whole else SearchSettings.model_fields.keys() - kept
         settings = self.blueprint.agent.settings.model_dump()
@@ -70,7 +74,7 @@ class Start:
         """With the geometry that the genomes were evolved on, so that a CPPN paints the same network."""
         own = self.blueprint.agent.interface
         if own.fits(interface):
-            return replace(interface, geometry=own.geometry, reading=own.reading)
+            return replace(interface, geometry=own.geometry, reading=own.reading, schema=own.schema or interface.schema)
         if env_id == self.blueprint.env_id and not own.is_table:  # at another resolution, which only a CPPN survives
             requeried(self.blueprint.agent, self.members.genomes.take([0]), own.applied_to(interface))
             return own.applied_to(interface)
@@ -89,7 +93,7 @@ class Start:
             members = Members(blueprint, scalings, genomes, own.labels)
             # Two kinds of agent may have genomes of one shape, and read them differently.
             is_other = type(agent) is not type(source) and source.interface.fits(agent.interface)
-            if is_other and not _act_alike(own.policy(0), members.policy(0)):
+            if is_other and not act_alike(own.policy(0), members.policy(0)):
                 raise InputError("this agent would make another network of it. Keep the agent that made it.")
         except InputError as error:
             raise InputError(f"Cannot start from this {self.blueprint.name} policy: {error}") from None
@@ -112,7 +116,7 @@ class Start:
             return cls(Members.from_arrays(Blueprint.from_header(header), arrays))
 
 
-def _act_alike(one: EvolvedPolicy, other: EvolvedPolicy) -> bool:
+def act_alike(one: EvolvedPolicy, other: EvolvedPolicy) -> bool:
     return np.allclose(_some_actions(one), _some_actions(other), atol=1e-4)
 
 

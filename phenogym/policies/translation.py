@@ -12,7 +12,7 @@ from phenogym.genomes.base import Genomes
 from phenogym.genomes.graphs.anatomy import Anatomy
 from phenogym.genomes.graphs.editing import has_cycle
 from phenogym.genomes.graphs.graphs import Graphs
-from phenogym.networks.coding import scaling_table
+from phenogym.networks.coding import whole_table
 from phenogym.networks.scaling import scaling_key
 
 
@@ -61,7 +61,7 @@ def rescaled(genome: Genomes, source: Agent, agent: Agent) -> Genomes:
     """
     if scaling_key(source.scaling) == scaling_key(agent.scaling):
         return genome
-    (old_mean, old_gain, _), (mean, gain, _) = (scaling_table(one).astype(float) for one in (source, agent))
+    (old_mean, old_gain, _), (mean, gain, _) = map(whole_table, (source, agent))
     mapping = old_gain / gain, (mean - old_mean) * old_gain
     if not (converted := agent.rescaled(genome, *mapping) if isinstance(agent, Rescalable) else None):
         raise InputError(

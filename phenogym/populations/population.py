@@ -9,18 +9,17 @@ from gymnasium import Space
 from numpy.typing import ArrayLike
 
 from phenogym.agents.base import Agent
+from phenogym.config.files import SettingsFile
 from phenogym.config.resolving import given, resolve
 from phenogym.errors import InputError, check_count
-from phenogym.evaluation.objectives import UNSCALED_TABLES
 from phenogym.genomes.base import Genomes
-from phenogym.interface import Interface
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.policies.genetics import check_strength
 from phenogym.policies.starts import Start
 from phenogym.populations.files import load_pool, save_pool
 from phenogym.populations.gene_pool import Elite, GenePool
 from phenogym.populations.scores import behaviour_table, chosen_indices, fitness_table, improved_genomes
-from phenogym.populations.sources import blueprint_for, read_start
+from phenogym.populations.sources import blueprint_for, interface_for, read_start
 from phenogym.search.base import rankable
 from phenogym.tasks.problem import Problem
 from phenogym.tasks.random_rollouts import first_scaling
@@ -39,9 +38,11 @@ class Population:
         env: An id, a class or a function that makes the environment. It gives the spaces and the preset.
         inputs: In place of `env`, a count or a Gymnasium space.
         outputs: Likewise. Outputs that are a count lie from 0 to 1.
+        genome: In place of those, the space of plain values that `evolve` takes. Each member has a ``solution``.
         size: Members in every generation.
         seed: Fixes all that the population does.
         settings: The agent's, by name.
+        config: A file of such settings, ours or neat-python's.
         env_kwargs: The options of `env`.
         wrappers: Classes or functions that wrap `env`, the innermost first.
         start_from: A policy or a list of them, a policy file, ``zoo:NAME``, a population or its file, or a run.
@@ -57,21 +58,30 @@ class Population:
         *,
         inputs: int | Space | None = None,
         outputs: int | Space | None = None,
+        genome: int | Space | None = None,
         size: int | None = None,
         seed: int = 0,
         settings: Mapping[str, Any] | None = None,
+        config: str | Path | None = None,
         env_kwargs: Mapping[str, Any] | None = None,
         wrappers: Wrappers = (),
         start_from: Any = None,
     ) -> None:
         check_count("seed", seed, 0, MAX_SEED)
-        start = read_start(start_from)
-        problem = _problem(env, inputs, outputs, env_kwargs, wrappers, start)
-        config = resolve(problem, agent, [settings or {}, given(population=size)], start, has_run=False)
-        pool = GenePool(blueprint_for(config, problem.interface, start), int(seed), start)
+        file = SettingsFile.read(config)
+        agent = file.agent if agent is None else agent
+        start = read_start(start_from, agent)
+        layers = [file.without_the_runs(), settings or {}, given(population=size)]
+        problem = _problem(
+            env, (inputs, outputs, genome), file.env_kwargs | dict(env_kwargs or {}), wrappers, layers, start
+        )
+        resolved = resolve(problem, agent, layers, start, has_run=False, uses_preset=not file.is_complete)
+        pool = GenePool(blueprint_for(resolved, problem.interface, start), int(seed), start)
         if pool.needs_scaling:
             if not problem.task:
-                raise InputError(UNSCALED_TABLES)
+                raise InputError(
+                    "scale_observations needs inputs to measure. Turn it off, and standardise them yourself."
+                )
             scaling, _ = first_scaling(problem.task, pool.blueprint.agent, first_seed(pool.seed, 0), Workers())
             pool.rescale((scaling.fixed(),))
         self._pool, self._is_told, self._is_held = pool, False, False
@@ -218,16 +228,19 @@ class Population:
         return card(title, facts, shown.agent.diagrams(shown.genome), [table], prefix)
 
 
-def _problem(env: Any, inputs: Any, outputs: Any, env_kwargs: Any, wrappers: Wrappers, start: Start | None) -> Problem:
-    has_sizes, has_task = (inputs is not None, outputs is not None), env is not None or env_kwargs or wrappers
-    if env is not None and not any(has_sizes):
+def _problem(
+    env: Any, sizes: tuple[Any, Any, Any], env_kwargs: Any, wrappers: Wrappers, layers: Sequence[Mapping[str, Any]],
+    start: Start | None,
+) -> Problem:  # fmt: skip
+    has_sizes, has_task = any(size is not None for size in sizes), env is not None or env_kwargs or wrappers
+    if env is not None and not has_sizes:
         return Problem.of_task(Task.resolve(env, env_kwargs, wrappers))
-    if all(has_sizes) and not has_task:
-        return Problem.of_function("fitness", Interface.of_table(inputs, outputs))
-    if start and not (has_task or any(has_sizes)):
+    if has_task:
+        raise InputError("Give a population either env, or both inputs and outputs.")
+    if start and not has_sizes:
         old = start.blueprint
         return Problem(old.env_id, old.env_kwargs, old.given_as_code, old.agent.interface)
-    raise InputError("Give a population either env, or both inputs and outputs.")
+    return Problem.of_function("fitness", interface_for(*sizes, layers, start))
 
 
 def _numbers(values: tuple[float, ...]) -> str:

@@ -19,7 +19,7 @@ from phenogym.runs.budget import Spent, Stopwatch, seconds_of
 from phenogym.runs.champions import ChampionSelection
 from phenogym.runs.trainers import Scored, trainer_type
 from phenogym.settings import UNITS
-from phenogym.storage.archives import Arrays
+from phenogym.storage.archives import Arrays, nest, unnest
 
 
 class Evolution:
@@ -32,6 +32,7 @@ class Evolution:
         self.stage = self.generation = self.evaluations = 0
         self.seconds = 0.0
         self.last: Scored | None = None
+        self._asks_all, self._levels = config.training.target_of != "champion", dict[str, float]()
         self._other_steps = 0  # all but those of `selection`
         self.selection = ChampionSelection(objective, config.training)
         self.trainer = trainer_type(blueprint.agent)(blueprint, self._for_training(), config.training, start)
@@ -50,6 +51,11 @@ class Evolution:
             summary = self.trainer.tell(has_champion)
 
         self._other_steps += scored.steps
+        self._levels = (
+            {"mean": scored.fitness.mean(), "worst": scored.fitness.min()}
+            if self._asks_all and len(scored.fitness)
+            else {}
+        )
         self.evaluations += len(scored.fitness)
         if has_champion and self.solved:
             self._confirm_champion()
@@ -101,7 +107,13 @@ class Evolution:
     @property
     def solved(self) -> bool:
         """Only the last stage of a curriculum counts."""
-        task = self.objective.problem.task
+        task, training = self.objective.problem.task, self.config.training
+        if (
+            self._asks_all
+            and training.target is not None
+            and self._levels.get(training.target_of, -np.inf) < training.target
+        ):
+            return False
         return self.objective is self.objectives[-1] and self.selection.solves(
             task.spec.reward_threshold if task else None
         )
@@ -174,6 +186,7 @@ class Evolution:
     def state(self) -> Arrays:
         own = {"counters": np.array([self.generation, self.steps, self.evaluations]), "stage": np.array(self.stage)}
         own |= {} if self.objective.deterministic else {"noisy": np.array(True)}
+        own |= nest("levels", {name: np.array(level) for name, level in self._levels.items()})
         return own | self.trainer.state() | self.selection.state()
 
     def restore(self, state: Arrays) -> None:
@@ -182,6 +195,7 @@ class Evolution:
             self.objectives[self.stage] = self.objective.as_noisy()
         if self.stage or turned_noisy:
             self._enter_stage()
+        self._levels = {name: float(level) for name, level in unnest("levels", state).items()}
         self.trainer.restore(state)
         self.selection.restore(state, self.blueprint)
         self.generation, steps, self.evaluations = state["counters"].tolist()

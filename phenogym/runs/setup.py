@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from phenogym.config.run import RunConfig
 from phenogym.errors import InputError, require
+from phenogym.evaluation.examples import ExamplesObjective
 from phenogym.evaluation.functions import FunctionObjective
 from phenogym.evaluation.jobs import EpisodeOptions
 from phenogym.evaluation.objectives import EpisodeObjective, Objective
+from phenogym.examples import Examples
 from phenogym.policies.members import Members
 from phenogym.policies.starts import Start
 from phenogym.populations.gene_pool import GenePool
@@ -47,6 +49,9 @@ def objective_for(config: RunConfig, problem: Problem, workers: Workers, fitness
         return EpisodeObjective.on(problem.task, workers, options, training.deterministic)
     if from_info:
         raise InputError('A fitness function returns its own objectives. The only one that can be added is "size".')
+    schema = problem.interface.schema
+    if schema and schema.targets and type(fitness).__call__ is Examples.__call__:
+        return ExamplesObjective(fitness, problem, workers)
 
     def first_members() -> Members:
         return GenePool(config.blueprint(problem.interface), 0).ask()

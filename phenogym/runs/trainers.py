@@ -15,6 +15,7 @@ from phenogym.config.training import TrainingSettings
 from phenogym.errors import InputError
 from phenogym.evaluation.objectives import Objective
 from phenogym.evaluation.results import finite_mean, result_of
+from phenogym.networks.scaling import Scaling
 from phenogym.policies.blueprint import Blueprint
 from phenogym.policies.members import Members
 from phenogym.policies.starts import Start
@@ -125,7 +126,8 @@ class EvolutionTrainer(Trainer):
         inherits = improved or (self._learner and self._learner.passes_learning_on)
         best = int(finishers[fitness[finishers].argmax()])
         self._last = played, fitness, members.genomes if inherits else None, best
-        result = None if settings.patience or settings.training_env_kwargs else result_of(played, best)
+        is_other = settings.patience or settings.training_env_kwargs or objective.holds_back
+        result = None if is_other else result_of(played, best)
         challenger = Challenger(members.policy(best), result, None if objective.deterministic else self.pool.centre())
         return Scored(members, fitness, mean, int(played.lengths.sum()), challenger)
 
@@ -169,8 +171,9 @@ class BaselineTrainer(Trainer):
     def __init__(
         self, blueprint: Blueprint, objective: Objective, settings: TrainingSettings, start: Start | None
     ) -> None:
-        self._blueprint, self._seed = blueprint, settings.seed
-        members = start.members_for(blueprint) if start else None
+        members, self._seed = start.members_for(blueprint) if start else None, settings.seed
+        scaling = members.scalings[0] if members else _origin_alone(blueprint.agent, objective, settings.seed)
+        self._blueprint = blueprint.with_scaling(scaling)
         self._learner = self._learner_on(objective)
         if members:
             self._learner.start(members.genomes.take([0]))
@@ -208,6 +211,15 @@ class BaselineTrainer(Trainer):
 
     def close(self) -> None:
         self._learner.close()
+
+
+def _origin_alone(agent: Agent, objective: Objective, seed: int) -> Scaling | None:
+    """A baseline keeps its own statistics, in float32. So values that are too far out for that are first moved."""
+    is_wide = any(leaf.is_array and leaf.space.dtype.itemsize > 4 for leaf in agent.observations.leaves)
+    if not (is_wide and objective.problem.task and agent.interface.reading.origins):
+        return None
+    measured, _ = objective.first_scaling(agent, first_seed(seed, 0))
+    return None if measured.origin is None else Scaling.plain(measured.groups, measured.origin)
 
 
 def trainer_type(agent: Agent) -> type[Trainer]:

@@ -14,7 +14,8 @@ from phenogym.config.run import RUN, RunConfig
 from phenogym.errors import InputError
 from phenogym.evaluation.functions import function_name
 from phenogym.interface import Interface
-from phenogym.populations.sources import read_start
+from phenogym.policies.starts import Start
+from phenogym.populations.sources import interface_for, read_start
 from phenogym.runs import loop
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.loop import Reporting
@@ -86,17 +87,19 @@ def train(
         RUN: limits | given(seed=seed, early_stop=early_stop, start_from=start_from)
     }
     problem = Problem.of_task(Task.resolve(env_id, file.env_kwargs | dict(env_kwargs or {}), wrappers))
-    plan = _planned(problem, agent, file, [settings or {}, flags], out)
+    layers = [file.values, settings or {}, flags]
+    plan = _planned(problem, agent, file, layers, _start(agent, file, layers), out)
     with workers_for(plan.config, workers, executor, scheduler) as pool:
         return plan.begin(objective_for(plan.config, problem, pool), Reporting(report, callback, progress))
 
 
 def evolve(
     fitness: Callable[..., Any],
-    inputs: int | Space,
-    outputs: int | Space,
+    inputs: int | Space | None = None,
+    outputs: int | Space | None = None,
     agent: str | type[Agent] | None = None,
     *,
+    genome: int | Space | None = None,
     seed: int | None = None,
     generations: int | None = None,
     steps: float | None = None,
@@ -114,16 +117,19 @@ def evolve(
     callback: Callback | None = None,
     progress: bool = True,
 ) -> Run:
-    """Evolve a network for a fitness function. The other arguments, the folder and the report are those of `train`.
+    """Evolve for a fitness function, or a table. The other arguments, the folder and the report are those of `train`.
 
     Args:
-        fitness: Given a network, returns its fitness. Higher is better, and NaN ranks last. ``net(X)`` maps
+        fitness: `Examples`; or a function from a network to its fitness, where higher is better and NaN ranks last.
+            ``net(X)`` maps
             (rows, inputs) to (rows, outputs). It may return a tuple of several objectives; under novelty search or
             MAP-Elites, a fitness and a behaviour; or a `Score`. If it has a parameter ``seed``, or is seen to give one
             network two scores, it is noisy, and each call is an episode: the champion is then chosen and tested on
             seeds of their own. It is first tried on two networks that are no part of the run.
-        inputs: How many, or a Gymnasium space.
-        outputs: How many, each from 0 to 1; or a Gymnasium space.
+        inputs: How many, or a Gymnasium space. `Examples`, `start_from` and a neat-python file have their own.
+        outputs: Likewise. A count of them lie from 0 to 1, unless NEAT has another ``output_activation``.
+        genome: In place of those, for a search with no network: a count or a `Box`, or a `MultiDiscrete` or
+            `MultiBinary` of choices. `fitness` is then given an array, and the best is the champion's ``solution``.
         agent: An evolved agent, or a class of your own. By default ``neat``, or that of `start_from`.
         steps: A budget of calls of `fitness`.
 
@@ -137,8 +143,12 @@ def evolve(
     }
     if file.env_kwargs:
         raise InputError(f"{config} has options of an environment, and a fitness function has none. Remove them.")
-    problem = Problem.of_function(function_name(fitness), Interface.of_table(inputs, outputs))
-    plan = _planned(problem, agent, file, [settings or {}, flags], out)
+    layers = [file.values, settings or {}, flags]
+    start = _start(agent, file, layers)
+    problem = Problem.of_function(
+        function_name(fitness), interface_for(inputs, outputs, genome, layers, start, fitness)
+    )
+    plan = _planned(problem, agent, file, layers, start, out)
     with workers_for(plan.config, workers, executor, scheduler) as pool:
         return plan.begin(objective_for(plan.config, problem, pool, fitness), Reporting(report, callback, progress))
 
@@ -192,13 +202,17 @@ def resume(
         return loop.go_on(evolution, files, Reporting(report, callback, progress))
 
 
+def _start(agent: AgentLike | None, file: SettingsFile, layers: Sequence[Given]) -> Start | None:
+    agent = file.agent if agent is None else agent
+    return read_start(start_source(agent, layers), agent)
+
+
 def _planned(
-    problem: Problem, agent: AgentLike | None, file: SettingsFile, layers: Sequence[Given], out: str | Path | None
-) -> NewRun:
+    problem: Problem, agent: AgentLike | None, file: SettingsFile, layers: Sequence[Given], start: Start | None,
+    out: str | Path | None,
+) -> NewRun:  # fmt: skip
     """With a folder that is vacant."""
-    agent, layers = file.agent if agent is None else agent, [file.values, *layers]
-    start = read_start(start_source(agent, layers))
-    config = resolve(problem, agent, layers, start, uses_preset=not file.is_complete)
+    config = resolve(problem, file.agent if agent is None else agent, layers, start, uses_preset=not file.is_complete)
     file.check_is_for(config)
     stem = problem.task.spec.name if problem.task else problem.name
     folder = RunFolder(out or unused_path(Path("runs"), f"{stem}-{config.agent.name}-seed{config.training.seed}"))

@@ -151,7 +151,8 @@ def _origin_to_3(table: _Table) -> _Table:
 def _interface_to_3(interface: _Table) -> _Table:
     interface = dict(interface)
     is_later = interface.pop("conventions") > 1
-    return interface | {"reading": {"far_actions": is_later, "frame_stacks": is_later}}
+    reading = {"far_actions": is_later, "frame_stacks": is_later, "action_masks": False, "origins": False}
+    return interface | {"reading": reading}
 
 
 def _settings_to_3(values: _Table) -> _Table:

@@ -11,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from phenogym.errors import InputError
+from phenogym.masks import made_legal
 from phenogym.networks.codec import ObservationCodec
 from phenogym.networks.coding import Coding, input_groups
 from phenogym.networks.scaling import Scaling
@@ -40,6 +41,8 @@ class Fingerprint(NamedTuple):
     """Whether one seed gave one result."""
     varies: bool = False
     """Whether two seeds gave two results."""
+    data: str = ""
+    """A digest of a table of examples, which needs no trial."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +82,10 @@ def _measure(play: _RandomPlay) -> tuple[Scaling, int]:
         actions = _some_actions(env, play.first_seed)
         for seed in count(play.first_seed):
             acted_on = (moment for moment in _episode(env, seed, actions, LONGEST_EPISODE, seed) if not moment.is_last)
-            rows += (codec.encode([moment.observation])[0].copy() for moment in islice(acted_on, wanted - len(rows)))
+            rows += (codec.exactly([moment.observation])[0] for moment in islice(acted_on, wanted - len(rows)))
             if len(rows) >= wanted:
                 break
-    return Scaling.of(np.array(rows, np.float32).reshape(-1, codec.size), input_groups(play.coding)), len(rows)
+    return Scaling.of(np.array(rows).reshape(-1, codec.size), input_groups(play.coding)), len(rows)
 
 
 def _fingerprint(play: _RandomPlay) -> Fingerprint:
@@ -147,4 +150,9 @@ def _some_actions(env: gym.Env, seed: int) -> list[Any]:
 def _episode(env: gym.Env, seed: int, actions: list[Any], most: int, choice_seed: int) -> Iterator[Moment]:
     rng = np.random.default_rng([choice_seed, 1])  # which is no echo of the environment's own
     choices = iter(rng.integers(len(actions), size=most).tolist())
-    return islice(moments(env, seed, lambda _: copy.copy(actions[next(choices)])), most)
+
+    def act(_: Any, action_mask: Any = None) -> Any:
+        action = copy.copy(actions[next(choices)])
+        return action if action_mask is None else made_legal(action, action_mask, env.action_space, rng)
+
+    return islice(moments(env, seed, act), most)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from phenogym.masks import MaskedEnv, obeying
 from phenogym.policy import Policy
 
 
@@ -21,13 +22,14 @@ class Moment(NamedTuple):
     is_last: bool = False
 
 
-def moments(env: gym.Env, seed: int, act: Callable[[Any], Any]) -> Iterator[Moment]:
+def moments(env: gym.Env, seed: int, act: Callable[..., Any]) -> Iterator[Moment]:
     """Yield after the reset, and after each step until the episode ends."""
     observation, info = env.reset(seed=seed)
-    total = 0.0
+    total, masked = 0.0, MaskedEnv.of(env, observation, info)
+    act = obeying(act, masked)
     yield Moment(0, total, observation, info)
     for step in count(1):
-        observation, reward, terminated, truncated, info = env.step(action := act(observation))
+        observation, reward, terminated, truncated, info = (masked or env).step(action := act(observation))
         total += np.asarray(reward, float).item()
         yield Moment(step, total, observation, info, action, reward, bool(terminated or truncated))
         if terminated or truncated:

@@ -18,6 +18,7 @@ from phenogym.errors import InputError, install_command, unknown
 from phenogym.interface import Interface, readable
 from phenogym.settings import Settings
 from phenogym.storage.migrations import SUCCESSORS
+from phenogym.tasks.foreign import has_several_agents, mended, not_an_env, register_atari
 from phenogym.tasks.layers import (
     check_no_running_statistics,
     declares_deterministic,
@@ -111,9 +112,8 @@ class Task:
 
     def make(self, render_mode: str | None = None) -> gym.Env:
         kwargs: dict[str, Any] = self.kwargs | ({"render_mode": render_mode} if render_mode else {})
-        return _wrapped(
-            _make(self.spec.entry_point if "env" in self.given_as_code else self.spec, kwargs), self.wrappers
-        )
+        source = self.spec.entry_point if "env" in self.given_as_code else self.spec
+        return _wrapped(mended(_make(source, kwargs)), self.wrappers)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -162,6 +162,7 @@ def stored_task(
 def stored_env_id(env_id: str) -> str:
     """An id that was read from a file. Gymnasium would import the module in ``module:id``, which no file may cause."""
     name = env_id.rpartition(":")[2]
+    register_atari(name)
     if name not in gym.registry:
         _check_not_retired(name)
         raise InputError(
@@ -189,13 +190,15 @@ def _make(source: Any, kwargs: dict[str, Any]) -> gym.Env:
         kwargs.pop("render_mode", None)
     env = source(**kwargs)
     if not isinstance(env, gym.Env):
-        raise InputError(f"{_name(source)} made {env!r:.60}, which is no gymnasium.Env. Have it return one.")
+        raise not_an_env(_name(source), env)
     if mode and "render_mode" not in kwargs:  # most environments read it only when they draw
         env.unwrapped.render_mode = mode
     return gym.wrappers.TimeLimit(env, limit) if limit else env
 
 
 def _checked_make(source: Any, kwargs: dict[str, Any]) -> gym.Env:
+    if has_several_agents(source):
+        raise not_an_env("This", source)
     if not (isinstance(source, str | EnvSpec) or callable(source)):
         raise InputError(
             f"Give a registered id such as 'CartPole-v1', a class, or a function that makes the environment, not "
@@ -203,6 +206,7 @@ def _checked_make(source: Any, kwargs: dict[str, Any]) -> gym.Env:
         )
     if isinstance(source, str):
         _check_not_retired(source)
+        register_atari(source)
     try:
         return _make(source, kwargs)
     except InputError:

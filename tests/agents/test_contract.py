@@ -11,7 +11,8 @@ from gymnasium import spaces
 
 import phenogym
 from phenogym.agents import AGENTS, agent_type
-from phenogym.networks.codec import ActionCodec, ObservationCodec
+from phenogym.networks.actions import ActionCodec
+from phenogym.networks.codec import ObservationCodec
 from phenogym.workers.pool import run_on_pool
 from tests.helpers import (
     BOXES,
@@ -31,6 +32,7 @@ from tests.helpers import (
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 NEED_IMAGES = ("attention", "cnn")
 NEED_GRIDS = ("cppn", "direct", "picbreeder", "dppn", "cppn-es")
+CHOOSE = ("dqn", "choices")
 LEARNERS = ("ppo", "recurrent-ppo", "sac", "dqn")
 REPORTED_AS_KIN = ("rnn", "lstm", "sac", "recurrent-ppo")
 NEAT_FAMILY = [agent for agent in AGENTS if "target_species" in agent_type(agent).Settings.model_fields]
@@ -61,14 +63,14 @@ def small_run(agent, out, generations=4, env=None, **arguments):
 def home_of(agent):
     if agent in ("picbreeder", "dppn", "cppn-es"):
         return PICTURE
-    return RACING if agent in NEED_IMAGES else DESIGN if agent in NEED_GRIDS else BOXES if agent == "dqn" else MAZE
+    return RACING if agent in NEED_IMAGES else DESIGN if agent in NEED_GRIDS else BOXES if agent in CHOOSE else MAZE
 
 
 def toy_for(agent):
     return {
         "image": agent in NEED_IMAGES,
         "grid": (agent in NEED_GRIDS) * (3 if agent == "picbreeder" else 1),
-        "choice": agent == "dqn",
+        "choice": agent in CHOOSE,
     }
 
 

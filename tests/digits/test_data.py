@@ -71,3 +71,15 @@ def test_any_idx_file_gives_an_array_or_a_clear_error(tmp_path_factory, zipped, 
     (path := tmp_path_factory.getbasetemp() / f"any{'.gz' * zipped}").write_bytes(clean[:at] + new + clean[at + cut :])
     with suppress(InputError):
         assert read_idx(path).size < len(clean)
+
+
+def test_two_data_sets_or_half_a_test_set_are_refused(tmp_path):
+    for name, images in (("MNIST", IMAGES), ("FashionMNIST", 255 - IMAGES)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "train-images-idx3-ubyte").write_bytes(idx(images))
+        (tmp_path / name / "train-labels-idx1-ubyte").write_bytes(idx(LABELS))
+    with pytest.raises(InputError, match="several data sets"):
+        load_digits(str(tmp_path))
+    np.savez(tmp_path / "mixed.npz", x_train=IMAGES, y_train=LABELS, x_test=IMAGES, test_labels=LABELS)
+    with pytest.raises(InputError, match="x_test and y_test"):
+        load_digits(str(tmp_path / "mixed.npz"))

@@ -20,6 +20,8 @@ from tests.test_variation import Speller
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 RUN = FIXTURES / "format-1/neat-recurrent"
+TABLE = phenogym.Examples([[0.1, 0.9], [0.5, 0.2], [0.8, 0.6], [0.3, 0.4]], [10.5, 20, 35, 15], hold_back=0.25)
+CODE = {"function": {"fitness": xor}, "table": {"fitness": TABLE}, "wrapped": {"wrappers": [spaces.Halved]}}
 
 
 def rewritten(path, change):
@@ -42,7 +44,7 @@ def test_stored_runs_open_whole(tmp_path, stored):
     actions = [policy.act(np.array(observation, np.float32)) for observation in expected["observations"]]
     np.testing.assert_allclose(actions, expected["actions"], atol=1e-4)
     before = (folder / "history.jsonl").read_text()
-    given_as_code = {"function": {"fitness": xor}, "wrapped": {"wrappers": [spaces.Halved]}}.get(stored.name, {})
+    given_as_code = CODE.get(stored.name, {})
     assert len(phenogym.resume(folder, generations=5, report=False, **given_as_code).history) == 5
     assert (folder / "history.jsonl").read_text().startswith(before)
 
@@ -59,7 +61,10 @@ def test_a_run_of_format_1_keeps_its_reading_of_spaces_and_its_defaults(tmp_path
         folder = shutil.copytree(FIXTURES / "format-1" / name, tmp_path / name)
         for generations in (4, 5):  # the second time from a file of the present format
             agent = phenogym.resume(folder, generations=generations, report=False).population.ask()[0].agent
-            assert (agent.interface.reading, agent.scaling) == (Reading(far_actions=False, frame_stacks=False), None)
+            assert (agent.interface.reading, agent.scaling) == (
+                Reading(far_actions=False, frame_stacks=False, action_masks=False, origins=False),
+                None,
+            )
     stored = FIXTURES / "format-1/cartpole"
     again = phenogym.train("CartPole-v1", config=stored / "config.toml", out=tmp_path / "again", report=False)
     assert again.history[0]["steps"] == phenogym.load_run(stored).history[0]["steps"]

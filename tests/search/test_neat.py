@@ -7,7 +7,7 @@ from phenogym import Population
 from phenogym.agents import agent_type
 from phenogym.agents.neat.settings import NeatSettings
 from phenogym.genomes.graphs.graphs import Graphs, GraphShape
-from phenogym.genomes.graphs.variation import GraphVariation, distance
+from phenogym.genomes.graphs.variation import GraphVariation
 from phenogym.genomes.variation import Parents
 from phenogym.search.selection import offspring_quotas
 from phenogym.search.species import SpeciatedSearch
@@ -107,7 +107,7 @@ def test_distance_matches_the_formula():
         excess = sum(n > min(max(own), max(genes[0])) for n in lone)
         gap = np.mean([abs(own[n] - genes[0][n]) for n in own.keys() & genes[0].keys()])
         expected.append(2 * excess + 3 * (len(lone) - excess) + 5 * gap)
-    measured = [distance(one.links, graphs.take([0]).links, np.array([2.0, 3, 5])) for one in each(graphs)]
+    measured = search.variation.inner.distances(graphs, np.arange(len(graphs)), graphs, 0)
     np.testing.assert_allclose(measured, expected, rtol=1e-5)
     rows = search.variation.inner.speciate(graphs, graphs.take([0]), np.median(expected) + 1e-3)
     assert ((rows == 0) == (expected < np.median(expected) + 1e-3)).all() and rows.max() > 0
@@ -180,3 +180,32 @@ def test_species_settle_within_a_few_generations(arguments):
     population, rng = Population(**arguments), np.random.default_rng(0)
     counts = [len(population.tell(rng.random(len(population.ask())))["species"]) for _ in range(30)]
     assert max(counts) <= 15 and min(counts[4:]) >= 5
+
+
+def test_deletion_shrinks_genomes_and_leaves_them_sound():
+    grown = drift(new_search(population=40, add_node=0.6, add_link=0.9), 15)
+    variation, rng = (
+        new_search(delete_node=1, delete_link=1, add_node=0, add_link=0).variation.inner,
+        np.random.default_rng(0),
+    )
+    everyone, graphs = np.arange(40), variation.adopt(grown)
+    for _ in range(60):
+        parents, graphs = graphs, variation.breed(graphs, Parents(everyone, everyone, everyone < 0), rng)
+        variation.load(graphs.arrays())  # which checks them
+        for old, new in zip(each(parents), each(graphs), strict=True):
+            gone = set(old.nodes["id"]) - set(new.nodes["id"])
+            kept = [link for link in old.links if not gone & {link["source"], link["target"]}]
+            assert len(new.nodes) == max(len(old.nodes) - 1, variation.shape.outputs)
+            assert len(new.links) == max(len(kept) - 1, 0) and set(new.links["innovation"]) <= set(
+                old.links["innovation"]
+            )
+    assert not len(graphs.links)
+
+
+def test_offspring_take_steps_of_many_sizes():
+    settings = {"weight_mutation": 1, "weight_redraw": 0, "weight_power_range": 1000, "add_node": 0, "add_link": 0}
+    search, only = new_search(**settings), np.zeros(400, np.int64)
+    parent = search.ask().take([0])
+    children = search.variation.inner.breed(parent, Parents(only, only, only < 0), np.random.default_rng(0))
+    steps = [np.sqrt(np.mean((one.genes() - parent.genes()) ** 2)) for one in each(children)]
+    assert np.log10(np.quantile(steps, [0.25, 0.5, 0.75])) == pytest.approx([-2.25, -1.5, -0.75], abs=0.25)

@@ -69,7 +69,9 @@ class Attention(ImageAgent, Attending):
             raise InputError("coarse needs observations that are only an image. Turn it off.")
         settings, (controller, *last) = self.settings, self.layers[1:]
         assert isinstance(controller, Cell)
-        units = min(settings.coarse_units, settings.hidden) or controller.outputs
+        if len(last) > 1:
+            raise InputError("coarse needs at most one hidden layer. Turn it off, or give hidden one number.")
+        units = min(settings.coarse_units * len(last), controller.outputs) or controller.outputs
         space = CoarseSpace(self.selection, controller, last[0].outputs if last else 0, units, settings.mirror)
         return VectorSpace(np.ones(space.size), space.expand)
 

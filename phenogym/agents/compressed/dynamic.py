@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from phenogym.agents.layers.agent import LayeredSettings, Mlp
+from phenogym.agents.layers.agent import Layered, LayeredSettings
 from phenogym.networks.layers.cells import Cell
 from phenogym.networks.layers.stack import Layer
 
@@ -65,7 +65,7 @@ class HyperRnnSettings(LayeredSettings):
     """Units in the small network that modulates it."""
 
 
-class HyperRnn(Mlp):
+class HyperRnn(Layered):
     """A recurrent layer whose weights a smaller one modulates at each step."""
 
     Settings = HyperRnnSettings

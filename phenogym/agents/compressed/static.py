@@ -8,12 +8,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from phenogym.agents.layers.agent import LayeredSettings, Mlp
+from phenogym.agents.layers.agent import Layered, LayeredSettings
 from phenogym.genomes.vectors import Vectors, check_population
 from phenogym.networks.layers.stack import Stack
 
 
-class Compressed(Mlp):
+class Compressed(Layered):
     """Each layer is a matrix with a row for each unit: its weights, and then its bias."""
 
     @abstractmethod

@@ -13,10 +13,11 @@ from phenogym.agents.dppn.layers import LayeredVariation, Widths
 from phenogym.agents.neat.settings import CppnSettings
 from phenogym.agents.patterns.agent import Cppn
 from phenogym.errors import InputError
+from phenogym.examples import Examples
 from phenogym.genomes.graphs.functions import FunctionNames
 from phenogym.genomes.graphs.graphs import Graphs
 from phenogym.interface import Interface
-from phenogym.losses import Examples, Loss
+from phenogym.losses import Loss
 from phenogym.networks.graphs.cppn import Cppns
 from phenogym.networks.graphs.programs import BLOCK, Programs, links_of_terms
 from phenogym.settings import Positive, Probability
@@ -65,11 +66,13 @@ class Dppn(Cppn, Differentiable):
         return LayeredVariation(self.settings, self.shape)
 
     def check_loss(self, loss: Loss) -> None:
+        loss = loss.for_descent(self.interface.schema) if type(loss) is Examples else loss
         self._points(loss.inputs)
         if isinstance(loss, Examples):
             self._targets(loss.targets)
 
     def learned(self, genomes: Graphs, loss: Loss, seed: int) -> Graphs:
+        loss = loss.for_descent(self.interface.schema) if type(loss) is Examples else loss
         inputs, own = self._points(loss.inputs), self.settings
         if type(loss) is Examples:
             order = np.random.default_rng(0).permutation(len(inputs))  # so that any block is a fair sample
@@ -113,6 +116,8 @@ class Dppn(Cppn, Differentiable):
     def _half_ranges(self) -> tuple[np.ndarray, np.ndarray]:
         """The action for a network's output y is the first plus y times the second."""
         space: Any = self.interface.action_space
+        if self.canvas.is_open:
+            return np.zeros(space.shape), np.ones(space.shape)
         return (space.high + space.low) / 2, (space.high - space.low) / 2
 
     def _points(self, inputs: np.ndarray) -> np.ndarray:
@@ -132,7 +137,7 @@ class Dppn(Cppn, Differentiable):
                 f"The targets are rows of {targets.shape[1:]}, and the outputs {middle.shape}. Match them."
             )
         levels = (targets - middle) / np.where(half > 0, half, 1)
-        if np.abs(levels).max() > 1 + 1e-5:
+        if np.abs(levels).max() > 1 + 1e-5 and not self.canvas.is_open:
             low, high = targets.min(), targets.max()
             raise InputError(
                 f"The targets run from {low:.4g} to {high:.4g}, beyond what the network can give. Scale them, or give "

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from phenogym.agents.hebbian.rule import keep_winner, learned, winner_takes_all
 from phenogym.agents.neat.agent import Neat
@@ -29,7 +30,11 @@ class Rule(NamedTuple):
 
 
 class HebbianSettings(NetworkSettings, PlasticSettings):
-    pass
+    @model_validator(mode="after")
+    def _check_outputs(self) -> Self:
+        if self.modulated and self.output_activation != "sigmoid":
+            raise ValueError("modulated learning needs sigmoid outputs. Leave out output_activation.")
+        return self
 
 
 class HebbianNeat(Neat):

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -27,17 +27,25 @@ from phenogym.search.strategies.settings import Search, StrategySettings
 
 CONVOLUTIONS = ((7, 4), (5, 3))  # side and stride
 WEIGHTS_IN_A_BATCH = 2_000_000
+Width = Annotated[int, Field(ge=1, le=4_096)]
 
 
 class LayeredSettings(StrategySettings):
-    hidden: Annotated[int, Field(ge=0, le=4_096)] = 16
-    """Units in the hidden layer; 0 for none."""
+    hidden: Annotated[int, Field(ge=0, le=4_096)] | Annotated[tuple[Width, ...], Field(max_length=1_000)] = 16
+    """Units in the hidden layer, or a list with those of each; 0 for none."""
     signed_choice: bool = False
     """For three actions: one output y, which picks action 1 below -1/3, action 2 above 1/3, and else action 0."""
 
 
-class Mlp(StrategyAgent[LayeredSettings], Rescalable):
-    """A network with one hidden layer, found by an evolution strategy."""
+class MlpSettings(LayeredSettings):
+    activation: Literal["tanh", "relu"] = "tanh"
+    """That of the hidden layers."""
+    squash: bool = True
+    """Whether the outputs go through a tanh. If not, they are cut off at the bounds of the actions, as PPO's are."""
+
+
+class Layered(StrategyAgent[LayeredSettings], Rescalable):
+    """Layers of fixed sizes, found by an evolution strategy."""
 
     Settings: ClassVar[type[LayeredSettings]] = LayeredSettings
 
@@ -58,12 +66,18 @@ class Mlp(StrategyAgent[LayeredSettings], Rescalable):
     def layers(self) -> list[Layer]:
         layers = self.front()
         inputs = layers[-1].outputs if layers else self.observations.size
-        if hidden := self.settings.hidden:
-            layers.append(self.hidden_layer(inputs, hidden))
-        return [*layers, Cell(self.output_kind(), hidden or inputs, self.actions.size)]
+        for units in filter(None, np.ravel(self.settings.hidden).tolist()):
+            layers.append(self.hidden_layer(inputs, units))
+            inputs = units
+        return [*layers, Cell(self.output_kind(), inputs, self.actions.size)]
 
     def output_kind(self) -> Kind:
         return "output"
+
+    def unsquashed_kind(self) -> Kind:
+        if self.actions.only_ranks:
+            return "linear"
+        return "output" if self.actions.unbounded.any() else "clipped"
 
     def bounds(self) -> list[tuple[int, float]]:
         """The length of each block of genes, and the largest magnitude of a fresh one."""
@@ -103,6 +117,19 @@ class Mlp(StrategyAgent[LayeredSettings], Rescalable):
         return Vectors(genes.astype(np.float32)[None])
 
 
+class Mlp(Layered):
+    """A network of dense layers, found by an evolution strategy."""
+
+    Settings = MlpSettings
+    settings: MlpSettings
+
+    def hidden_layer(self, inputs: int, units: int) -> Layer:
+        return Cell("relu" if getattr(self.settings, "activation", "") == "relu" else "mlp", inputs, units)
+
+    def output_kind(self) -> Kind:
+        return "output" if getattr(self.settings, "squash", True) else self.unsquashed_kind()
+
+
 class LinearSettings(LayeredSettings):
     hidden: Annotated[int, Field(ge=0, le=0)] = 0
     """It has no hidden layer."""
@@ -112,30 +139,28 @@ class LinearSettings(LayeredSettings):
     """The step size of ARS or OpenAI-ES."""
 
 
-class Linear(Mlp):
+class Linear(Layered):
     """One matrix and a bias, clipped to the range of the actions, and searched from zero."""
 
     Settings = LinearSettings
     settings: LinearSettings
 
     def output_kind(self) -> Kind:
-        if self.actions.only_ranks:
-            return "linear"
-        return "output" if self.actions.unbounded.any() else "clipped"
+        return self.unsquashed_kind()
 
     def search_space(self) -> VectorSpace:
         return VectorSpace(super().search_space().bounds, from_zero=True)
 
 
-class Rnn(Mlp):
-    """The same with a recurrent hidden layer."""
+class Rnn(Layered):
+    """A network with recurrent hidden layers."""
 
     def hidden_layer(self, inputs: int, units: int) -> Layer:
         return Cell("rnn", inputs, units)
 
 
-class Lstm(Mlp):
-    """The same with an LSTM as the hidden layer."""
+class Lstm(Layered):
+    """A network whose hidden layers are LSTMs."""
 
     def hidden_layer(self, inputs: int, units: int) -> Layer:
         return Cell("lstm", inputs, units)
@@ -146,7 +171,7 @@ class ImageSettings(LayeredSettings):
     """Steps that each action is held for. The network sees only the first of them."""
 
 
-class ImageAgent(Mlp):
+class ImageAgent(Layered):
     """Takes images as they are, without the cost of converting them. Any other values join its hidden layer."""
 
     Settings = ImageSettings

@@ -4,7 +4,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from phenogym.errors import InputError
-from phenogym.networks.codec import ActionCodec
+from phenogym.networks.actions import ActionCodec
 from phenogym.networks.tracing import Trace
 
 DEAD_ZONE = 0.3333
@@ -17,9 +17,14 @@ class SignedChoice(ActionCodec):
         super().__init__(space)
         self.size, self.only_ranks, self.decode, self.choices = 1, False, _choose, []
 
-    def trace(self, graph: Trace, outputs: str) -> None:
+    def legal(self, outputs: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        y = 2 * outputs - 1
+        scores = np.hstack([np.full_like(y, DEAD_ZONE), -y, y])
+        return np.array([0.5, 0, 1], np.float32)[super().legal(scores, masks).argmax(axis=1), None]
+
+    def trace(self, graph: Trace, outputs: str) -> str:
         """As the largest of three scores."""
-        super().trace(graph, graph.dense([outputs], np.array([[0.0, -2, 2]]), [DEAD_ZONE, 1, -1]))
+        return super().trace(graph, graph.dense([outputs], np.array([[0.0, -2, 2]]), [DEAD_ZONE, 1, -1]))
 
 
 def _choose(outputs: np.ndarray) -> np.ndarray:

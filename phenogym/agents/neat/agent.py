@@ -14,6 +14,7 @@ from phenogym.genomes.graphs.functions import NodeFunctions
 from phenogym.genomes.graphs.graphs import Graphs, GraphShape
 from phenogym.genomes.graphs.variation import GraphVariation
 from phenogym.interface import Interface
+from phenogym.networks.actions import ActionCodec
 from phenogym.networks.base import Networks
 from phenogym.networks.diagrams import Diagram
 from phenogym.networks.graphs.diagram import graph_diagram
@@ -28,7 +29,10 @@ class Neat(SpeciatedAgent[NetworkSettings, Graphs], GraphEncoded, Rescalable):
 
     def __init__(self, settings: NetworkSettings, interface: Interface) -> None:
         super().__init__(settings, interface)
-        self.functions = NodeFunctions.named(settings.activations)
+        # Two saturated outputs would tie, and the first choice would win. In a cycle, a linear one could grow for ever.
+        is_bare = settings.output_activation == "tanh" and self.actions.only_ranks and not self.recurrent
+        self.functions = NodeFunctions.named(settings.activations, "linear" if is_bare else settings.output_activation)
+        self.actions = ActionCodec.of(interface, self.functions.output_span)
 
     @cached_property
     def shape(self) -> GraphShape:
@@ -37,6 +41,8 @@ class Neat(SpeciatedAgent[NetworkSettings, Graphs], GraphEncoded, Rescalable):
     @property
     def anatomy(self) -> Anatomy:
         inputs, outputs = (list(map(str, range(count))) for count in (self.shape.inputs, self.shape.outputs))
+        if schema := self.interface.schema:
+            inputs, outputs = schema.input_names() or inputs, schema.output_names() or outputs
         return Anatomy(self.shape, inputs, outputs, self.functions, "activations", reads_observations=True)
 
     @property

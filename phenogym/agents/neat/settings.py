@@ -1,6 +1,6 @@
 """The settings of the agents that evolve as NEAT does."""
 
-from phenogym.genomes.graphs.functions import FUNCTIONS, FunctionNames
+from phenogym.genomes.graphs.functions import FUNCTIONS, FunctionName, FunctionNames
 from phenogym.genomes.settings import GraphSettings, WeightSettings
 from phenogym.search.settings import SpeciesSettings
 from phenogym.settings import Positive, Probability
@@ -16,7 +16,9 @@ class NeatSettings(GraphSettings, PopulationSettings):
 
 class NetworkSettings(NeatSettings):
     activations: FunctionNames = ("sigmoid",)
-    """A new hidden node's function is drawn from these, such as sigmoid, tanh and relu. Outputs are sigmoids."""
+    """A new hidden node's function is drawn from these, such as sigmoid, tanh and relu."""
+    output_activation: FunctionName = "sigmoid"
+    """The outputs' function, such as "tanh" for signed ones, or "linear"."""
 
 
 class CppnSettings(NeatSettings):

@@ -66,6 +66,8 @@ class PatternAgent(SpeciatedAgent[Bred, G]):
     def decode_actions(self, outputs: np.ndarray) -> Any:
         if self.canvas.chooses:
             return self.canvas.choices(outputs)
+        if self.canvas.is_open:
+            return outputs.reshape(len(outputs), -1)
         return self.actions.decode(self.levels(outputs).reshape(len(outputs), -1))
 
     def levels(self, outputs: np.ndarray) -> np.ndarray:
@@ -81,7 +83,8 @@ class Cppn(PatternAgent[CppnSettings, Graphs], GraphEncoded, Requeryable):
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
         # Saturated sigmoids would tie, and the first material would win.
-        self.functions = NodeFunctions.named(settings.functions, "linear" if self.canvas.chooses else "sigmoid", True)
+        output = "linear" if self.canvas.chooses or self.canvas.is_open else "sigmoid"
+        self.functions = NodeFunctions.named(settings.functions, output, True)
 
     @cached_property
     def shape(self) -> GraphShape:

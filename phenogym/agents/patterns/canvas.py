@@ -27,8 +27,12 @@ class Canvas:
             fits = list(shape) == grid and space.nvec.min() == self.outputs > 1 and not space.start.any()
         else:
             self.outputs = math.prod(shape[len(grid) :])
-            fits = isinstance(space, spaces.Box) and space.is_bounded() and list(shape[: len(grid)]) == grid
-        if interface.is_table and isinstance(space, spaces.Box) and not space.is_bounded():
+            fits = isinstance(space, spaces.Box) and list(shape[: len(grid)]) == grid
+        self.is_open = isinstance(space, spaces.Box) and not space.is_bounded()
+        """Whether its outputs are the actions themselves, as they may be for a table of examples."""
+        if self.is_open and not interface.is_table:
+            fits = False
+        elif self.is_open and not (interface.schema and interface.schema.targets):
             raise InputError(
                 f"This agent needs finite bounds on its outputs, such as Box(-10, 10, {shape}). Give some."
             )

@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 
 from phenogym.envs.picture.targets import as_stored, pixels_of
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.losses import Examples
+from phenogym.examples import Examples
 from phenogym.settings import Settings
 
 PANEL, GAP = 240, 8

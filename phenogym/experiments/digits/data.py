@@ -78,8 +78,11 @@ def read_idx(path: Path) -> np.ndarray:
 
 def _read_folder(folder: Path) -> tuple[Part, Part | None]:
     def find(part: str, what: str) -> Path | None:
-        files = (path for path in sorted(folder.rglob(f"*{part}[-_.]{what}*")) if path.is_file())
-        return next((path for path in files if not path.name.startswith(".")), None)
+        found = sorted(folder.rglob(f"*{part}[-_.]{what}*"))
+        files = [path for path in found if path.is_file() and not path.name.startswith(".")]
+        if other := next((path for path in files[1:] if not np.array_equal(read_idx(path), read_idx(files[0]))), None):
+            raise InputError(f"{folder} holds several data sets, as in {files[0]} and {other}. Give the folder of one.")
+        return next(iter(files), None)
 
     parts: list[Part | None] = []
     for names in (("train",), ("t10k", "test")):
@@ -112,6 +115,9 @@ def _read_npz(path: Path) -> tuple[Part, Part | None]:
     train, test = ([(x.format(name), y.format(name)) for x, y in _NAMES] for name in ("train", "test"))
     if not (found := part([*train, ("x", "y"), ("images", "labels")])):
         raise InputError(f"{path} holds {sorted(arrays)!s:.80}. Name its arrays x_train and y_train.")
+    known = {name for pair in (*train, ("x", "y"), ("images", "labels")) for name in pair}
+    if not part(test) and (others := sorted(name for name in arrays.keys() - known if "test" in name)):
+        raise InputError(f"{path} holds {others!s:.80}, which is no pair. Name its test set x_test and y_test.")
     return found, part(test)
 
 

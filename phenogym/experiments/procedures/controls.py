@@ -12,6 +12,7 @@ from phenogym.evaluation.api import evaluate, evaluate_population
 from phenogym.experiments.declaration import CONSTANT, RANDOM, Arm
 from phenogym.experiments.procedures.base import Procedure
 from phenogym.experiments.replicates import Replicate, Row
+from phenogym.masks import made_legal
 from phenogym.tasks.seeds import FIRST_VALIDATION_SEED
 from phenogym.tasks.task import Task
 
@@ -39,8 +40,9 @@ class RandomPolicy:
     def reset(self, seed: int | None = None) -> None:
         self._actions.seed(seed)
 
-    def act(self, observation: Any) -> Any:
-        return self._actions.sample()
+    def act(self, observation: Any, action_mask: Any = None) -> Any:
+        space, action = self._actions, self._actions.sample()
+        return action if action_mask is None else made_legal(action, action_mask, space, space.np_random)
 
 
 def best_constant(task: Task) -> Callable[[Any], Any]:

@@ -107,7 +107,7 @@ class Training(Procedure):
 def _new_run(replicate: Replicate, task: Task) -> NewRun:
     agent = named_agent(replicate.agent or replicate.arm.agent)
     layers = [replicate.inherited or {}, replicate.settings, {RUN: {"seed": replicate.seed}}]
-    start = read_start(start_source(agent, layers[1:]))
+    start = read_start(start_source(agent, layers[1:]), agent)
     config = resolve(Problem.of_task(task), agent, layers, start, uses_preset=replicate.inherited is None)
     return NewRun(config, start, replicate.folder)
 

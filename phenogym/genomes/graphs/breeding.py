@@ -20,18 +20,25 @@ class Rates(NamedTuple):
     weight_mutation: float
     weight_mutation_rate: float
     weight_power: float
+    weight_power_range: float
     weight_redraw: float
     weight_spread: float
     weight_limit: float
     add_link: float
     add_node: float
+    delete_link: float
+    delete_node: float
     toggle_link: float
     change_function: float
+    function_mutation_rate: float
     stay_disabled: float
 
     def scaled(self, strength: float) -> "Rates":
         """With steps that many times as large, and structural changes that many times as likely."""
-        chances = ("weight_redraw", "add_link", "add_node", "toggle_link", "change_function")
+        chances = (
+            "weight_redraw", "add_link", "add_node", "delete_link", "delete_node", "toggle_link", "change_function",
+            "function_mutation_rate",
+        )  # fmt: skip
         scaled = {name: min(strength * getattr(self, name), 1.0) for name in chances}
         return self._replace(
             **scaled, weight_power=strength * self.weight_power, weight_mutation=self.weight_mutation * bool(strength)
@@ -54,6 +61,8 @@ class Structure(NamedTuple):
     outputs: int
     functions: int
     recurrent: bool
+    new_functions: int
+    """How many of the functions, from the first, a new node may have."""
 
 
 @kernel
@@ -75,15 +84,25 @@ def breed(
                 mate = genes.links[genes.link_starts[second] : genes.link_starts[second + 1]]
                 _cross(links[:link_count], mate, rates.stay_disabled, stream)
             if chance(stream, rates.weight_mutation):
+                scale = mutation_scale(rates, stream)
                 for link in range(link_count):
-                    links[link]["weight"] = mutated_weight(links[link]["weight"], rates, stream)
+                    links[link]["weight"] = mutated_weight(links[link]["weight"], scale, rates, stream)
             if link_count and chance(stream, rates.toggle_link):
                 links[next_below(stream, 0, link_count)]["enabled"] ^= 1
             hidden = nodes[structure.outputs : node_count]
             if rates.change_function and len(hidden) and chance(stream, rates.change_function):
                 hidden[next_below(stream, 0, len(hidden))]["function"] = next_below(stream, 0, structure.functions)
+            for node in range(len(hidden) if rates.function_mutation_rate else 0):
+                if chance(stream, rates.function_mutation_rate):
+                    hidden[node]["function"] = next_below(stream, 0, structure.functions)
+            if rates.delete_node and len(hidden) and chance(stream, rates.delete_node):
+                link_count = _delete_node(hidden, links[:link_count], stream)
+                node_count -= 1
+            if rates.delete_link and link_count and chance(stream, rates.delete_link):
+                link = next_below(stream, 0, link_count)
+                link_count = link + _copy(links[link + 1 : link_count], links[link:])
             if chance(stream, rates.add_node):
-                added = _add_node(nodes, node_count, links, link_count, structure.functions, innovations, stream)
+                added = _add_node(nodes, node_count, links, link_count, structure.new_functions, innovations, stream)
                 node_count += added
                 link_count += 2 * added
             if chance(stream, rates.add_link):
@@ -119,12 +138,18 @@ def _cross(links: np.ndarray, mate: np.ndarray, stay_disabled: float, stream: np
 
 
 @inline
-def mutated_weight(weight: float, rates: Rates, stream: np.ndarray) -> float:
+def mutation_scale(rates: Rates, stream: np.ndarray) -> float:
+    """Some offspring take large steps and some small, so that selection finds the size that a task needs just now."""
+    return rates.weight_power_range ** -next_uniform(stream, 0) if rates.weight_power_range > 1 else 1.0
+
+
+@inline
+def mutated_weight(weight: float, scale: float, rates: Rates, stream: np.ndarray) -> float:
     if not chance(stream, rates.weight_mutation_rate):
         return weight
-    if chance(stream, rates.weight_redraw):
+    if chance(stream, scale * rates.weight_redraw):
         return _limited(rates.weight_spread * next_normal(stream, 0), rates)
-    return _limited(weight + rates.weight_power * next_normal(stream, 0), rates)
+    return _limited(weight + scale * rates.weight_power * next_normal(stream, 0), rates)
 
 
 @inline
@@ -164,6 +189,19 @@ def _add_node(
             _insert_link(links, link_count + 1, innovation + 1, node_id, target, weight)
             return 1
     return 0
+
+
+@inline
+def _delete_node(hidden: np.ndarray, links: np.ndarray, stream: np.ndarray) -> int:
+    """Returns how many links are left."""
+    place, kept = next_below(stream, 0, len(hidden)), 0
+    node_id = hidden[place]["id"]
+    _copy(hidden[place + 1 :], hidden[place:])
+    for link in range(len(links)):
+        if links[link]["source"] != node_id and links[link]["target"] != node_id:
+            links[kept] = links[link]
+            kept += 1
+    return kept
 
 
 @inline

@@ -23,7 +23,7 @@ class Node(NamedTuple):
     deviation: float = 1.0
     limit: float = math.inf
     low: float = 0.0
-    """An output's action runs from `low` to `high` as its value runs from 0 to 1, if the action has both bounds."""
+    """An output's action runs from `low` to `high` as its value rises to 1: from -1 if it can be negative, or 0."""
     high: float = 1.0
 
 

@@ -12,12 +12,17 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from phenogym.errors import NAME, InputError, unknown
+from phenogym.interface import Span
 from phenogym.settings import listed
 
 FUNCTIONS = ("sigmoid", "gaussian", "sine", "abs", "linear", "ramp", "step", "tanh", "relu", "cosine")
 # A kernel knows a function by one of these codes, and a user's by the address of its machine code.
 SIGMOID, GAUSSIAN, SINE, ABS, LINEAR, RAMP, STEP, TANH, RELU, COSINE = range(len(FUNCTIONS))
 SIGNED_SIGMOID, WIDE_SIGMOID, WIDE_GAUSSIAN, WIDE_SINE, WIDE_COSINE = range(len(FUNCTIONS), len(FUNCTIONS) + 5)
+NEAT_PYTHONS = tuple(f"neat-python/{name}" for name in ("sigmoid", "tanh", "sin", "gauss", "clamped"))
+"""Those of its functions that differ from ours."""
+STEEP_SIGMOID, STEEP_TANH, STEEP_SINE, UNIT_GAUSSIAN, CLAMPED = range(WIDE_COSINE + 1, WIDE_COSINE + 6)
+_UNSIGNED = ("sigmoid", "ramp", "relu", "abs", "neat-python/sigmoid", "neat-python/gauss")
 _WIDE = {"sigmoid": WIDE_SIGMOID, "gaussian": WIDE_GAUSSIAN, "sine": WIDE_SINE, "cosine": WIDE_COSINE}
 
 
@@ -65,15 +70,14 @@ def _address(registered: _Registered) -> int:
 
 
 def _known(name: str) -> str:
-    if name not in FUNCTIONS and name not in _registered:
-        known = unknown("function", name, [*FUNCTIONS, *_registered])
+    if name not in (names := [*FUNCTIONS, *NEAT_PYTHONS, *_registered]):
+        known = unknown("function", name, names)
         raise ValueError(f"{known} One of your own needs phenogym.register_activation first.")
     return name
 
 
-FunctionNames = Annotated[
-    tuple[Annotated[str, AfterValidator(_known)], ...], Field(min_length=1, max_length=32), BeforeValidator(listed)
-]
+FunctionName = Annotated[str, AfterValidator(_known)]
+FunctionNames = Annotated[tuple[FunctionName, ...], Field(min_length=1, max_length=32), BeforeValidator(listed)]
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,14 @@ class NodeFunctions:
 
     @classmethod
     def named(cls, names: Sequence[str], output: str = "sigmoid", signed: bool = False) -> Self:
-        return cls(tuple(names), output, signed, {name: _registered[name] for name in names if name in _registered})
+        own = {name: _registered[name] for name in (*names, output) if name in _registered}
+        return cls(tuple(names), output, signed, own)
+
+    @property
+    def output_span(self) -> Span:
+        """Of a network that acts."""
+        is_open = self.output in ("linear", "relu", "abs", *self.own)
+        return Span(0.0 if self.output in _UNSIGNED else -1.0, is_open)
 
     def codes(self) -> np.ndarray:
         """Of each of `names`, and last of the outputs' function. They hold only in this process."""
@@ -101,4 +112,6 @@ class NodeFunctions:
             return _address(self.own[name])
         if self.wide and name in _WIDE:
             return _WIDE[name]
+        if name in NEAT_PYTHONS:
+            return STEEP_SIGMOID + NEAT_PYTHONS.index(name)
         return SIGNED_SIGMOID if self.signed and name == "sigmoid" else FUNCTIONS.index(name)

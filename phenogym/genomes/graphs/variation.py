@@ -1,13 +1,13 @@
-"""How NEAT genomes begin, differ and breed."""
+"""How NEAT genomes begin and breed."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from phenogym.compiled import kernel
 from phenogym.compiled.streams import new_streams
 from phenogym.genomes.graphs import breeding
+from phenogym.genomes.graphs.distances import Metric, distance, speciate
 from phenogym.genomes.graphs.graphs import NODE, Graphs, GraphShape, starts_of
 from phenogym.genomes.graphs.innovations import NEXT_INNOVATION, NEXT_NODE, Innovations
 from phenogym.genomes.settings import GraphSettings, WeightSettings
@@ -74,17 +74,18 @@ class GraphVariation(BatchVariation[Graphs]):
         )
 
     @cached_property
-    def _coefficients(self) -> np.ndarray:
+    def _metric(self) -> Metric:
         own = self.settings
-        return np.array([own.excess_coefficient, own.disjoint_coefficient, own.weight_coefficient])
+        coefficients = map(float, (own.excess_coefficient, own.disjoint_coefficient, own.weight_coefficient))
+        return Metric(own.distance_formula == "neat-python", self.shape.inputs, *coefficients)
 
     def distances(self, genomes: Graphs, members: np.ndarray, others: Graphs, other: int) -> np.ndarray:
-        theirs = others.take([other]).links
-        return np.array([distance(genomes.take([member]).links, theirs, self._coefficients) for member in members])
+        own, theirs = breeding.Genes(**genomes.arrays()), breeding.Genes(**others.arrays())
+        return np.array([distance(own, int(member), theirs, int(other), self._metric) for member in members])
 
     def speciate(self, genomes: Graphs, representatives: Graphs, threshold: float) -> np.ndarray:
-        known, coefficients = representatives, self._coefficients
-        return _speciate(genomes.links, genomes.link_starts, known.links, known.link_starts, coefficients, threshold)
+        own, known = breeding.Genes(**genomes.arrays()), breeding.Genes(**representatives.arrays())
+        return speciate(own, known, self._metric, threshold)
 
     def breed(self, genomes: Graphs, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> Graphs:
         count, shape = len(parents.first), self.shape
@@ -95,7 +96,8 @@ class GraphVariation(BatchVariation[Graphs]):
         links = np.empty(inherited[1] + breeding.MOST_NEW_LINKS * count, shape.link)
         node_starts, link_starts = np.zeros((2, count + 1), np.int64)
         innovations = Innovations.for_generation(self._next_node, self._next_innovation, count)
-        structure = breeding.Structure(shape.first_output, shape.outputs, shape.functions, shape.recurrent)
+        choices = shape.functions if self.settings.new_function == "random" else 1
+        structure = breeding.Structure(shape.first_output, shape.outputs, shape.functions, shape.recurrent, choices)
         rates = self._rates if strength == 1 else self._rates.scaled(strength)
         children = breeding.Genes(nodes, node_starts, links, link_starts)
         genes = breeding.Genes(**genomes.arrays())
@@ -127,43 +129,3 @@ class GraphVariation(BatchVariation[Graphs]):
 
     def restore(self, state: Arrays) -> None:
         self._next_node, self._next_innovation = state["counters"].tolist()
-
-
-@kernel
-def _speciate(
-    links: np.ndarray, starts: np.ndarray, known_links: np.ndarray, known_starts: np.ndarray,
-    coefficients: np.ndarray, threshold: float,
-) -> np.ndarray:  # fmt: skip
-    count, known = len(starts) - 1, len(known_starts) - 1
-    rows, founders, founded = np.empty(count, np.int64), np.empty(count, np.int64), 0
-    for genome in range(count):
-        own, row = links[starts[genome] : starts[genome + 1]], 0
-        while row < known + founded:
-            if row < known:
-                other = known_links[known_starts[row] : known_starts[row + 1]]
-            else:
-                other = links[starts[founders[row - known]] : starts[founders[row - known] + 1]]
-            if distance(own, other, coefficients) < threshold:
-                break
-            row += 1
-        if row == known + founded:
-            founders[founded] = genome
-            founded += 1
-        rows[genome] = row
-    return rows
-
-
-@kernel
-def distance(own: np.ndarray, other: np.ndarray, coefficients: np.ndarray) -> float:
-    """δ = c₁·excess + c₂·disjoint + c₃·mean weight difference, with no division by size, as in Stanley's code."""
-    a = b = matching = 0
-    difference = 0.0
-    while a < len(own) and b < len(other):
-        mine, theirs = own[a]["innovation"], other[b]["innovation"]
-        if mine == theirs:
-            matching += 1
-            difference += abs(own[a]["weight"] - other[b]["weight"])
-        a += mine <= theirs
-        b += theirs <= mine
-    excess, disjoint = len(own) - a + len(other) - b, a + b - 2 * matching
-    return coefficients[0] * excess + coefficients[1] * disjoint + coefficients[2] * difference / max(matching, 1)

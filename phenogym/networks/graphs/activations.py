@@ -9,6 +9,7 @@ from phenogym.compiled.maths import clamp, exp, logistic, sigmoid, signed_sigmoi
 from phenogym.compiled.simd import absolute, call_each, if_greater, muladd
 from phenogym.genomes.graphs.functions import (
     ABS,
+    CLAMPED,
     COSINE,
     GAUSSIAN,
     LINEAR,
@@ -17,8 +18,12 @@ from phenogym.genomes.graphs.functions import (
     SIGMOID,
     SIGNED_SIGMOID,
     SINE,
+    STEEP_SIGMOID,
+    STEEP_SINE,
+    STEEP_TANH,
     STEP,
     TANH,
+    UNIT_GAUSSIAN,
     WIDE_COSINE,
     WIDE_GAUSSIAN,
     WIDE_SIGMOID,
@@ -58,4 +63,17 @@ def apply(code: int, x: Any) -> Any:
     if code <= WIDE_COSINE:
         angle = x + x if code == COSINE else x
         return sine(angle if code == WIDE_SINE else angle + _QUARTER_TURN)
-    return call_each(code, x)
+    return _seldom(code, x)
+
+
+@inline
+def _seldom(code: int, x: Any) -> Any:
+    if code == STEEP_SIGMOID:
+        return logistic(x * np.float32(5))
+    if code == STEEP_TANH:
+        return tanh(x * np.float32(2.5))
+    if code == STEEP_SINE:
+        return sine(clamp(x * np.float32(5), -60.0, 60.0))
+    if code == UNIT_GAUSSIAN:
+        return exp(x * x * np.float32(-5))
+    return clamp(x, -1.0, 1.0) if code == CLAMPED else call_each(code, x)

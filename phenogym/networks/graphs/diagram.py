@@ -35,7 +35,7 @@ def graph_diagram(title: str, genome: Graphs, anatomy: Anatomy) -> NetworkDiagra
         lean = 0.2 * (-1) ** row if 0 < row < rows.max() else 0
         positions[rows == row, 0] = (np.arange(count) + 0.5 + lean) / count
 
-    functions = [_SHORT_NAMES.get(name, name) for name in anatomy.functions.names]
+    functions = [_SHORT_NAMES.get(name, name).rpartition("/")[2] for name in anatomy.functions.names]
     hidden = [functions[kind] if functions != ["sig"] else "" for kind in genome.nodes["function"][shape.outputs :]]
     names = [*anatomy.inputs, "bias", *anatomy.outputs, *hidden]
     return NetworkDiagram(title, positions, roles, links, terms["weight"], [names[slot] for slot in slots])

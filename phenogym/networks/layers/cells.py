@@ -55,13 +55,13 @@ class Cells(BindableNetworks, SweepingNetworks):
         # A row for each input, each state and the bias; in it, each gate is padded to whole vectors.
         self._weights = np.zeros((len(bias), columns.shape[3], cell.gates, padded(cell.outputs)), np.float32)
         self._weights[..., : cell.outputs] = columns.transpose(0, 3, 1, 2)
-        self._cell, self._kind = cell, KINDS.index(cell.kind)
+        self.cell, self._kind = cell, KINDS.index(cell.kind)
         self._sums = np.zeros(self._weights.shape[2:], np.float32)
 
     def reset(self, members: np.ndarray) -> None:
         self._members = members
         self._memory = np.zeros((len(members), self._sums.shape[1]), np.float32)
-        self._outputs = np.zeros((len(members), self._cell.outputs), np.float32)
+        self._outputs = np.zeros((len(members), self.cell.outputs), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         _activate(lanes, self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
@@ -75,9 +75,14 @@ class Cells(BindableNetworks, SweepingNetworks):
         self.reset(np.full(inputs.shape[1], member))
         return _sweep(self._members, self._weights, self._kind, inputs, self._sums, self._memory, self._outputs)
 
+    def dense(self, member: int) -> tuple[np.ndarray, np.ndarray]:
+        """A dense layer's weights (outputs, inputs), and its bias."""
+        own = self._weights[member, :, 0, : self.cell.outputs]
+        return own[:-1].T.copy(), own[-1].copy()
+
     def trace(self, graph: Trace, inputs: str) -> str:
         """For the kinds that evolved agents have."""
-        cell = self._cell
+        cell = self.cell
         own = [graph.recall(cell.outputs)] if cell.recurrent else []
         gates = self._weights[0, ..., : cell.outputs].swapaxes(0, 1)
         sums = [graph.dense([inputs, *own], gate[:-1], gate[-1]) for gate in gates]
@@ -94,7 +99,7 @@ class Cells(BindableNetworks, SweepingNetworks):
             graph.keep(before, memory)
             outputs = graph.apply("Mul", graph.sigmoid(sums[3]), graph.apply("Tanh", memory))
         else:
-            outputs = graph.apply("Tanh", sums[0])
+            outputs = graph.function("relu" if cell.kind == "relu" else "tanh", sums[0])
         if own:
             graph.keep(own[0], outputs)
         return outputs

@@ -1,0 +1,1 @@
+"""Any PyTorch module as an agent. Only using one imports PyTorch."""

@@ -1,0 +1,1 @@
+"""Genomes that are no networks: each stands for one array of values."""
