@@ -172,6 +172,8 @@ class Examples(Loss):
             raise InputError(
                 f"The network gives {outputs.shape}, and the targets are {self.targets.shape}. Match them."
             )
+        if schema and schema.targets:
+            return -float(np.square((outputs - self.targets) / schema.targets.deviation).mean()) * schema.targets.variance
         return -float(np.square(outputs - self.targets).mean())
 
     def gradient(self, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -26,6 +26,11 @@ class Targets(Settings):
     def outputs(self) -> int:
         return len(self.mean) or len(self.classes) - (len(self.classes) == 2)
 
+    @property
+    def variance(self) -> float:
+        """An error in standard deviations is multiplied by this. So columns count alike, and one keeps its units."""
+        return float(np.square(self.deviation).mean())
+
     def encode(self, targets: Any) -> np.ndarray:
         """(rows, outputs) for numbers, or (rows, 1) with the index of each class."""
         if self.classes:

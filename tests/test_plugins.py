@@ -129,7 +129,7 @@ def test_an_environment_that_remembers_is_found_out(monkeypatch):
     ("kind", "name", "message"),
     [
         (int, None, "not an agent"),
-        (VectorAgent, None, "lacks network, size"),
+        (VectorAgent, None, "lacks size"),
         (searching_with(Climb), "../up", "called"),
     ],
 )

@@ -9,7 +9,6 @@ from gymnasium.envs.registration import load_env_creator
 
 from phenogym.agents import agent_names, agent_type
 from phenogym.envs import environment_ids
-from phenogym.envs.varying import Varying
 from phenogym.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -76,6 +75,8 @@ def described(settings: "type[Settings]") -> dict[str, str]:
 
 
 def _rows(settings: "type[Settings]") -> dict[str, str]:
+    from phenogym.envs.varying import Varying  # pydantic is slow to import
+
     defaults = {name: field.default for name, field in settings.model_fields.items()}
     defaults |= {name: value.written() for name, value in defaults.items() if isinstance(value, Varying)}
     return {

@@ -74,10 +74,11 @@ def agents_in(preset: Mapping[str, Any]) -> list[str]:
 
 
 def _resolved(value: Any, problem: Problem) -> Any:
-    if not (isinstance(value, dict) and "over_inputs" in value):
+    if not (isinstance(value, dict) and value.keys() & {"over_inputs", "times_inputs"}):
         return value
     (least, most), inputs = value["range"], ObservationCodec(problem.interface.observation_space).size
-    return round(min(max(value["over_inputs"] / max(inputs, 1), least), most), 4)
+    scaled = value["over_inputs"] / max(inputs, 1) if "over_inputs" in value else value["times_inputs"] * inputs
+    return round(min(max(scaled, least), most), 4)
 
 
 def _files_for(problem: Problem) -> list[str]:

@@ -110,8 +110,9 @@ def _losses(job: _Job) -> np.ndarray:
             outputs = np.ascontiguousarray(Tables(agent, agent, batch).call_all(rows.inputs)[:, rows.counted])
         if kind.classes:
             losses.append(_cross_entropies(outputs, rows.targets[:, 0].copy()))
-        else:  # every column counts alike, and one alone is in its own units
-            losses.append(_squared_errors(outputs, rows.targets) * np.square(kind.deviation).mean())
+        else:
+            outputs = outputs.clip(*(np.array(kind.limits) - kind.mean) / kind.deviation) if kind.limits else outputs
+            losses.append(_squared_errors(outputs, rows.targets) * kind.variance)
     return np.concatenate(losses)
 
 

@@ -146,7 +146,7 @@ def test_higher_is_better(tmp_path, agent, settings):
             env_kwargs=options,
             settings=settings | ({"learning_rate": 0.02} if agent in LEARNERS else {"population": 30}),
         )
-        means.append(run.test.mean if agent == "dqn" else np.mean([record["mean"] for record in run.history[-5:]]))
+        means.append(run.test.mean if agent in CHOOSE else np.mean([record["mean"] for record in run.history[-5:]]))
     assert sum(means) > 0.5
 
 

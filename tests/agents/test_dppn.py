@@ -68,8 +68,8 @@ def test_only_lamarckian_offspring_are_born_with_what_was_learned(tmp_path):
         run = phenogym.evolve(
             examples, 2, SIGNED, "dppn", generations=3, settings=settings, out=tmp_path / inheritance, report=False
         )
-        assert examples(phenogym.load_policy(run.folder)) == run.test.mean
-        return run.test.mean, max(map(examples, run.population.ask()))
+        assert examples(phenogym.load_policy(run.folder)) == pytest.approx(run.test.mean, rel=1e-5)
+        return examples(run.champion), max(map(examples, run.population.ask()))
 
     examples = Examples(X, Y)
     lamarckian, baldwinian, none = map(scores, ("lamarckian", "baldwinian", "none"))
@@ -89,8 +89,8 @@ def test_it_paints_a_repeating_picture_that_cppn_neat_cannot(tmp_path):
     [
         (lambda: Examples(X, Y[1:]), "300 rows of inputs and 299"),
         (lambda: Examples([[1, 2], [3, np.nan]], [1, 2]), "Row 1 of the inputs"),
-        (lambda: Examples([["a"]], [1]), "rows of numbers"),
-        (lambda: phenogym.evolve(Examples(X, Y), 2, 2, "dppn"), r"Box\(-1, 1, \(2,\)\)"),
+        (lambda: Examples([[1, 2], [3]], [1, 2]), "rows of numbers"),
+        (lambda: phenogym.evolve(Examples(X, 9 * Y), 2, SIGNED, "dppn"), "beyond Box"),
         (lambda: phenogym.evolve(Examples(X, Y), 3, SIGNED, "dppn"), r"rows of \(3,\)"),
         (lambda: phenogym.evolve(lambda net: 0, 2, 2, "dppn"), "phenogym.Examples"),
         (lambda: Population("neat", MAZE).ask()[0].fit(Examples(X, Y)), "Use the agent dppn"),

@@ -37,6 +37,8 @@ def refusal_of(agent, env_id):
         return r"paints a picture.*use cppn"
     if agent in NEED_GRIDS and env_id not in (PICTURE, DESIGN):
         return r"needs a grid to fill.*Use neat"
+    if agent == "choices" and env_id not in (*CHOICES, DESIGN):
+        return r"needs a Discrete.*Use vector"
     if agent == "sac" and env_id in (*CHOICES, DESIGN):
         return r"needs continuous actions.*Use ppo"
     return r"needs Discrete actions.*Use ppo" if agent == "dqn" and env_id not in CHOICES else None

@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 import phenogym
 from phenogym.networks.scaling import Groups, Scaling, scaled, standardise
 from phenogym.plugins import VectorAgent
-from tests.agents.test_onnx import assert_alike
+from tests.agents.test_exports import assert_alike
 from tests.helpers import MAZE, plain_loop, small
 
 SINGLE = Groups(np.ones(3, int), np.ones(3, bool))

@@ -219,3 +219,5 @@ class Apart(Together):
 def test_a_batched_plug_in_runs_as_one_at_a_time_does(tmp_path):
     runs = [trained(MAZE, kind, tmp_path / kind.__name__, population=6) for kind in (Together, Apart)]
     assert runs[0].history == runs[1].history and runs[0].test.mean > 0
+    with pytest.raises(InputError, match="lacks network or batched_network"):
+        phenogym.Population(type("Neither", (VectorAgent,), {"size": 1}), MAZE)

@@ -53,7 +53,7 @@ PINNED = {
     "phenogym/Boxes-v0": (25, 272.0, 0.08264),
     "phenogym/Foraging-v0": (25, 0.0, 0.08046),
     "phenogym/Quadruped-v1": (25, 0.05294, 0.3962),
-    "phenogym/Legged-v0": (25, 0.05294, 0.3962),
+    "phenogym/Legged-v0": (25, 0.02686, 0.1658),
     "phenogym/Conditioning-v0": (25, 0.0, 0.3333),
     "phenogym/Atari-v0": (25, 0.0, 0.2563),
     "phenogym/Checkers-v0": (25, 0.0, 0.1875),

@@ -135,8 +135,8 @@ def test_the_number_of_objectives_stays_and_suits_the_search():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({}, "either env, or both"),
-        ({"inputs": 2}, "either env, or both"),
+        ({}, "give inputs and outputs"),
+        ({"inputs": 2}, "give inputs and outputs"),
         ({"env": MAZE, "inputs": 2, "outputs": 1}, "either env, or both"),
         ({"env": MAZE, "agent": "ppo"}, "no population"),
         ({"env": MAZE, "settings": {"ad_node": 1}}, "add_node"),

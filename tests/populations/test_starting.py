@@ -58,7 +58,7 @@ def test_the_zoos_gait_goes_on_under_other_options_from_the_command(tmp_path):
         load_policy("zoo:quadruped-v1-hyperneat"),
         QUADRUPED,
         1,
-        env_kwargs={"max_episode_steps": 150, "start_jitter": 0},
+        env_kwargs={"max_episode_steps": 150, "start_jitter": 0, "engine": "compiled"},
     )
     assert phenogym.load_run(tmp_path / "run").history[0]["best"] >= zoos.mean > 1
     assert "Preset:   Quadruped-v1 [hyperneat]" in output.stdout

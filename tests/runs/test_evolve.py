@@ -34,7 +34,7 @@ def test_xor_is_solved_reported_and_stored(tmp_path):
     assert all(text in page for text in ("neat on xor", "Test fitness", "Species", "Network")) and "<p>" not in page
 
 
-@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent not in (*LEARNERS, "direct", "picbreeder")])
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent not in (*LEARNERS, "direct", "picbreeder", "choices")])
 def test_every_evolved_agent_improves_and_resumes_exactly(tmp_path, agent):
     inputs = spaces.Box(0, 1, (20, 20)) if agent in NEED_IMAGES else spaces.Box(0, 1, (2,))
     table = np.random.default_rng(0).random((6, *inputs.shape))
@@ -52,7 +52,7 @@ def test_every_evolved_agent_improves_and_resumes_exactly(tmp_path, agent):
 
 @pytest.mark.parametrize(
     ("agent", "message"),
-    [("ppo", "evolved agent"), ("direct", "Use cppn"), ("picbreeder", "use cppn"), ("cnn", "images")],
+    [("ppo", "evolved agent"), ("direct", "Use cppn"), ("picbreeder", "use cppn"), ("cnn", "images"), ("choices", "Use vector")],
 )
 def test_an_agent_that_does_not_fit_says_so(tmp_path, agent, message):
     with pytest.raises(InputError, match=message):
