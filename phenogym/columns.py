@@ -1,6 +1,7 @@
 """Users' tables as arrays of numbers: columns are matched by name, text becomes one-hot, and nothing may be missing."""
 
 from collections.abc import Mapping
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from phenogym.errors import InputError
 from phenogym.settings import Settings
 
 Label = str | bool | int | float
-MOST_CATEGORIES = 200
+FEW_CATEGORIES, MOST_CATEGORIES = 20, 200
 
 
 class Columns(Settings):
@@ -43,7 +44,8 @@ class Columns(Settings):
         is_in_order = tuple(map(str, getattr(table, "columns", ()))) == self.names
         named = named_columns(table) if self.names and (self.categories or not is_in_order) else None
         if self.names and hasattr(table, "to_dict") and np.ndim(table) == 1 and len(self.names) > 1:
-            named = {str(name): value for name, value in table.items()} if table.index.dtype.kind == "O" else None
+            named = {str(name): value for name, value in table.items()}
+            named = named if table.index.dtype.kind == "O" or named.keys() >= {*self.names} else None
         if named is not None:
             if missing := [name for name in self.names if name not in named]:
                 raise InputError(f"The table lacks the column {missing[0]!r}. It needs {list(self.names)!s:.300}.")
@@ -103,7 +105,11 @@ def numbers(values: Any, what: str, finite: bool = True) -> np.ndarray:
     elif cells.dtype.kind not in "biuf":
         found = np.array([_number(cell) for cell in cells.flat], float).reshape(cells.shape)
         if np.isnan(found).any():
-            raise _missing(np.isnan(found), what, f"{cells[np.isnan(found)][0]!r:.40}, which is no number")
+            cell = cells[np.isnan(found)][0]
+            advice = ' If it is a category, use astype("category") for a column, or labels=True.' * isinstance(
+                cell, str
+            )
+            raise InputError(f"{_missing(np.isnan(found), what, f'{cell!r:.40}, which is no number')}{advice}")
         cells = found
     if cells.dtype.kind == "f" and (bad := ~np.isfinite(cells) if finite else np.isnan(cells)).any():
         raise _missing(bad, what, "a missing or infinite value" if finite else "a missing value")
@@ -120,11 +126,11 @@ def labels_in(values: Any, what: str) -> np.ndarray:
     return np.array(labels, object).reshape(cells.shape)
 
 
-def distinct(labels: np.ndarray, what: str) -> tuple[Label, ...]:
+def distinct(labels: np.ndarray, what: str, most: int = MOST_CATEGORIES) -> tuple[Label, ...]:
     found = tuple(sorted(set(labels.flat), key=lambda label: (isinstance(label, str), label)))
-    if len(found) > MOST_CATEGORIES:
+    if len(found) > most:
         raise InputError(
-            f"The {what} has {len(found):,} different values; the limit for categories is {MOST_CATEGORIES}. "
+            f"The {what} has {len(found):,} different values; the limit for categories here is {most}. "
             "If it names the rows, leave it out. If it holds numbers or dates, convert it."
         )
     return found
@@ -149,10 +155,17 @@ def is_categorical(column: Any, what: str) -> bool:
 
 
 def _categories(column: Any, what: str) -> tuple[Label, ...]:
-    return distinct(labels_in(column, what), what) if is_categorical(column, what) else ()
+    if not is_categorical(column, what):
+        return ()
+    return distinct(labels_in(column, what), what, min(max(len(column) // 2, FEW_CATEGORIES), MOST_CATEGORIES))
 
 
 def _number(cell: Any) -> float:
+    if isinstance(cell, date | timedelta) and cell == cell:  # which a missing time is not
+        moment = datetime.combine(cell, time()) if type(cell) is date else cell
+        if isinstance(moment, datetime):
+            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return moment.total_seconds() if isinstance(moment, timedelta) else np.nan
     try:
         return np.nan if isinstance(cell, complex | np.ndarray) else float(cell)
     except (TypeError, ValueError):

@@ -35,6 +35,15 @@ class Examples(Loss):
         InputError: The tables are empty or differ in their rows, or a value is missing.
     """
 
+    targets: np.ndarray
+    """(rows, outputs); labels are objects."""
+    columns: Columns
+    _table: Any  # as it was given, for a network that has its columns in another order
+    _names: tuple[str, ...]  # the targets'
+    _labels: bool | None
+    _is_flat: bool
+    _hold_back: float
+
     def __init__(self, inputs: Any, targets: Any, *, labels: bool | None = None, hold_back: float = 0.0) -> None:
         if not (isinstance(hold_back, Real) and 0 <= hold_back < 1):
             raise InputError(f"Bad hold_back = {hold_back!r}: use a share of the rows, from 0 to below 1.")
@@ -46,11 +55,16 @@ class Examples(Loss):
         targets = next(iter(named.values())) if named and len(named) == 1 else targets
         cells = as_cells(targets, "targets")
         self._is_flat, is_column = cells.ndim == 1 and not named, cells.shape[1:] in ((), (1,))
-        self._is_text = is_column and is_categorical(targets, "targets")
+        is_text = is_column and (is_categorical(targets, "targets") or _are_codes(cells))
         if labels and not is_column:
             raise InputError(f"The targets are {cells.shape}. Give one label for each row.")
-        self._labels = True if self._is_text and labels is None else labels
+        self._labels = True if is_text and labels is None else labels
         self.targets = _rows((labels_in if self._labels else numbers)(targets, "targets"), "targets")
+        marks = [str(one).strip().lower() in ("?", "n/a") for one in self.targets.flat] if self._labels else []
+        if any(marks):
+            raise InputError(
+                f"Row {marks.index(True)} of the targets has a missing label. Fill it in, or drop the row."
+            )
         if len(self.inputs) != len(self.targets):
             raise InputError(
                 f"There are {len(self.inputs):,} rows of inputs and {len(self.targets):,} of targets. Give one target "
@@ -126,7 +140,18 @@ class Examples(Loss):
     def encoded(self, schema: Schema) -> tuple[np.ndarray, np.ndarray]:
         """The inputs and the targets, as a network with that schema has them."""
         own = self.inputs if schema.columns == self.columns else _rows(schema.columns.encode(self._table), "inputs")
-        return own, schema.targets.encode(self.targets) if schema.targets else self.targets
+        return own, schema.targets.encode(self._targets_as(schema.targets)) if schema.targets else self.targets
+
+    def _targets_as(self, known: Targets) -> np.ndarray:
+        """With several columns matched by name."""
+        if self._labels is not None and self._labels != bool(known.classes):
+            kind = "labels" if known.classes else "numbers"
+            raise InputError(f"This network answers with {kind}, and these targets are none. Begin a new run.")
+        if len(known.names) < 2 or not self._names:
+            return self.targets
+        if missing := [name for name in known.names if name not in self._names]:
+            raise InputError(f"The targets lack the column {missing[0]!r}. They need {list(known.names)!s:.200}.")
+        return self.targets[:, [self._names.index(name) for name in known.names]]
 
     def held_back(self) -> np.ndarray:
         """Whether each row is. They are spread evenly over the targets, and are the same for any seed."""
@@ -166,18 +191,27 @@ class Examples(Loss):
             return float(np.log(chances.clip(min=1e-300)).mean())
         if self.targets.dtype.kind == "O":
             raise InputError("This network gives numbers, and the targets are labels. Give evolve the Examples itself.")
+        targets = self._targets_as(schema.targets) if schema and schema.targets else self.targets
         outputs = net(self._table if schema else self.inputs)
         outputs = outputs[:, None] if outputs.ndim == 1 else outputs
-        if outputs.shape != self.targets.shape:
+        if outputs.shape != targets.shape:
             raise InputError(
                 f"The network gives {outputs.shape}, and the targets are {self.targets.shape}. Match them."
             )
         if schema and schema.targets:
-            return -float(np.square((outputs - self.targets) / schema.targets.deviation).mean()) * schema.targets.variance
+            return -float(np.square((outputs - targets) / schema.targets.deviation).mean()) * schema.targets.variance
         return -float(np.square(outputs - self.targets).mean())
 
     def gradient(self, outputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return 2 * (outputs - self.targets) / outputs.size
+
+
+def _are_codes(cells: np.ndarray) -> bool:
+    """Text that spells whole numbers, each about twice or more."""
+    is_whole = cells.dtype.kind == "O" and all(
+        isinstance(one, str) and one.strip().lstrip("-").isdigit() for one in cells.flat
+    )
+    return is_whole and len(set(cells.flat)) <= cells.size // 2
 
 
 def _rows(table: np.ndarray, what: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import gymnasium as gym
 import numpy as np
@@ -12,14 +12,35 @@ from phenogym.errors import InputError
 
 KEY = "action_mask"
 """In an observation or an info; and the parameter of a policy's ``act`` that is given one."""
+SOMETIMES = f"Some of the environment's infos have an {KEY}, and some do not. Give one from reset and from every step."
 
 
 def can_be_masked(space: gym.Space) -> bool:
     return isinstance(space, spaces.Discrete | spaces.MultiDiscrete)
 
 
-def is_in_observations(space: gym.Space) -> bool:
-    return isinstance(space, spaces.Dict) and KEY in space.spaces
+def is_in_observations(observations: gym.Space, actions: gym.Space) -> bool:
+    is_there = can_be_masked(actions) and isinstance(observations, spaces.Dict) and KEY in observations.spaces
+    return is_there and spaces.flatdim(cast(spaces.Dict, observations)[KEY]) == _counts(actions).sum()
+
+
+def keep_masks(env: Any) -> None:
+    """Where a wrapper flattens or stacks observations that hold a mask, have the info hold it too."""
+    while isinstance(env, gym.Wrapper) and not is_in_observations(env.observation_space, env.action_space):
+        if is_in_observations(env.env.observation_space, env.env.action_space):
+            env.env = _MaskInInfo(env.env)
+            return
+        env = env.env
+
+
+class _MaskInInfo(gym.Wrapper):
+    def reset(self, **arguments: Any) -> Any:
+        observation, info = self.env.reset(**arguments)
+        return observation, {KEY: observation[KEY]} | info
+
+    def step(self, action: Any) -> Any:
+        observation, *outcome, info = self.env.step(action)
+        return observation, *outcome, {KEY: observation[KEY]} | info
 
 
 class MaskedEnv:
@@ -30,26 +51,29 @@ class MaskedEnv:
 
     @classmethod
     def of(cls, env: gym.Env, observation: Any, info: Mapping[str, Any]) -> Self | None:
-        """Just after a reset. None if the environment has no mask."""
+        """Just after a reset. None if the environment has no mask.
+
+        Raises:
+            InputError: The mask is for the actions within a wrapper that changes them.
+        """
         if not can_be_masked(env.action_space):
             return None
-        if is_in_observations(env.observation_space):
-            return cls(env, lambda observation, _: observation[KEY], (observation, info))
-        if KEY in info and env.action_space == env.unwrapped.action_space:
-            return cls(env, lambda _, info: info[KEY], (observation, info))
-        return cls._of_wrapper(env, observation, info)
-
-    @classmethod
-    def _of_wrapper(cls, env: gym.Env, observation: Any, info: Mapping[str, Any]) -> Self | None:
-        """What lies within a wrapper that changes the actions speaks of other actions."""
         layer: Any = env
-        while layer.action_space == env.action_space:
-            if callable(method := getattr(layer, "action_masks", None)):
-                return cls(env, lambda *_: method(), (observation, info))
-            if not isinstance(layer, gym.Wrapper):
-                break
+        is_changed = False
+        while not callable(method := getattr(layer, "action_masks", None)) and isinstance(layer, gym.Wrapper):
+            is_changed |= isinstance(layer, gym.ActionWrapper) or layer.action_space != layer.env.action_space
             layer = layer.env
-        return None
+        if method and not is_changed:
+            return cls(env, lambda *_: method(), (observation, info))
+        is_seen = is_in_observations(env.observation_space, env.action_space)
+        if not (is_seen or KEY in info or method):
+            return None
+        if is_changed:
+            raise InputError(
+                "The environment has an action mask, and a wrapper that changes its actions. Give that wrapper a "
+                "method action_masks(), which says which of its own actions are legal."
+            )
+        return cls(env, (lambda seen, _: seen[KEY]) if is_seen else _in_info, (observation, info))
 
     def step(self, action: Any) -> Any:
         result = self._env.step(action)
@@ -58,6 +82,12 @@ class MaskedEnv:
 
     def mask(self) -> Any:
         return self._read(*self._last)
+
+
+def _in_info(_: Any, info: Mapping[str, Any]) -> Any:
+    if KEY not in info:
+        raise InputError(SOMETIMES)
+    return info[KEY]
 
 
 def as_rows(masks: Any, space: Any) -> np.ndarray:

@@ -29,6 +29,8 @@ class Agent(Coding, ABC, Generic[S, G]):
     Settings: ClassVar[type[Settings]]
     presets_of: ClassVar[str] = ""
     """The agent of ours whose presets it takes. By default the one that it subclasses, if any."""
+    signature = ""
+    """What tells it from other agents of its name, if anything. A file that has another is refused."""
     keeps_lineage = False
     """Whether a population tracks its champion's ancestors for the report, where the search knows their parents."""
 

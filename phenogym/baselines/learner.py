@@ -10,6 +10,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from phenogym.errors import EvaluationError, PhenogymError
 from phenogym.genomes.vectors import Vectors
 from phenogym.search.base import generator_for
 from phenogym.storage.archives import Arrays
+from phenogym.tasks.foreign import explaining_old_gym
 from phenogym.tasks.task import Task
 
 _turns = threading.Lock()
@@ -37,7 +39,9 @@ class Sb3Learner:
 
     def __init__(self, agent: Sb3Agent, task: Task, seed: int) -> None:
         self._agent, self._seed, settings = agent, seed, agent.settings
-        self._envs = envs = TrainingEnvs(agent, task)
+        self._explaining = partial(explaining_old_gym, task.spec.id, task.make)
+        with self._explaining():
+            self._envs = envs = TrainingEnvs(agent, task)
         # Stored rewards would be rescaled as the statistics drift, which unsettles the off-policy algorithms.
         scales = settings.normalise and not hasattr(settings, "buffer_size")
         kind = "Mlp" if not agent.image else "MultiInput" if agent.flat_size else "Cnn"
@@ -59,7 +63,7 @@ class Sb3Learner:
 
     def learn(self, generation: int, first_seed: int) -> Experience:
         model, settings = self.model, self._agent.settings
-        with _seeded(self._seed, generation) as seed:
+        with _seeded(self._seed, generation) as seed, self._explaining():
             self._envs.seed(first_seed)
             model.action_space.seed(seed)
             model._last_obs = None  # which makes it reset the environments

@@ -96,7 +96,7 @@ def in_our_words(values: Mapping[str, Any], agent: str, known: Collection[str]) 
     if not theirs:
         return dict(values)
     ours: dict[str, Any] = {}
-    taken = {"feed_forward"} if agent_for(theirs) == agent else set()
+    taken = {*SIZES, *["feed_forward"] * (agent_for(theirs) == agent)}
     for keys, settings in _counterparts(theirs):
         if settings.keys() <= {*known}:
             ours, taken = ours | settings, taken | {*keys}

@@ -1,6 +1,7 @@
 """Faulty joints: which, of what kind, how badly and from when. The legged robots and `JointFaults` share these."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
@@ -18,8 +19,8 @@ _Count = Annotated[int, Field(ge=0, le=10_000)]
 
 
 def _count_or_names(value: Any) -> Varying | tuple[str, ...]:
-    if isinstance(value, str) and not (value.strip().startswith(("(", "-")) or value.strip().isdigit()):
-        value = [name.strip() for name in value.split(",")]
+    if isinstance(value, str) and not re.fullmatch(r"[-\d\s.,()\[\]]+", value):
+        value = [name.strip(" \"'") for name in value.strip().strip("[]").split(",")]
     is_names = isinstance(value, list | tuple) and all(isinstance(name, str) for name in value)
     return tuple(value) if is_names else read_varying(value, _Count)
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from pydantic import PlainSerializer, PlainValidator, TypeAdapter, ValidationError
 
+from phenogym.settings import listed
+
 MOST_CHOICES = 10_000
 _RANGE = re.compile(r"\s*\(([^,()]+),([^,()]+)\)\s*")
 
@@ -52,6 +54,10 @@ def read_varying(value: Any, kind: Any) -> Varying:
         return value
     if isinstance(value, str) and (ends := _RANGE.fullmatch(value)):
         value = tuple(end.strip() for end in ends.groups())
+    elif isinstance(value, str) and value.strip().startswith("["):
+        value = [one.strip("\"'") for one in listed(value.strip())]
+    elif isinstance(value, str) and "," in value:
+        raise ValueError(f"write a range as ({value:.40}), or choices as [{value:.40}].")
     given = list(value) if isinstance(value, list | tuple | range) or np.ndim(value) == 1 else [value]
     if not 0 < len(given) <= MOST_CHOICES or any(isinstance(one, bool) for one in given):
         raise ValueError(f"give one value, a range such as (1, 4), or a list of up to {MOST_CHOICES:,} choices.")

@@ -1,9 +1,10 @@
 """Calls a user's fitness function on some genomes, in one process."""
 
+import math
 import random
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import chain, cycle
 from time import monotonic
@@ -18,6 +19,7 @@ from phenogym.policies.blueprint import Blueprint
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.workers import watchdog
 
+SHUFFLES = 12
 SHARED_WATCH = 1.0  # seconds; quick calls share one setting of the watchdog
 
 
@@ -90,7 +92,24 @@ def call_observed(job: Calls) -> tuple[list[Any], bool, Usage]:
         if not usage.clash:  # which is the cause, and is explained better than by a traceback
             raise
         results = [np.nan] * len(job.numbers) * len(job.seeds)
+    if not usage.clash and usage.may_pair_all_rows(job.function) and _ignores_order(job, usage.answered):
+        usage.clash = f"{usage.answered, 1} with {(usage.answered,)}"
     return results, any(len(own) > 1 for own in drawn), usage
+
+
+def _ignores_order(job: Calls, rows: int) -> bool:
+    """Whether the score stays the same whichever row has which output, as when each meets every target."""
+
+    def score(outputs: np.ndarray) -> Any:
+        noting = Usage(script=cycle(outputs.tolist())).noting(job.function)
+        return call_all(replace(job.part(range(1)), function=noting, seeds=job.seeds[:1], seeds_globals=True))[0]
+
+    rng, outputs = np.random.default_rng(0), np.linspace(0.05, 0.95, rows)
+    with suppress(EvaluationError, TypeError, ValueError):
+        first = float(score(outputs))
+        is_same = all(math.isclose(score(rng.permutation(outputs)), first) for _ in range(SHUFFLES))
+        return is_same and not all(math.isclose(score(0 * outputs + level), first) for level in (0, 1))
+    return False
 
 
 def _draws() -> tuple[float, float]:

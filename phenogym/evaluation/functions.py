@@ -177,9 +177,10 @@ class FunctionObjective(Objective):
             return result
         is_pair = isinstance(result, tuple | list) and len(result) == 2
         score = Score(*result) if is_pair and self.wants_behaviours else Score(result)
-        if hasattr(score.fitness, "shape") and math.prod(score.fitness.shape) > 1:
+        shape = (len(score.fitness),) if isinstance(score.fitness, list) else tuple(getattr(score.fitness, "shape", ()))
+        if math.prod(shape) > 1:
             raise EvaluationError(
-                f"The fitness function returned an array of {tuple(score.fitness.shape)} as a fitness. Return one "
+                f"The fitness function returned an array of {shape} as a fitness. Return one "
                 "number, such as its mean; or a tuple, for several objectives."
             )
         return score

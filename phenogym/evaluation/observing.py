@@ -1,12 +1,13 @@
 """Networks that note what a fitness function does with them, while it is tried before a run."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from phenogym.columns import named_columns, numbers
+from phenogym.columns import numbers
 from phenogym.errors import InputError
 from phenogym.networks.scaling import Groups, Scaling
 from phenogym.policies.evolved import EvolvedPolicy
@@ -24,17 +25,32 @@ class Usage:
     clash: str = ""
     """The shapes, if outputs met an array that NumPy paired with each of their rows."""
     values: int = 0
+    answered: int = 0
+    """Rows, in the last call of the function."""
+    script: Iterator[float] | None = None
+    """Outputs to give in turn, in place of the network's own."""
 
     def noting(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def noted(net: Any, **seed: int) -> Any:
             if isinstance(net, EvolvedPolicy):
                 net = _Noting.of(net.blueprint, net.genome)
-                net.usage = self
+                net.usage, self.answered = self, 0
             return function(net, **seed)
 
         return noted
 
+    def may_pair_all_rows(self, function: Callable[..., Any]) -> bool:
+        """Whether the function names a flat array with a value for each row, other than a column of its inputs."""
+        if not (inspect.isfunction(function) and self.rows and self.answered > 2):
+            return False
+        found, seen = inspect.getclosurevars(function), np.concatenate(self.rows)[: self.answered].T
+        arrays = (one for one in (*found.nonlocals.values(), *found.globals.values()) if isinstance(one, np.ndarray))
+        flat = (one for one in arrays if one.shape == (self.answered,) and one.dtype.kind in "biuf")
+        return any(np.ptp(one.astype(float)) and not any(np.array_equal(one, own) for own in seen) for one in flat)
+
     def check(self) -> None:
+        if len({frozenset(names) for names in self.names}) < len(self.names):
+            raise InputError("The fitness function gives its network the same columns in two orders. Use one.")
         if self.clash:
             raise InputError(
                 f"The fitness function combines the network's outputs with another array, as {self.clash}. NumPy then "
@@ -64,15 +80,30 @@ class _Noting(EvolvedPolicy):
         outputs, shape = super().__call__(inputs), self.agent.interface.observation_space.shape
         if self.usage is None or self.agent.interface.schema:
             return outputs
-        if hasattr(inputs, "columns"):
-            self.usage.names.add(tuple(named_columns(inputs) or ()))
+        self._note_names(inputs)
         self._note(inputs if shape is None else numbers(inputs, "table", finite=False).reshape(-1, *shape))
-        return _Outputs.of(outputs, self.usage)
+        return _Outputs.of(self._scripted(outputs), self.usage)
 
     def act(self, observation: Any, action_mask: Any = None) -> Any:
         action = super().act(observation, action_mask)
+        self._note_names(observation)
         self._note([observation])
-        return action
+        return self._scripted(action)
+
+    def _scripted(self, outputs: Any) -> Any:
+        if self.usage and self.agent.interface.action_space.shape == (1,) and np.shape(outputs)[-1:] == (1,):
+            self.usage.answered += outputs.size
+            if self.usage.script:
+                outputs[...] = np.reshape([next(self.usage.script) for _ in outputs.flat], outputs.shape)
+        return outputs
+
+    def _note_names(self, inputs: Any) -> None:
+        size = self.agent.observations.size
+        is_row = (
+            hasattr(inputs, "to_dict") and np.shape(inputs) == (size,) and size > 1 and inputs.index.dtype.kind == "O"
+        )
+        if self.usage and (is_row or hasattr(inputs, "columns")):
+            self.usage.names.add(tuple(map(str, inputs.index if is_row else inputs.columns)))
 
     def _note(self, observations: Any) -> None:
         if self.usage and self.usage.values < MOST_VALUES and not self.agent.interface.schema:

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
 from phenogym.compiled import lean_kernel
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.errors import EngineCrash, EvaluationError, InputError
+from phenogym.errors import EngineCrash, InputError
 from phenogym.evaluation.jobs import Episodes, Job, objectives_of, reporting
 from phenogym.evaluation.serial import play_serially
 from phenogym.masks import KEY, can_be_masked
 from phenogym.networks.batches import HeldPolicies, NetworkPolicies
 from phenogym.policy import PolicyBatch
-from phenogym.tasks.foreign import old_gym_cause
+from phenogym.tasks.foreign import explaining_old_gym
 from phenogym.workers import watchdog
 
 ENGINE_RESTARTS = 2
@@ -32,17 +31,8 @@ def run_job(job: Job) -> Episodes:
 
 def _run_job(job: Job) -> Episodes:
     if not job.task.native:
-        with _opened(job) as env:
-            try:
-                return play_serially(job, env)
-            except EvaluationError as error:
-                cause = None
-                if isinstance(error.__cause__, TypeError | ValueError | AssertionError | gym.error.Error):
-                    with suppress(Exception), watchdog.watching(job, job.timeout):
-                        cause = old_gym_cause(job.task.make())
-                if cause:
-                    raise EvaluationError(f"{job.task.spec.id} cannot be played. {cause}") from error
-                raise
+        with _opened(job) as env, explaining_old_gym(job.task.spec.id, job.task.make):
+            return play_serially(job, env)
     results, decoded, policies = [], None, None
     with _opened(job) as simulation:
         for start in range(0, len(job.members), job.width):

@@ -13,9 +13,10 @@ import gymnasium as gym
 import numpy as np
 
 from phenogym.envs.single import SimulationEnv
-from phenogym.errors import EvaluationError
+from phenogym.errors import EvaluationError, InputError
+from phenogym.evaluation.candidates import GenomeCandidates
 from phenogym.evaluation.jobs import Episodes, Job, Label, objectives_of, reporting
-from phenogym.masks import MaskedEnv
+from phenogym.masks import KEY, SOMETIMES, MaskedEnv, can_be_masked
 from phenogym.networks.serial import Act
 from phenogym.tasks.layers import outermost
 from phenogym.workers import watchdog
@@ -29,6 +30,7 @@ class _Ending(NamedTuple):
     total: float
     length: int
     info: Mapping[str, Any]
+    has_mask: bool
 
 
 def play_serially(job: Job, env: gym.Env) -> Episodes:
@@ -49,6 +51,8 @@ def play_serially(job: Job, env: gym.Env) -> Episodes:
                 masked = MaskedEnv.of(stepped, observation, info)
                 act = players.begin(episode, observation, masked)
                 endings.append(_play(job, label, env, (masked or stepped).step, act, observation))
+                if not masked and endings[-1].has_mask and _obeys(job):
+                    raise InputError(SOMETIMES)
         with reporting(wave, job.timeout):
             parts.append(_episodes(endings, job, meter.moments if meter else None))
     return Episodes.join(parts)
@@ -92,7 +96,13 @@ def _play(job: Job, label: Label, env: gym.Env, step: Callable[[Any], Any], act:
         kept |= {
             key: np.array(value).reshape(()) for key, value in info.items() if _is_number(value) and key not in kept
         }
-    return _Ending(math.nan if blew_up else total, length, kept)
+    return _Ending(math.nan if blew_up else total, length, kept, KEY in info)
+
+
+def _obeys(job: Job) -> bool:
+    own = job.candidates
+    reads_masks = isinstance(own, GenomeCandidates) and own.agent.interface.reading.action_masks
+    return reads_masks and can_be_masked(job.task.interface.action_space)
 
 
 def _is_number(value: Any) -> bool:
@@ -107,7 +117,7 @@ def _no_limit(env_id: str) -> str:
 
 
 def _episodes(endings: list[_Ending], job: Job, moments: np.ndarray | None) -> Episodes:
-    totals, lengths, infos = zip(*endings, strict=True)
+    totals, lengths, infos, _ = zip(*endings, strict=True)
     successes = behaviours = objectives = None
     if any("is_success" in info for info in infos):  # some environments mention success only when it comes
         successes = np.array([bool(info.get("is_success", False)) for info in infos])

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from phenogym.interface import Interface
-from phenogym.masks import can_be_masked, is_in_observations
+from phenogym.masks import is_in_observations
 from phenogym.networks.actions import ActionCodec
 from phenogym.networks.codec import Leaf, ObservationCodec
 from phenogym.networks.scaling import Groups, Scaling, scaled
@@ -39,7 +39,7 @@ class Coding:
         self.interface = interface
         self.observations = ObservationCodec(interface.observation_space)
         self.actions = ActionCodec.of(interface)
-        self.sees_masks = can_be_masked(interface.action_space) and is_in_observations(interface.observation_space)
+        self.sees_masks = is_in_observations(interface.observation_space, interface.action_space)
 
     def encode(self, observations: Any) -> np.ndarray:
         """The inputs of `networks`, from observations by lane."""
@@ -52,7 +52,8 @@ class Coding:
 
     def scales_alike(self, part: Leaf) -> bool:
         """Whether all values of that part of an observation share one mean and variance."""
-        return part.size > MOST_SINGLE_INPUTS
+        is_columns = self.interface.is_table and len(part.space.shape) == 1
+        return part.size > MOST_SINGLE_INPUTS and not is_columns
 
     def with_scaling(self, scaling: Scaling | None) -> Self:
         """A copy that standardises its inputs by those statistics."""

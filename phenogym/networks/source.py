@@ -39,7 +39,13 @@ class Source(Trace):
     def inputs(self, mean: np.ndarray, deviation: np.ndarray, limit: float, names: Sequence[str]) -> str:
         if names:
             self._tables.append(f"COLUMNS = {list(names)!r}")
-        self._lines += ["x = np.ravel(observation).astype(float)", "if np.isnan(x).any():"]
+            self._lines.append('if hasattr(observation, "keys"):')
+            self._lines.append(f"{INDENT}named = {{str(name): value for name, value in observation.items()}}")
+            self._lines.append(f"{INDENT}observation = [named[name] for name in COLUMNS]")
+        self._lines += [
+            f"x = np.array(observation, object).astype(float).reshape({len(mean)})",
+            "if np.isnan(x).any():",
+        ]
         self._lines.append(f'{INDENT}raise ValueError("A value is missing.")')
         if mean.any() or (deviation != 1).any() or limit < np.inf:
             scaled = f"(x - {self._table('MEAN', mean)}) / {self._table('DEVIATION', deviation.astype(np.float32))}"
@@ -154,13 +160,11 @@ class Source(Trace):
         body = "\n".join(_wrapped(INDENT + line) for line in lines)
         blocks.append(f"def act(observation{', action_mask=True' * self._takes_mask}):\n{body}")
         if is_table:
-            by_name = f'{INDENT}rows = rows[COLUMNS] if hasattr(rows, "columns") else rows\n'
-            first = by_name * any(table.startswith("COLUMNS") for table in self._tables) + f"{INDENT}reset()\n" * bool(
-                self._kept
-            )
-            blocks.append(
-                f"def predict(rows):\n{first}{INDENT}return np.array([act(row) for row in np.asarray(rows, float)])"
-            )
+            first = f'{INDENT}rows = rows.to_dict("records") if hasattr(rows, "columns") else rows\n'
+            if not any(table.startswith("COLUMNS") for table in self._tables):
+                first = f"{INDENT}rows = np.array(rows, object)\n"
+            first += f"{INDENT}reset()\n" * bool(self._kept)
+            blocks.append(f"def predict(rows):\n{first}{INDENT}return np.array([act(row) for row in rows])")
         head = "\n\n".join(
             [repr(f"{title}, written by phenogym."), "import numpy as np", *filter(None, ["\n".join(self._tables)])]
         )

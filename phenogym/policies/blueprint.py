@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from phenogym.agents import NamedAgent, name_of_ours, stored_agent
 from phenogym.agents.base import Agent
+from phenogym.errors import InputError
 from phenogym.interface import Interface
 from phenogym.networks.coding import input_groups
 from phenogym.networks.scaling import Scaling
@@ -42,12 +43,14 @@ class Blueprint:
             "env_kwargs": tagged(self.env_kwargs),
             "given_as_code": self.given_as_code,
             "interface": self.agent.interface.to_json(),
-        }
+        } | ({"signature": self.agent.signature} if self.agent.signature else {})
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> Self:
         kind = stored_agent(str(header["agent"]), bool(header["plugin"])).kind
         agent = kind(kind.Settings.parse(untagged(header["settings"])), Interface.from_json(header["interface"]))
+        if header.get("signature", agent.signature) != agent.signature:
+            raise InputError(f"another agent called {header['agent']!r} made it. Register that one, and load it again.")
         env_kwargs, given_as_code = dict(untagged(header["env_kwargs"])), tuple(map(str, header["given_as_code"]))
         return cls(header["agent"], agent, str(header["env"]), env_kwargs, given_as_code)
 

@@ -65,7 +65,7 @@ class Actions(torch.nn.Module):
         if self.start is not None:
             return (sums.tanh() if self.ending == "output" else sums).argmax(-1) + self.start
         if self.is_odds:
-            log_odds = (2 * sums).clamp(np.log(EDGE), -np.log(EDGE))
+            log_odds = (sums.logit() if self.ending == "linear" else 2 * sums).clamp(np.log(EDGE), -np.log(EDGE))
             values = log_odds.sinh() if self.is_far else log_odds
         else:
             values = sums if self.ending == "linear" else ((sums.tanh() if self.ending == "output" else sums) + 1) / 2
@@ -81,16 +81,15 @@ def torch_module(agent: Agent, genome: Any) -> Any:
             "A module with a memory fits in no Sequential. To have it bare, call torch.nn.utils.vector_to_parameters "
             "with the policy's genes, and standardise its inputs by the policy's scaling."
         )
-    dtype = torch.float32
+    dtype, targets = torch.float32, agent.interface.schema.targets if agent.interface.schema else None
     if isinstance(agent, TorchAgent):
         layers, ending, dtype = [agent.template.with_weights(genome.weights[0])], "linear", agent.template.dtype
+        if units := agent.own_units:
+            targets = units.model_copy(update={"mean": (0.0,) * units.outputs, "deviation": (1.0,) * units.outputs})
     else:
         layers, ending = _dense_layers(agent.networks(genome))
     check_exportable(agent, "PyTorch")
-    schema = agent.interface.schema
-    return torch.nn.Sequential(
-        Standardise(agent, dtype), *layers, Actions(agent.actions, ending, schema.targets if schema else None)
-    )
+    return torch.nn.Sequential(Standardise(agent, dtype), *layers, Actions(agent.actions, ending, targets))
 
 
 def _dense_layers(networks: Any) -> tuple[list[Any], str]:

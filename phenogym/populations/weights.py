@@ -55,6 +55,8 @@ def policy_from_weights(
     sizes: dict[str, Any] = {}
     if module is not None:
         weights, sizes = genes_of_module(module, ObservationCodec(task.interface.observation_space).size)
+    if clash := sorted(sizes.keys() & dict(settings or {})):
+        raise InputError(f"The module itself says what {clash[0]} is. Leave that setting out.")
     plain = {"repeat": 1} if issubclass(named.kind.Settings, ImageSettings) else {}
     plain |= {"scale_observations": False} if issubclass(named.kind.Settings, SearchSettings) else {}
     config = resolve(Problem.of_task(task), named, [plain, sizes, settings or {}])

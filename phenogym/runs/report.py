@@ -43,7 +43,7 @@ def outline(path: str | Path) -> Document:
     ]
     pictures += [Picture.of_figure(one.title, networks.draw(one)) for one in champion.agent.diagrams(champion.genome)]
     facts, settings = _facts(folder, config, history, champion, score), tomli_w.dumps(config.table())
-    title, notes = f"{config.agent.name} on {config.env}", _stage_notes(config, history)
+    title, notes = f"{config.agent.name} on {config.env}", _score_notes(config, history)
     return Document(title, facts, notes, [Section("", [], pictures)], settings)
 
 
@@ -51,7 +51,7 @@ def gather(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappe
     folder = RunFolder(path)
     config, history = folder.read_config(), folder.read_begun_history()
     champion, score = EvolvedPolicy.load(folder.champion), "return" if config.has_environment else "fitness"
-    agent, task, notes, replays, charts = champion.agent, None, _stage_notes(config, history), [], []
+    agent, task, notes, replays, charts = champion.agent, None, _score_notes(config, history), [], []
     try:
         if config.has_environment:
             task = stored_task(config.env, champion.env_kwargs, config.provenance.given_as_code, env, wrappers)
@@ -80,7 +80,13 @@ def gather(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappe
     return brief._replace(notes=notes, sections=[Section("", [], pictures), Section("", tables, [])])
 
 
-def _stage_notes(config: RunConfig, history: list[Record]) -> list[str]:
+def _score_notes(config: RunConfig, history: list[Record]) -> list[str]:
+    if (config.provenance.spaces.get("schema") or {}).get("targets"):
+        loss = "cross-entropy" if config.provenance.spaces["schema"]["targets"]["classes"] else "mean squared error"
+        return [
+            f"The fitness is the {loss}, negated. The test is on the rows that chose the champion, which are those "
+            "held back, or else all. Rows that it has never met may score less."
+        ]
     stage, stages = history[-1].get("stage", 1), len(config.training.curriculum) + 1
     note = f"The run has reached stage {stage} of {stages}. Its curves are of those so far, and its test of the last."
     return [note] * (stage < stages)

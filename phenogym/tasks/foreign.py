@@ -1,13 +1,14 @@
 """What other people's environments need before they can be played, or why they cannot be."""
 
 import re
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
 
-from phenogym.errors import InputError, require
+from phenogym.errors import EvaluationError, InputError, require
 
 OLD_GYM = (
     "That is the old Gym's interface. In Gymnasium, reset(self, *, seed=None, options=None) returns (observation, "
@@ -51,8 +52,22 @@ def not_an_env(name: str, env: Any) -> InputError:
     return InputError(f"{name} made {env!r:.60}, which is no gymnasium.Env. Have it return one.")
 
 
-def old_gym_cause(env: gym.Env) -> str | None:
-    """Once an episode has failed: whether that is why. The environment is closed afterwards."""
+@contextmanager
+def explaining_old_gym(name: str, make: Callable[[], gym.Env]) -> Iterator[None]:
+    """If playing fails in the block, a new environment is tried, to see whether its interface is why."""
+    try:
+        yield
+    except Exception as error:
+        cause = None
+        if isinstance(error.__cause__ or error, TypeError | ValueError | AssertionError | gym.error.Error):
+            with suppress(Exception):
+                cause = _old_gym_cause(make())
+        if cause:
+            raise EvaluationError(f"{name} cannot be played. {cause}") from error
+        raise
+
+
+def _old_gym_cause(env: gym.Env) -> str | None:
     inner: Any = env.unwrapped
     with closing(env):
         try:

@@ -16,6 +16,7 @@ from phenogym.envs.simulation import Simulation
 from phenogym.envs.single import env_class
 from phenogym.errors import InputError, install_command, unknown
 from phenogym.interface import Interface, readable
+from phenogym.masks import keep_masks
 from phenogym.settings import Settings
 from phenogym.storage.migrations import SUCCESSORS
 from phenogym.tasks.foreign import has_several_agents, mended, not_an_env, register_atari
@@ -113,7 +114,8 @@ class Task:
     def make(self, render_mode: str | None = None) -> gym.Env:
         kwargs: dict[str, Any] = self.kwargs | ({"render_mode": render_mode} if render_mode else {})
         source = self.spec.entry_point if "env" in self.given_as_code else self.spec
-        return _wrapped(mended(_make(source, kwargs)), self.wrappers)
+        keep_masks(env := _wrapped(mended(_make(source, kwargs)), self.wrappers))
+        return env
 
     @property
     def options(self) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from phenogym.errors import InputError
 
 USUAL_SIZES = {"offset": 0.5, "noise": 0.6, "locked": 0.0, "weak": 0.6}
 _ON_A_JOINT = 0  # MuJoCo's mjTRN_JOINT
-_CHANGED = ("actuator_gear", "jnt_range", "jnt_limited")
 
 
 def has_joints(env: gym.Env) -> bool:
@@ -57,47 +56,62 @@ class JointFaults(gym.Wrapper, RecordConstructorArgs):
         if parsed.fault_magnitude and max(parsed.fault_magnitude.values) > 1:
             raise InputError("These motors give torques, so fault_magnitude is a share. Give it a value from 0 to 1.")
         self._source = FaultSource(_scaled(parsed, strength, len(names)), names, USUAL_SIZES, 1.0, self._task.dt)
-        self._sound = {name: getattr(model, name).copy() for name in _CHANGED}
         self._peaks = (
             np.abs(model.actuator_ctrlrange).max(axis=1) * model.actuator_gainprm[:, 0] * model.actuator_gear[:, 0]
         )
-        self._rng, self._steps = np.random.default_rng(), 0
-        self._faults = self._source.draw(self._rng)
+        self._rng = np.random.default_rng()
+        self._begin()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        self._mend()
         observation, info = self.env.reset(seed=seed, options=options)
         if seed is not None:  # a stream apart from the task's own
             self._rng = np.random.default_rng(seed).spawn(1)[0]
-        self._faults, self._steps = self._source.draw(self._rng), 0
-        return observation, info | self._info()
+        self._begin()
+        return observation, self._told(info)
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        faulty, sizes, kind, onset = self._faults
-        if self._steps == onset and kind in (LOCKED, WEAK):
-            self._task.model.actuator_gear[faulty, 0] *= 1 - sizes[faulty] if kind == WEAK else 0
-            if kind == LOCKED:
-                self._lock(self._joints[faulty], sizes[faulty])
-        if self._steps >= onset and kind in (OFFSET, NOISE):
+        """The robot is faulty only during a step, so nothing is left behind in it."""
+        model, data = self._task.model, self._task.data
+        changed = (model.actuator_gear, model.jnt_range, model.jnt_limited, data.qfrc_applied)
+        sound, before = [array.copy() for array in changed], data.time
+        try:
+            if self._is_failing:
+                self._spoil(model, data)
+            observation, reward, terminated, truncated, info = self.env.step(action)
+        finally:
+            for array, values in zip(changed, sound, strict=True):
+                array[...] = values
+        if data.time <= before:  # a wrapper within has begun another episode
+            self._begin()
+        return observation, reward, terminated, truncated, self._told(info)
+
+    def _begin(self) -> None:
+        self._faults, self._start = self._source.draw(self._rng), self._task.data.time
+        self._held: np.ndarray | None = None
+
+    @property
+    def _is_failing(self) -> bool:
+        return bool(round((self._task.data.time - self._start) / self._task.dt) >= self._faults.onset)
+
+    def _spoil(self, model: Any, data: Any) -> None:
+        faulty, sizes, kind, _ = self._faults
+        joints = self._joints[faulty]
+        if kind in (OFFSET, NOISE):
             torques = sizes * self._peaks * (self._rng.standard_normal(len(sizes)) if kind == NOISE else 1)
-            self._task.data.qfrc_applied[self._task.model.jnt_dofadr[self._joints[faulty]]] = torques[faulty]
-        self._steps += 1
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        return observation, reward, terminated, truncated, info | self._info()
+            data.qfrc_applied[model.jnt_dofadr[joints]] += torques[faulty]
+            return
+        model.actuator_gear[faulty, 0] *= 1 - sizes[faulty] if kind == WEAK else 0
+        if kind == LOCKED:  # both of a joint's stops close on it
+            if self._held is None:
+                low, high = np.where(model.jnt_limited[joints, None], model.jnt_range[joints], [-np.inf, np.inf]).T
+                spans = np.where(model.jnt_limited[joints], (high - low) / 2, math.pi)
+                self._held = (data.qpos[model.jnt_qposadr[joints]].clip(low, high) + sizes[faulty] * spans).clip(
+                    low, high
+                )
+            model.jnt_range[joints], model.jnt_limited[joints] = self._held[:, None], True
 
-    def _lock(self, joints: np.ndarray, errors: np.ndarray) -> None:
-        """Both of a joint's stops close on it."""
-        model = self._task.model
-        spans = np.where(model.jnt_limited[joints], np.ptp(model.jnt_range[joints], axis=1) / 2, math.pi)
-        model.jnt_range[joints] = (self._task.data.qpos[model.jnt_qposadr[joints]] + errors * spans)[:, None]
-        model.jnt_limited[joints] = True
-
-    def _mend(self) -> None:
-        for name, values in self._sound.items():
-            getattr(self._task.model, name)[...] = values
-
-    def _info(self) -> dict[str, np.ndarray]:
-        return {"faulty": self._faults.faulty & (self._steps >= self._faults.onset)}
+    def _told(self, info: dict[str, Any]) -> dict[str, Any]:
+        return info | {"faulty": (self._faults.faulty & self._is_failing) | info.get("faulty", False)}
 
 
 def _scaled(options: FaultOptions, strength: float, most: int) -> FaultOptions:

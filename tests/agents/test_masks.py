@@ -99,3 +99,29 @@ class Decks(Simulation):
 def test_a_batched_simulations_mask_is_obeyed():
     results = phenogym.evaluate_population(phenogym.Population("neat", Decks, size=5).ask(), Decks, 2)
     assert [result.mean for result in results] == [9] * 5
+
+
+@pytest.mark.parametrize(
+    "wrapper", [gym.wrappers.FlattenObservation, lambda env: gym.wrappers.FrameStackObservation(env, 2)]
+)
+def test_a_mask_survives_a_wrapper_that_changes_the_observations(wrapper):
+    def make():
+        return wrapper(Cards("observation"))
+
+    assert phenogym.evaluate(phenogym.Population("mlp", make).ask()[0], make, 2).mean == 9
+
+
+def test_a_mask_that_cannot_be_trusted_is_refused():
+    class Late(Cards):
+        def reset(self, **arguments):
+            return super().reset(**arguments)[0], {}
+
+        def step(self, action):
+            return super().step(action)[0], 0.0, True, False, self.shown()[1]
+
+    def mirrored():
+        return gym.wrappers.TransformAction(Cards(), lambda action: 10 - action, Cards.action_space)
+
+    for make, cause in ((Late, "from reset and from every step"), (mirrored, "changes its actions")):
+        with pytest.raises(phenogym.PhenogymError, match=cause):
+            phenogym.evaluate(phenogym.Population("mlp", Cards).ask()[0], make, 1)

@@ -198,5 +198,5 @@ def test_our_tasks_and_plug_ins_are_scaled_only_on_request(tmp_path):
             run = train(env, agent, tmp_path / f"{number}{asked}", 2, population=4, settings=settings)
             scaling = run.population.ask()[0].agent.scaling
             assert bool(scaling and scaling.count[0] > 1000) == asked
-    with pytest.raises(phenogym.InputError, match="standardise the table yourself"):
-        phenogym.evolve(lambda net: 0, 1, 1, settings={"scale_observations": True}, out=tmp_path / "table")
+    with pytest.raises(phenogym.InputError, match="standardise them yourself"):
+        phenogym.Population(inputs=1, outputs=1, settings={"scale_observations": True})

@@ -221,3 +221,30 @@ def test_a_batched_plug_in_runs_as_one_at_a_time_does(tmp_path):
     assert runs[0].history == runs[1].history and runs[0].test.mean > 0
     with pytest.raises(InputError, match="lacks network or batched_network"):
         phenogym.Population(type("Neither", (VectorAgent,), {"size": 1}), MAZE)
+
+
+def test_a_trained_module_keeps_its_units_and_another_module_cannot_load_its_file(tmp_path):
+    module, table = nn.Linear(3, 1), ROWS * 20 + 100
+    examples = Examples(table, module(torch.tensor(table).float()).detach().numpy()[:, 0])
+    run = phenogym.evolve(examples, agent=torch_agent(lambda *_: module), generations=1, out=tmp_path, report=False)
+    net = run.champion.with_genes(nn.utils.parameters_to_vector(module.parameters()).detach().numpy())
+    assert examples(net) > -1e-6 and net.to_torch()(torch.tensor(table)).detach().numpy() == pytest.approx(
+        net(table), abs=1e-3
+    )
+    register_agent(torch_agent(lambda *_: nn.Sequential(nn.Linear(3, 1), nn.Tanh())))
+    with pytest.raises(InputError, match="another agent called 'torch'"):
+        phenogym.load_policy(tmp_path)
+
+
+def test_a_last_sigmoid_spans_the_actions_and_rows_never_mix():
+    class Reading(nn.Module):
+        def __init__(self, inputs, outputs):
+            super().__init__()
+            self.lstm = nn.LSTM(inputs, outputs)
+
+        def forward(self, rows):
+            return self.lstm(rows)[0].sigmoid()
+
+    net = phenogym.Population(torch_agent(Reading), "Pendulum-v1", settings={"scale_observations": False}).ask()[0]
+    assert net(ROWS)[5] == pytest.approx(net(ROWS[5]), abs=1e-6)
+    assert net(ROWS[5]) == pytest.approx(4 * net.to_torch()[1](torch.tensor(ROWS[5:6]).float()).item() - 2, abs=1e-5)

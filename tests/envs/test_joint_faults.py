@@ -43,7 +43,7 @@ def test_weak_and_offset_motors_give_the_torque_of_another_action_at_the_cost_of
 def test_a_joint_locks_at_the_onset_and_is_mended_by_reset():
     sound, env = play(ant())[0], ant(faulty_joints=["hip_1"], fault="locked", fault_onset=0.5)
     locked, infos = play(env)
-    assert (locked[:10] == sound[:10]).all() and np.ptp(locked[9:, HIP]) < 0.02 < 0.3 < np.ptp(sound[9:, HIP])
+    assert (locked[:10] == sound[:10]).all() and np.ptp(locked[10:, HIP]) < 0.02 < 0.3 < np.ptp(sound[9:, HIP])
     assert [info["faulty"].sum() for info in infos] == [0] * 9 + [1] * 31 and (play(env)[0] == locked).all()
 
 
@@ -82,3 +82,22 @@ def test_robustness_uses_it_by_default_and_sweeps_its_strength():
 def test_mistakes_are_named(env_id, options, message):
     with pytest.raises(InputError, match=message):
         JointFaults(gym.make(env_id), **options)
+
+
+def test_a_joint_is_locked_within_its_stops_and_the_robot_is_left_sound():
+    inner = gym.make("Ant-v5")
+    model, env = (
+        inner.unwrapped.model,
+        JointFaults(JointFaults(inner, ["ankle_1"], fault="locked"), ["hip_2"], fault="weak"),
+    )
+    before = model.actuator_gear.copy(), model.jnt_range.copy()
+    env.reset(seed=0)
+    infos = [env.step(np.zeros(8, np.float32))[4] for _ in range(40)]
+    assert np.degrees(inner.unwrapped.data.joint("ankle_1").qpos[0]) == pytest.approx(30, abs=1)
+    assert infos[-1]["faulty"].sum() == 2 and all(map(np.array_equal, before, (model.actuator_gear, model.jnt_range)))
+
+
+def test_the_onset_follows_the_tasks_own_clock():
+    env = JointFaults(gym.wrappers.Autoreset(gym.make("Ant-v5", max_episode_steps=4)), 1, fault_onset=0.1)
+    env.reset(seed=0)
+    assert [env.step(np.zeros(8, np.float32))[4]["faulty"].any() for _ in range(7)] == [0, 1, 1, 1, 0, 0, 1]

@@ -96,6 +96,7 @@ def test_the_zoos_gaits_go_as_far_on_it(name):
     [
         ('armature="0.002"', 'frictionloss="0.1"', "the frictionloss of the joint 'nose_pitch'"),
         ("<default>", '<option viscosity="0.1"/><default>', "the option viscosity"),
+        ("<default>", '<option iterations="1"/><default>', "a solver that stops short"),
         ("<default>", '<option integrator="RK4"/><default>', "the integrator RK4"),
         ("<default>", '<option><flag gravity="disable"/></option><default>', "the flag gravity"),
         ("<default>", '<equality><joint joint1="spine"/></equality><default>', "equality constraints"),

@@ -4,6 +4,7 @@ import gymnasium as gym
 import mujoco
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import phenogym
@@ -181,3 +182,44 @@ def test_robustness_breaks_a_legged_robots_joints_by_default():
     assert phenogym.robustness("zoo:quadruped-v1-dct", **options).kept["locked joints"] < 0.8
     curve = phenogym.robustness("zoo:quadruped-v1-dct", strengths=[1, 12], **options).curves["faulty_joints"]
     assert curve[12].mean < curve[1].mean
+
+
+def test_a_texture_file_takes_no_part_with_it(tmp_path):
+    text = (ASSETS / "robots/hexapod.xml").read_text()
+    Image.new("RGB", (4, 4)).save(tmp_path / "t.png")
+    (tmp_path / "robot.xml").write_text(text.replace('builtin="checker" width="64" height="64"', 'file="t.png"'))
+    ours, theirs = (
+        gym.make(LEGGED, robot=one).unwrapped.simulation.robot for one in ("hexapod", tmp_path / "robot.xml")
+    )
+    assert "checker" not in theirs.source and np.array_equal(ours.model.geom_contype, theirs.model.geom_contype)
+
+
+def test_a_heel_is_part_of_its_foot_with_its_own_friction_and_a_fallen_start_is_refused():
+    source = BIPED.replace('pos="0 0 -0.02"', 'pos="0.08 0 -0.02" friction="0.2"')
+    with gym.make(LEGGED, robot=source) as env:
+        env.reset(seed=0)
+        assert not any(env.step(np.zeros(4, np.float32))[2] for _ in range(5))
+        robot = env.unwrapped.simulation.robot
+    assert {robot.floor_contacts[geom].friction[0] for geom in robot.feet["geom"]} == {0.2}
+    with pytest.raises(InputError, match="begins fallen: the geom 'keel'"):
+        gym.make(
+            LEGGED, robot=BIPED.replace("<freejoint/>", '<freejoint/><geom name="keel" size="0.01" pos="0 0 -0.19"/>')
+        )
+
+
+def test_lists_are_read_as_a_shell_leaves_them():
+    options = gym.make(
+        LEGGED, fault="[locked,weak]", faulty_joints="[front_left_hip, back_left_hip]"
+    ).unwrapped.simulation.options
+    assert (options.fault.values, options.faulty_joints) == (("locked", "weak"), ("front_left_hip", "back_left_hip"))
+    with pytest.raises(InputError, match=r"range as \(0,4\), or choices as \[0,4\]"):
+        gym.make(LEGGED, faulty_joints="0,4")
+
+
+def test_robustness_begins_from_a_healthy_robot():
+    options = {"faulty_joints": 12, "fault": "weak", "fault_magnitude": 0.5, "max_episode_steps": 20}
+    faulty, healthy = (
+        [one.mean for one in phenogym.robustness("zoo:quadruped-v1-dct", episodes=1, env_kwargs=own).values()]
+        for own in (options, {"max_episode_steps": 20})
+    )
+    assert faulty == healthy and len(set(healthy)) == 5

@@ -29,9 +29,12 @@ class Still(gym.Env):
         ({"step": lambda self, action: (0, 0.0, True, {})}, "four values"),
     ],
 )  # fmt: skip
-def test_the_old_gyms_interface_is_named(tmp_path, old, cause):
+@pytest.mark.parametrize("agent", ["neat", "ppo"])
+def test_the_old_gyms_interface_is_named(tmp_path, old, cause, agent):
     with pytest.raises(PhenogymError, match=f"{cause}.*old Gym.*terminated, truncated"):
-        phenogym.train(type("Old", (Still,), old), generations=1, out=tmp_path, env_kwargs={"max_episode_steps": 5})
+        phenogym.train(
+            type("Old", (Still,), old), agent, generations=1, out=tmp_path, env_kwargs={"max_episode_steps": 5}
+        )
 
 
 def test_a_game_of_several_agents_is_pointed_to_a_population():

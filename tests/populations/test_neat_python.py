@@ -56,7 +56,7 @@ def test_a_file_gives_what_maps_and_lists_the_rest(tmp_path, caplog):
     }
     assert tomllib.loads((run.folder / "config.toml").read_text()).items() >= expected.items()
     [said] = caplog.messages
-    assert said.endswith("no match for them: something_new, num_inputs.") and "population = 14" in said
+    assert said.endswith("no match for them: something_new.") and "population = 14" in said
 
 
 def test_it_reads_alike_however_it_was_saved(tmp_path):

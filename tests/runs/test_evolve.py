@@ -34,7 +34,9 @@ def test_xor_is_solved_reported_and_stored(tmp_path):
     assert all(text in page for text in ("neat on xor", "Test fitness", "Species", "Network")) and "<p>" not in page
 
 
-@pytest.mark.parametrize("agent", [agent for agent in AGENTS if agent not in (*LEARNERS, "direct", "picbreeder", "choices")])
+@pytest.mark.parametrize(
+    "agent", [agent for agent in AGENTS if agent not in (*LEARNERS, "direct", "picbreeder", "choices")]
+)
 def test_every_evolved_agent_improves_and_resumes_exactly(tmp_path, agent):
     inputs = spaces.Box(0, 1, (20, 20)) if agent in NEED_IMAGES else spaces.Box(0, 1, (2,))
     table = np.random.default_rng(0).random((6, *inputs.shape))
@@ -52,7 +54,13 @@ def test_every_evolved_agent_improves_and_resumes_exactly(tmp_path, agent):
 
 @pytest.mark.parametrize(
     ("agent", "message"),
-    [("ppo", "evolved agent"), ("direct", "Use cppn"), ("picbreeder", "use cppn"), ("cnn", "images"), ("choices", "Use vector")],
+    [
+        ("ppo", "evolved agent"),
+        ("direct", "Use cppn"),
+        ("picbreeder", "use cppn"),
+        ("cnn", "images"),
+        ("choices", "Use vector"),
+    ],
 )
 def test_an_agent_that_does_not_fit_says_so(tmp_path, agent, message):
     with pytest.raises(InputError, match=message):
@@ -126,7 +134,7 @@ def test_a_failed_fitness_ranks_last_and_is_counted(tmp_path, failure, further):
         (lambda net: net(X) - Y, r"array of \(4, 1\)"),
         (lambda net: np.zeros(569), r"array of \(569,\)"),
         (lambda net: (1.0, [2, 3]), "Return one number"),
-        (lambda net: [0.0] * (1 + int(net([1, 1])[0] > 0.5)), "2 values for one network and 1"),
+        (lambda net: (0.0,) * (1 + int(net([1, 1])[0] > 0.5)), "2 values for one network and 1"),
         (lambda net: net(np.zeros((4, 3))), r"\(rows, 2\).*not \(4, 3\)"),
         (lambda net: net([["a", "b"]]), "rows of numbers"),
     ],

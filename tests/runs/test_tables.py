@@ -211,3 +211,42 @@ def test_an_estimator_works_in_a_pipeline_and_a_grid_search(tmp_path):
     assert (kept.folder_ / "report.html").exists() and np.array_equal(
         phenogym.load_policy(kept.folder_)(Z), kept.predict(Z)
     )
+
+
+@pytest.mark.parametrize(
+    "outputs",
+    [lambda net: np.array([net.act(row) for row in Z]), lambda net: np.where(net(Z) > 0.5, 1, 0)],
+    ids=["a row at a time", "through where"],
+)
+def test_outputs_that_meet_every_target_are_refused_however_they_were_gathered(evolve, outputs):
+    with pytest.raises(InputError, match=r"as \(300, 1\) with \(300,\)"):
+        evolve(lambda net: -np.mean((outputs(net) - YES) ** 2), 3, 1)
+    assert evolve(lambda net: -np.mean((outputs(net)[:, 0] - YES) ** 2), 3, 1, generations=1, population=4).history
+    with pytest.raises(EvaluationError, match="its mean"):
+        evolve(lambda net: outputs(net)[:4, 0].tolist(), 3, 1)
+
+
+def test_codes_stay_text_and_target_columns_are_matched_by_name(evolve):
+    assert evolve(Examples(Z, np.where(YES, "007", "12")), generations=1).champion.classes == ("007", "12")
+    targets = pd.DataFrame({"p": 100 * Z[:, 0], "q": Z[:, 1]})
+    net = evolve(Examples(Z, targets), generations=3).champion
+    assert Examples(Z, targets[["q", "p"]])(net) == Examples(Z, targets)(net)
+    with pytest.raises(InputError, match="missing label"):
+        Examples([1, 2, 3], ["yes", "?", "no"])
+
+
+def test_each_of_very_many_columns_has_its_own_scale(evolve):
+    table = np.hstack([PEOPLE, np.zeros((300, 1100))])
+    net = evolve(Examples(table, SUM), agent="linear", generations=1).champion
+    assert net.scaling.deviation[:3] == pytest.approx(table[:, :3].std(axis=0), rel=1e-4)
+
+
+def test_rows_of_a_frame_keep_their_names_and_dates(evolve):
+    few = PEOPLE[:5]
+    net = evolve(
+        lambda net: sum(net.act(row)[0] for _, row in few.iterrows()), 3, 1, generations=1, population=4
+    ).champion
+    assert np.array_equal(net(few[few.columns[::-1]]), net(few))
+    dated = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300), 7: Z[:, 0]})
+    net = evolve(Examples(dated, SUM), generations=1).champion
+    assert net.act(dated.iloc[9]) == net(dated)[9] == net(dated.assign(day=dated.day.dt.date))[9]

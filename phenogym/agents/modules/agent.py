@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from phenogym.genomes.vectors import Vectors, VectorSpace
 from phenogym.interface import Interface, Span
 from phenogym.networks.actions import ActionCodec
 from phenogym.networks.base import Networks
+from phenogym.networks.scaling import Scaling
+from phenogym.schema import Targets
 from phenogym.search.strategies.settings import StrategySettings
 
 if TYPE_CHECKING:
@@ -27,8 +29,19 @@ class TorchAgent(StrategyAgent[StrategySettings]):
 
     def __init__(self, settings: Any, interface: Interface) -> None:
         super().__init__(settings, interface)
-        self.actions = ActionCodec.of(interface, Span(-1, is_open=True))
-        self._first = self.template.weights
+        own = self.template
+        self.actions = ActionCodec.of(interface, Span() if own.is_unit else Span(-1, is_open=True))
+        self._first, self.signature, self.is_trained = own.weights, own.signature, own.is_trained
+
+    def with_scaling(self, scaling: Scaling | None) -> Self:
+        """A module that comes with its weights is given its inputs as it has always had them."""
+        return super().with_scaling(Scaling.plain(scaling.groups) if scaling and self.is_trained else scaling)
+
+    @property
+    def own_units(self) -> Targets | None:
+        """Those of a table's numbers, if it already answers in them."""
+        targets = self.interface.schema.targets if self.interface.schema else None
+        return targets if targets and targets.mean and self.is_trained and not self.template.is_unit else None
 
     @cached_property
     def template(self) -> "Template":
@@ -55,7 +68,8 @@ class TorchAgent(StrategyAgent[StrategySettings]):
     def networks(self, genomes: Vectors) -> Networks:
         from phenogym.agents.modules.networks import Modules
 
-        return Modules(self.template, genomes.weights)
+        units = self.own_units
+        return Modules(self.template, genomes.weights, *((units.mean, units.deviation) if units else ()))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "template"}
@@ -66,6 +80,7 @@ def torch_agent(make_module: Callable[[int, int], Any], name: str | None = None)
 
     The module maps (rows, inputs) to (rows, outputs). Its parameters that require gradients are the genome.
     An output from -1 to 1 spans an action's bounds; the largest output makes a choice; any other is taken as it is.
+    A module that ends in a sigmoid spans the bounds from 0 to 1. One that comes with its own weights has raw inputs.
     A recurrent module is called as ``module(inputs, state)``, with None at first, and returns ``(outputs, state)``.
     Or it keeps its own state: each episode has a fresh copy, whose ``reset`` is called if it has one.
 

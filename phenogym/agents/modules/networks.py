@@ -1,16 +1,21 @@
 """A module under the weights of each genome."""
 
 import copy
+import hashlib
 import inspect
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.parameter import is_lazy
 
 from phenogym.errors import InputError
 from phenogym.networks.base import SweepingNetworks
+
+TRIALS = 32
 
 
 class Template:
@@ -23,8 +28,9 @@ class Template:
             if not isinstance(module, torch.nn.Module):
                 raise InputError(f"make_module returned {module!r:.60}. Have it return a torch.nn.Module.")
             self._module, self.outputs = copy.deepcopy(module).cpu().eval(), outputs
-            if any(map(torch.nn.parameter.is_lazy, self._module.parameters())):
+            if any(map(is_lazy, self._module.parameters())):
                 self._module(torch.zeros(1, inputs))
+            other = make_module(inputs, outputs)
         parameters = _evolved(self._module)
         if not parameters:
             raise InputError("The module has no parameters that require gradients, so there is nothing to evolve.")
@@ -33,7 +39,15 @@ class Template:
         others = list(inspect.signature(module.forward).parameters.values())[1:2]
         self.takes_state = bool(others)
         self.needs_state = any(one.default is one.empty and one.kind is one.POSITIONAL_OR_KEYWORD for one in others)
+        self.signature = hashlib.sha256(re.sub(r" at 0x\w+", "", repr(self._module)).encode()).hexdigest()[:16]
+        pairs = [pair for pair in zip(parameters, _evolved(other), strict=False) if not is_lazy(pair[1])]
+        self.is_trained = all(torch.equal(one, two.cpu()) for one, two in pairs) and any(
+            len(one.unique()) > 1 for one, _ in pairs
+        )
+        """Whether its weights are given, and are no draw of PyTorch's generator."""
         self.remembers = self._tried(inputs)
+        self.is_unit = self._is_unit(inputs)
+        """Whether its outputs always lie from 0 to 1."""
 
     def _tried(self, inputs: int) -> bool:
         """Whether it has a memory. It runs with weights of which none is 0, which might hide that."""
@@ -48,9 +62,29 @@ class Template:
             raise
         except Exception as error:
             raise InputError(f"The module fails on a tensor of (1, {inputs}): {error!r:.300}. Mend it.") from error
+        self.takes_tables = self._takes_tables(weights, rows[:, 0])
+        """Whether it answers several rows at once as it does one at a time."""
         if not is_repeatable:
             raise InputError("The module draws random numbers, so no score of it could be repeated. Remove that noise.")
         return one.state is not None or hasattr(self._module, "reset") or not np.array_equal(first, later, True)
+
+    def _takes_tables(self, weights: np.ndarray, rows: np.ndarray) -> bool:
+        with _quietly(), suppress(Exception):
+            apart = [Episode(self, weights)(row[None])[0] for row in rows]
+            return np.allclose(Episode(self, weights)(rows), apart, rtol=1e-4, atol=1e-6)
+        return False
+
+    def _is_unit(self, inputs: int) -> bool:
+        rng = np.random.default_rng(0)
+        draws = [
+            [rng.normal(0, 3, shape).astype(np.float32) for shape in (len(self.weights), (1, inputs))]
+            for _ in range(TRIALS)
+        ]
+        with _quietly():
+            outputs = np.array([Episode(self, weights)(row) for weights, row in draws])
+        if not np.ptp(outputs, axis=0).any():
+            raise InputError("The module's outputs never change, as under a Softmax of one output. Leave that out.")
+        return bool(outputs.min() >= 0 and outputs.max() <= 1)
 
     def with_weights(self, weights: np.ndarray) -> Any:
         module, values = copy.deepcopy(self._module), torch.tensor(weights)
@@ -87,8 +121,8 @@ class Episode:
 class Modules(SweepingNetworks):
     """A lane at a time, so that no result depends on the size of the batch."""
 
-    def __init__(self, template: Template, weights: np.ndarray) -> None:
-        self._template, self._weights = template, weights
+    def __init__(self, template: Template, weights: np.ndarray, mean: Any = 0.0, deviation: Any = 1.0) -> None:
+        self._template, self._weights, self._mean, self._deviation = template, weights, mean, deviation
 
     def reset(self, members: np.ndarray) -> None:
         self._episodes = [Episode(self._template, self._weights[member]) for member in members]
@@ -98,13 +132,17 @@ class Modules(SweepingNetworks):
         with _quietly():
             for lane in lanes:
                 self._outputs[lane] = self._episodes[lane](inputs[lane : lane + 1])
-        return self._outputs
+        return self._standardised(self._outputs)
+
+    def _standardised(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs if self._mean == 0.0 else ((outputs - self._mean) / self._deviation).astype(np.float32)
 
     def sweep(self, member: int, inputs: np.ndarray) -> np.ndarray:
         if not self._template.remembers:
             with _quietly():
-                outputs = Episode(self._template, self._weights[member])(inputs.reshape(-1, inputs.shape[2]))
-            return outputs.reshape(*inputs.shape[:2], -1)
+                answer, rows = Episode(self._template, self._weights[member]), inputs.reshape(-1, inputs.shape[2])
+                outputs = answer(rows) if self._template.takes_tables else np.array([answer(row[None]) for row in rows])
+            return self._standardised(outputs.reshape(*inputs.shape[:2], -1))
         self.reset(np.full(inputs.shape[1], member))
         return np.stack([self.activate(np.arange(len(rows)), rows).copy() for rows in inputs])
 

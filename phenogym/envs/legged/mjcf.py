@@ -41,13 +41,26 @@ def _read(path: Path) -> str:
     text = read_text(path)
     if not _OTHER_FILE.search(text):
         return text
+    if path.suffix != ".xml":
+        raise InputError(f"MuJoCo follows the other files that {path} names only if it ends in .xml. Rename it.")
     try:  # included files are written in, and what serves only the eye is left out
         spec = mujoco.MjSpec.from_file(str(path))
-        spec.compiler.discardvisual = any(asset.file for asset in (*spec.meshes, *spec.textures))
+        if any(asset.file for asset in (*spec.meshes, *spec.textures)):
+            _drop_looks(spec)
         spec.compile()
         return spec.to_xml()
     except ValueError as error:
         raise InputError(f"MuJoCo cannot read {path}: {error}") from None
+
+
+def _drop_looks(spec: Any) -> None:
+    """MuJoCo would drop every geom that does not collide, but the plain ones still show a fall."""
+    plain = [geom for geom in spec.geoms if not (geom.contype or geom.conaffinity or geom.meshname)]
+    for is_dropping in (True, False):
+        for geom in plain:
+            geom.contype = int(is_dropping)
+        spec.compiler.discardvisual = is_dropping
+        spec.compile()
 
 
 def load_model(source: str) -> Any:
@@ -59,7 +72,9 @@ def load_model(source: str) -> Any:
     try:
         spec = mujoco.MjSpec.from_string(text.lstrip())
         if not any(geom.type == mujoco.mjtGeom.mjGEOM_PLANE for geom in spec.geoms):
-            spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=1, conaffinity=1)
+            floor = spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=1, conaffinity=1)
+            floor.priority = min(geom.priority for geom in spec.geoms) - 1  # so that the feet's friction holds
+        spec.option.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)  # which a batch cannot have
         model = spec.compile()
         _check_joints(model)
         if height := _floor_height(model):

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
-from phenogym.envs.legged.mjcf import floor_of, load_model
+from phenogym.envs.legged.mjcf import floor_of, load_model, name_of
 from phenogym.envs.legged.tree import FIRST_ANGLE, Tree, posed
 from phenogym.errors import InputError
 from phenogym.geometry import Geometry, Layer
 
 CONTROL_STEP = 0.02  # seconds
+SOLE = 0.1  # of the torso's height; what is this near a foot's lowest point, such as a heel, is part of it
 SHARED_SENSES = 4  # roll, pitch, yaw and a clock
 MOTOR = np.dtype([("angle", "i8"), ("sense", "i8"), ("centre", "f8"), ("reach", "f8")])
 """The places of its joint's angle in a pose and in an observation. Its target is centre + reach × action."""
@@ -127,7 +128,7 @@ class Robot:
         return {int(sum(one.geom)) - floor: one for one in self._sunk.contact if floor in one.geom}
 
     def _find_legs(self) -> list[Leg]:
-        """A foot is the far half of a last link that collides with the floor, and hangs well below the torso."""
+        """A foot is the sole and far half of a last link that can meet the floor, and hangs well below the torso."""
         points, parents, legs = self.points, self.tree.links["parent"], list[Leg]()
         places, reaches = self._placed(self.start), np.linalg.norm(points["centre"], axis=1)
         heights, collides = places[:, 2] - points["radius"], np.isin(points["geom"], list(self.floor_contacts))
@@ -135,12 +136,18 @@ class Robot:
             is_own = points["link"] == link
             tip = int(np.where(is_own & collides, reaches, -1).argmax())
             if heights[is_own & collides].min() < (heights.min() + self.start[2]) / 2:
-                points["leg"][is_own & (reaches >= reaches[tip] / 2)] = len(legs)
+                is_sole = heights < heights[is_own & collides].min() + SOLE * self.start[2]
+                points["leg"][is_own & (is_sole | (reaches >= reaches[tip] / 2))] = len(legs)
                 legs.append(Leg("", self.tree.path(link)[::-1], tip, places[tip]))
         if not legs:
             raise InputError(
                 "The robot has no foot: a geom on the last link of a limb, below the torso, that collides with the "
                 "floor. Check its first pose, and its contype and conaffinity."
+            )
+        if len(fallen := points["geom"][(points["leg"] < 0) & (heights < 1e-6)]):
+            raise InputError(
+                f"The robot begins fallen: {name_of(self.model, 'geom', fallen[0])} is on the floor, and is no part of "
+                "a foot. Raise or remove it, or give a keyframe in which the robot stands."
             )
         shared = np.bincount([hinge for leg in legs for hinge in leg.hinges]) > 1
         legs = [leg._replace(hinges=[hinge for hinge in leg.hinges if not shared[hinge]]) for leg in legs]

@@ -81,7 +81,8 @@ def _defaults(task: Task, swept: bool) -> tuple[Task, Perturbations]:
         return task, list(FOR_ANY_IMAGE)
     faults = {f"{kind} joints": {"faulty_joints": 2, "fault": kind, "redraw_faults": True} for kind in KINDS}
     if task.native and isinstance(task.native.options, FaultOptions):
-        return task, ["faulty_joints"] if swept else faults
+        healthy = {name: value for name, value in task.kwargs.items() if name not in FaultOptions.model_fields}
+        return Task.resolve(task, healthy), ["faulty_joints"] if swept else faults
     with closing(task.make()) as env:
         if has_joints(env):
             return task, {label: partial(wrappers.JointFaults, **options) for label, options in faults.items()}

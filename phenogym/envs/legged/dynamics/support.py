@@ -12,7 +12,7 @@ from phenogym.envs.legged.robot import Robot
 from phenogym.envs.legged.tree import FIRST_ANGLE, shape_of
 from phenogym.errors import InputError
 
-POSES = 300
+POSES, LEAST_ITERATIONS = 300, 10
 COUNTS = {"ntendon": "tendons", "neq": "equality constraints", "nflex": "flexes", "nplugin": "plugins"}
 OPTIONS = ("density", "viscosity", "noslip_iterations", "disableactuator")
 FIELDS = {
@@ -45,6 +45,8 @@ def _in_options(model: Any) -> Iterator[str]:
     options = model.opt
     yield from (word for count, word in COUNTS.items() if getattr(model, count))
     yield from (f"the option {name}" for name in OPTIONS if getattr(options, name))
+    if min(options.iterations, options.ls_iterations) < LEAST_ITERATIONS:
+        yield f"a solver that stops short, with iterations or ls_iterations below {LEAST_ITERATIONS}"
     if (integrator := mujoco.mjtIntegrator(options.integrator).name[6:]) not in ("EULER", "IMPLICITFAST"):
         yield f"the integrator {integrator}, but only Euler and implicitfast"
     for flags, kind in ((options.disableflags, mujoco.mjtDisableBit), (options.enableflags, mujoco.mjtEnableBit)):
