@@ -45,21 +45,28 @@ def paint(
     dead_zone, gain = np.float32(threshold), np.float32(max_weight / (1 - threshold))
     for start in range(0, targets.shape[1], BLOCK):
         count = min(BLOCK, targets.shape[1] - start)
+        together = min(BLOCK // count, sources.shape[1])  # a small layer's links would not fill a block by one source
         for axis in range(dimensions):
-            for point in range(count):
-                values[dimensions + axis, point] = targets[axis, start + point]
-        for source in range(sources.shape[1]):
-            for axis in range(dimensions):
-                set_constant(values, axis, sources[axis, source], count)
-            if length:
-                set_length(values, dimensions, count)
-            run(operations, terms, values, count)
-            row, outputs = weights[source, first + start : first + start + count], values[weight_slot]
-            for point in range(count):
-                row[point] = (outputs[point] - min(max(outputs[point], -dead_zone), dead_zone)) * gain
-            if expression_slot != NO_OUTPUT:
+            for place in range(together):
+                part = values[dimensions + axis, place * count :]
                 for point in range(count):
-                    row[point] *= values[expression_slot, point] > 0
+                    part[point] = targets[axis, start + point]
+        for source in range(0, sources.shape[1], together):
+            rows = min(together, sources.shape[1] - source)
+            for axis in range(dimensions):
+                for place in range(rows):
+                    values[axis, place * count : (place + 1) * count] = sources[axis, source + place]
+            if length:
+                set_length(values, dimensions, rows * count)
+            run(operations, terms, values, rows * count)
+            for place in range(rows):
+                row = weights[source + place, first + start : first + start + count]
+                outputs, expressions = values[weight_slot, place * count :], values[expression_slot, place * count :]
+                for point in range(count):
+                    row[point] = (outputs[point] - min(max(outputs[point], -dead_zone), dead_zone)) * gain
+                if expression_slot != NO_OUTPUT:
+                    for point in range(count):
+                        row[point] *= expressions[point] > 0
 
 
 @kernel
