@@ -106,8 +106,13 @@ class HeldPolicies(NetworkPolicies):
     def act(self, lanes: np.ndarray, observations: Any, masks: Any = None) -> Any:
         if self._steps % self.repeat == 0:
             self._held = self._outputs(lanes, observations)
+            self._decoded: Any = None
         self._steps += 1
-        return self._actions(self._held, observations, masks)
+        if masks is not None or self.coding.sees_masks or self.coding.interface.action_space.shape is None:
+            return self._actions(self._held, observations, masks)
+        if self._decoded is None:
+            self._decoded = self._actions(self._held, observations, None)
+        return self._decoded.copy()
 
 
 @dataclass(frozen=True)
