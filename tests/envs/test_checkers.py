@@ -91,13 +91,19 @@ def test_a_player_who_follows_the_mask_plays_legal_games():
     assert len(set(outcomes)) > 1
 
 
-def test_an_illegal_action_becomes_the_next_legal_one():
+def test_an_illegal_action_loses_the_game():
     env = gym.make(CHECKERS, role="player")
-    first = env.reset()[1]["action_mask"].argmax()
-    legal = env.step(first)
+    board, info = env.reset()
+    assert not env.step(info["action_mask"].argmax())[4]["illegal"]
     env.reset()
-    illegal = env.step(0)
-    assert (illegal[0] == legal[0]).all() and illegal[4]["illegal"] and not legal[4]["illegal"]
+    after, reward, terminated, _, info = env.step(0)
+    assert (after == board).all() and (reward, terminated, info["illegal"]) == (-1, True, True)
+
+
+def test_no_constant_action_wins():
+    policies = [lambda _, action=action: action for action in range(128)]
+    results = phenogym.evaluate_population(policies, CHECKERS, env_kwargs={"role": "player", "opponent_depth": 1})
+    assert {result.mean for result in results} == {-1}
 
 
 def test_counting_pieces_beats_a_shallow_opponent_and_giving_them_away_loses():
@@ -117,7 +123,7 @@ def test_kings_that_only_shuffle_draw():
     games = env.simulation._games
     games["positions"][0, 0], games["quiet"] = (1, 1 << 34, 1 | 1 << 34), game.QUIET_PLIES - 4
     env.simulation._play(np.arange(1), np.zeros(1), starting=True)
-    assert [env.step(0)[1:3] for _ in range(2)] == [(0, False), (0, True)]
+    assert [env.step(env.action_masks().argmax())[1:3] for _ in range(2)] == [(0, False), (0, True)]
 
 
 def test_only_the_order_of_values_matters_also_outside_the_space_and_as_bare_numbers():

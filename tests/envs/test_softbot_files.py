@@ -162,3 +162,60 @@ def test_an_stl_file_encloses_the_body(tmp_path):
     write_stl(tmp_path / "body.stl", BODY, voxel_size=2)
     a, b, c = stl.Mesh.from_file(tmp_path / "body.stl").vectors.swapaxes(0, 1)
     assert (a * np.cross(b, c)).sum() / 6 == 8 * np.count_nonzero(BODY)
+
+
+def with_tags(world="", material=""):
+    return FOREIGN.replace("</Simulator>", f"{world}</Simulator>").replace("<CTE>0.01", f"{material}<CTE>0.01")
+
+
+CILIA = "</Data><BaseCiliaForce><Layer>1</Layer></BaseCiliaForce>"
+PUSH = "<ForceField><x_forcefield><mtCONST>{}</mtCONST></x_forcefield></ForceField>"
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (with_tags("<StickyFloor>1</StickyFloor>"), "StickyFloor"),
+        (with_tags("<FluidEnvironment>true</FluidEnvironment>"), "FluidEnvironment"),
+        (with_tags("<NumFixed>2</NumFixed>"), "NumFixed"),
+        (with_tags("<Z_Dim_Adj>0.8</Z_Dim_Adj>"), "Z_Dim_Adj"),
+        (with_tags(PUSH.format(3)), "ForceField"),
+        (with_tags(material="<Fixed>1</Fixed>"), "Fixed"),
+        (with_tags(material="<Cilia>0.5</Cilia>"), "Cilia"),
+        (with_tags().replace("</Data>", CILIA), "BaseCiliaForce"),
+        (FOREIGN.replace("VaryTempEnabled>1", "VaryTempEnabled>0"), "VaryTempEnabled"),
+    ],
+    ids=range(9),
+)
+def test_what_is_on_and_not_simulated_is_refused_by_name(tmp_path, text, name):
+    with pytest.raises(InputError, match=name):
+        read(tmp_path, text)
+    assert read_voxels(tmp_path / "body.vxa").any()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        with_tags("<StickyFloor>0</StickyFloor><Z_Dim_Adj>1</Z_Dim_Adj>" + PUSH.format(0), "<Fixed>0</Fixed>"),
+        with_tags("<EnableCilia>0</EnableCilia>", "<Cilia>1</Cilia>").replace("</Data>", CILIA),
+        with_tags("<FloorEnabled>0</FloorEnabled><StickyFloor>1</StickyFloor>", "<uStatic>3</uStatic>"),
+        with_tags(material="<Fixed>1</Fixed>").replace("123400", "223400"),
+        with_tags(material="<MaterialTempPhase>1</MaterialTempPhase>")
+        .replace("<TempEnabled>1", "<TempEnabled>0")
+        .replace("0.025", "0")
+        .replace("</Data>", "</Data><PhaseOffset><Layer/></PhaseOffset>"),
+    ],
+    ids=range(5),
+)
+def test_what_is_off_does_not_stop_a_file(tmp_path, text):
+    assert np.count_nonzero(read(tmp_path, text).body) == 4
+
+
+def test_muscles_may_only_contract(tmp_path):
+    scene = read(tmp_path, with_tags("<EnableExpansion>0</EnableExpansion><EnableCollision>0</EnableCollision>"))
+    assert not scene.materials.swells and not scene.self_collision
+    lattice = Trial(materials=scene.materials).lattice(np.array([[[3], [4]]]), 1)
+    lattice.advance(np.ones(1, "f4"))
+    np.testing.assert_allclose(lattice.rows(SIZE, 1)[:, 0], [1, 0.9], atol=1e-6)
+    write_vxa(tmp_path / "body.vxa", BODY, materials=scene.materials)
+    assert not read_vxa(tmp_path / "body.vxa").materials.swells

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import phenogym
-from phenogym.envs.softbot import simulate, write_vxa
+from phenogym.envs.softbot import central_piece, simulate, write_vxa
 from phenogym.envs.softbot.trial import Trial
 from phenogym.reports import video
 from phenogym.tasks.task import Task
@@ -188,3 +188,10 @@ def test_soft_robots_and_hyperneat_need_neither_opengl_nor_a_compiler(tmp_path):
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PATH": ""}, check=True)
     assert "data:image/gif" in (tmp_path / "r/report.html").read_text()
+
+
+def test_a_walker_with_a_loose_piece_is_refused_with_the_way_to_drop_it():
+    body = np.array([3, 3, 3, 0, 3]).reshape(5, 1, 1)
+    with pytest.raises(phenogym.InputError, match="central_piece"):
+        gym.make(WALK, body=body)
+    assert gym.make(WALK, body=central_piece(body)).action_space.shape == (3,)

@@ -48,7 +48,9 @@ def play(
                 value = min(max(actions[lane], -MOST_VALUE), MOST_VALUE)
                 _remember(game, leaf(search), value if np.isfinite(actions[lane]) else 0.0)
                 reward = 0.0 if np.isfinite(actions[lane]) else np.nan
-            elif _hop(game, masks[lane], np.int64(actions[lane])):
+            elif not masks[lane, np.int64(actions[lane])]:
+                game["illegal"], game["outcome"], reward = True, LOST, -1.0
+            elif _hop(game, np.int64(actions[lane])):
                 _finish_turn(game, search, rules, streams[lane:], game["partway"])
                 reward = (0.0, 1.0, 0.0, -1.0)[game["outcome"]]
         while rules.evaluates and game["outcome"] == PLAYING and not _needs_a_value(game, search):
@@ -148,11 +150,8 @@ def _mark_legal(game: Any, mask: np.ndarray) -> None:
 
 
 @kernel
-def _hop(game: Any, mask: np.ndarray, action: Int) -> bool:
-    """An illegal action becomes the next legal one. Says whether the move is complete."""
-    game["illegal"] = not mask[action]
-    while not mask[action]:
-        action = (action + 1) % len(mask)
+def _hop(game: Any, action: Int) -> bool:
+    """Says whether the move is complete."""
     partway = game["partway"]
     after = hop(partway[0], partway[1], partway[2], np.int64(0), 1 << BITS[action // 4], action % 4)
     partway[0], partway[1], partway[2], partway[3] = after

@@ -37,7 +37,14 @@ def as_phases(phases: ArrayLike | None, body: np.ndarray) -> np.ndarray | None:
 
 
 def central_piece(body: ArrayLike) -> np.ndarray:
-    """Only the face-connected piece that comes nearest the grid's centre; of several, the largest."""
+    """Only the face-connected piece that comes nearest the grid's centre; of several, the largest.
+
+    Args:
+        body: (x, y, z), as for `simulate`. It is not changed.
+
+    Raises:
+        InputError: It is no body.
+    """
     body = as_body(body)
     pieces, count = ndimage.label(body)
     if count > 1:

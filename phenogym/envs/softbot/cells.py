@@ -48,6 +48,7 @@ class Constants(NamedTuple):
     kinetic_friction: float
     reach: float
     """The furthest apart that two voxels can touch."""
+    largest_size: float
 
 
 @inline

@@ -67,6 +67,7 @@ class Lattice:
             world.gravity * dt**2 / world.voxel_size, world.drag, world.link_damping,
             torsion, math.sqrt(torsion / 24), world.floor_stiffness, world.floor_damping,
             materials.static_friction, materials.kinetic_friction, 2 * TOUCH * (1 + materials.amplitude),
+            math.inf if materials.swells else 1,
         )  # fmt: skip
         self._constants = rows.Constants(*np.array(constants, np.float32))
         self._surface = Surface.of(np.concatenate(links), (moduli > 0) & self_collision)

@@ -32,6 +32,8 @@ class Materials(Settings):
     """It acts on torsion alone."""
     amplitude: Annotated[float, Field(ge=0, le=0.5)] = 0.14
     """The share by which a muscle's side grows and shrinks."""
+    swells: bool = True
+    """If false, muscles only contract."""
     static_friction: Ratio = 1.0
     """The coefficient of friction with the floor, at rest."""
     kinetic_friction: Ratio = 0.5

@@ -106,7 +106,7 @@ def _sweep(
             size = muladd(load(cells, SWING * row + cell), wave, load(cells, BASE_SIZE * row + cell))
             if lead:
                 size = muladd(load(cells, LEAD * row + cell), lead, size)
-            store(cells, SIZE * row + cell, size)
+            store(cells, SIZE * row + cell, if_greater(size, constants.largest_size, constants.largest_size, size))
     return largest_of(moved)
 
 

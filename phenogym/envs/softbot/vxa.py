@@ -17,6 +17,8 @@ from numpy.typing import ArrayLike
 from phenogym.envs.softbot.bodies import MAX_SIDE, as_body
 from phenogym.envs.softbot.physics import COLOURS, COUNTER_MUSCLE, MUSCLE, PHASES, SOFT, STIFF, Materials, World
 from phenogym.envs.softbot.trial import Outcome, Trial
+from phenogym.envs.softbot.vxa_features import check_features, is_off
+from phenogym.envs.softbot.vxa_features import number as _number
 from phenogym.errors import InputError
 from phenogym.settings import ASSETS, read_limited
 from phenogym.storage.files import write_text
@@ -123,33 +125,52 @@ def _body(root: ElementTree.Element, strict: bool = True) -> tuple[np.ndarray, d
         raise InputError("it has no VXA/VXC/Structure element. Export it from VoxCAD as a simulation (.vxa).")
     ids = _voxels(structure)
     used = np.unique(ids[ids > 0]).tolist()
-    kinds, materials = _identify(_palette(root, used, strict), used, strict)
+    palette = _palette(root, used, strict)
+    if strict:
+        check_features(root, [palette[number].element for number in used if number in palette])
+    kinds, materials = _identify(palette, used, strict, _shared(root))
     return kinds[ids], materials
+
+
+def _shared(root: ElementTree.Element) -> dict[str, str]:
+    """The properties that all materials must have in common. Friction is with the floor alone."""
+    has_floor = not is_off(root, "FloorEnabled")
+    return {name: tag for name, tag in SHARED.items() if has_floor or "friction" not in name}
 
 
 def _scene(root: ElementTree.Element) -> Scene:
     body, materials = _body(root)
+    has_muscle, formula = (body >= MUSCLE).any(), root.find(".//StopConditionFormula")
+    materials["swells"] = bool(_number(root, ".//EnableExpansion", formula is None))  # only voxcraft has formulas
     world = {name: _number(root, place, getattr(World(), name)) for name, place in WORLD.items()}
     gravity = -_number(root, "Environment/Gravity/GravAcc", -World().gravity)
     period = _number(root, "Environment/Thermal/TempPeriod", 1 / World().frequency)
+    if period <= 0 and not has_muscle:
+        period = 1 / World().frequency
     if period <= 0:
         raise InputError(f"its TempPeriod is {period:g}. Give the seconds that a cycle lasts.")
     world |= {"gravity": gravity if _is_on(root, "Gravity", "GravEnabled") else 0, "frequency": _tidy(1 / period)}
     world |= {} if _is_on(root, "Gravity", "FloorEnabled") else {"floor_stiffness": 0}
     settle = _number(root, ".//InitCmTime", 0)
     stop = _number(root, ".//SimStopTime", settle + 10 * period)
-    if (formula := root.find(".//StopConditionFormula")) is not None:
+    if formula is not None:
         stop = _stop_time(formula)
     elif (kind := _number(root, ".//StopConditionType", 0)) == 2:
         stop = _number(root, ".//StopConditionValue", stop)
     elif kind:
         raise InputError(f"its StopConditionType is {kind:g}. Use 2, with the seconds as StopConditionValue.")
     values = {"cycles": _tidy((stop - settle) / period), "settle": settle, "materials": materials, "world": world}
-    trial = Trial.parse(values | {"self_collision": _is_on(root, "Collisions", "SelfColEnabled")}, "value")
-    phases = _phases(root, body)
+    trial = Trial.parse(values | {"self_collision": _collides(root)}, "value")
+    phases = _phases(root, body) if has_muscle else None
     if phases is not None:  # evosoro's wave has run since the start, and ours begins after settling
         phases = (phases + settle / period) % 1
     return Scene(body, **dict(trial), phases=phases)
+
+
+def _collides(root: ElementTree.Element) -> bool:
+    if root.find(".//EnableCollision") is None:  # voxcraft's name for it
+        return _is_on(root, "Collisions", "SelfColEnabled")
+    return not is_off(root, "EnableCollision")
 
 
 def _is_on(root: ElementTree.Element, section: str, switch: str) -> bool:
@@ -169,10 +190,7 @@ def _stop_time(formula: ElementTree.Element) -> float:
 
 
 def _phases(root: ElementTree.Element, body: np.ndarray) -> np.ndarray | None:
-    extras = {part.tag: part.findall("Layer") for part in root.iterfind("VXC/Structure/*") if part.tag != "Data"}
-    if other := next((tag for tag, layers in extras.items() if layers and tag != "PhaseOffset"), None):
-        raise InputError(f"it gives each voxel a {other} of its own, which we cannot simulate. Remove that.")
-    if not (layers := extras.get("PhaseOffset")):
+    if not (layers := root.findall("VXC/Structure/PhaseOffset/Layer")):
         return None
     try:
         phases = np.array([(layer.text or "").replace(",", " ").split() for layer in layers], float)
@@ -215,7 +233,8 @@ def _decode(text: str, compression: str, number: int) -> bytes:
 
 def _palette(root: ElementTree.Element, used: list[int], strict: bool) -> dict[int, _Material]:
     swing = _number(root, ".//TempAmplitude", _number(root, ".//TempAmp", 39) - _number(root, ".//TempBase", 25))
-    swing *= not strict or (_is_on(root, "Thermal", "TempEnabled") and _is_on(root, "Thermal", "VaryTempEnabled"))
+    swing *= not strict or _is_on(root, "Thermal", "TempEnabled")
+    is_steady = strict and swing and not _is_on(root, "Thermal", "VaryTempEnabled")
     palette: dict[int, _Material] = {}
     for order, element in enumerate(root.findall("VXC/Palette/Material"), 1):
         name = element.get("ID", str(order)).strip()
@@ -223,13 +242,18 @@ def _palette(root: ElementTree.Element, used: list[int], strict: bool) -> dict[i
             raise InputError(f"a material has the ID {name!r:.20}. Give each a number of its own.")
         phase = _number(element, ".//MaterialTempPhase", 0)
         amplitude = _tidy(_number(element, ".//CTE", 0) * swing * math.copysign(1, math.cos(phase)))
-        if abs(math.sin(phase)) > 0.01 and int(name) in used and strict:
-            raise InputError(f"its material {name} has the phase {phase:g}. Our muscles' phases are 0 and π.")
+        if amplitude and int(name) in used and strict:
+            if is_steady:
+                raise InputError("its heat is on but does not vary. Set VaryTempEnabled to 1, or TempEnabled to 0.")
+            if abs(math.sin(phase)) > 0.01:
+                raise InputError(f"its material {name} has the phase {phase:g}. Our muscles' phases are 0 and π.")
         palette[int(name)] = _Material(_number(element, ".//Elastic_Mod", math.nan), amplitude, element)
     return palette
 
 
-def _identify(palette: dict[int, _Material], used: list[int], strict: bool) -> tuple[np.ndarray, dict[str, float]]:
+def _identify(
+    palette: dict[int, _Material], used: list[int], strict: bool, shared: dict[str, str]
+) -> tuple[np.ndarray, dict[str, float]]:
     """Our material for each id, and the values of `Materials`."""
     for number in used:
         if number not in palette or math.isnan(palette[number].modulus):
@@ -247,7 +271,7 @@ def _identify(palette: dict[int, _Material], used: list[int], strict: bool) -> t
             own["amplitude"] = abs(amplitude)
         else:
             kind, own = (SOFT, {"soft_modulus": modulus}) if modulus == soft else (STIFF, {"stiff_modulus": modulus})
-        own |= {name: _number(element, f".//{tag}", getattr(Materials(), name)) for name, tag in SHARED.items()}
+        own |= {name: _number(element, f".//{tag}", getattr(Materials(), name)) for name, tag in shared.items()}
         for name, value in own.items():
             if number in used and values.setdefault(name, value) != value and strict:
                 raise InputError(
@@ -259,18 +283,6 @@ def _identify(palette: dict[int, _Material], used: list[int], strict: bool) -> t
         if number in used:
             kinds[number] = kind
     return kinds, values
-
-
-def _number(parent: ElementTree.Element, place: str, default: float) -> float:
-    text = parent.findtext(place)
-    if text is None:
-        return default
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise InputError(f"its {place.rpartition('/')[2]} is {text!r:.30}. Write a number there, such as 0.5.")
 
 
 def _tidy(value: float) -> float:

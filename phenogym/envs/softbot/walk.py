@@ -10,7 +10,7 @@ from gymnasium import spaces
 from pydantic import Field, field_validator
 
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.envs.softbot.bodies import central_piece, cropped
+from phenogym.envs.softbot.bodies import as_body, central_piece, cropped
 from phenogym.envs.softbot.cells import OFFSET
 from phenogym.envs.softbot.drawing import draw_lattice
 from phenogym.envs.softbot.muscles import (
@@ -49,10 +49,15 @@ class WalkOptions(Physics):
             if Path(body).suffix.lower() != ".vxa":
                 raise InputError(f"{unknown('body', str(body), shipped)} Or give a .vxa file, as `export` writes.")
             body = read_voxels(body)
-        piece = central_piece(body)
-        if not (piece >= MUSCLE).any():
-            raise InputError("the body's central piece has no muscle to drive. Give it material 3 or 4.")
-        return cropped(piece).tolist()
+        body = as_body(body)
+        if loose := np.count_nonzero(body != central_piece(body)):
+            raise InputError(
+                f"the body is not one piece: {loose} of its voxels share no face with the rest. Join them, or remove "
+                "them with phenogym.envs.softbot.central_piece."
+            )
+        if not (body >= MUSCLE).any():
+            raise InputError("the body has no muscle to drive. Give it material 3 or 4.")
+        return cropped(body).tolist()
 
     def voxels(self) -> np.ndarray:
         if not isinstance(self.body, str):
