@@ -66,7 +66,7 @@ def upgraded_archive(
         header["interface"] = {"is_table": False, "conventions": 1, **header["interface"]}
     if version < 3:
         arrays = _search_to_3(arrays, header["settings"])
-        header = _origin_to_3(header) | {"settings": _settings_to_3(header["settings"])}
+        header = _options_to_3(_origin_to_3(header)) | {"settings": _settings_to_3(header["settings"])}
         header["interface"] = _interface_to_3(header["interface"])
     return header, arrays
 
@@ -77,7 +77,7 @@ def upgraded_config(table: Mapping[str, Any]) -> _Table:
     if version < 2:
         table["provenance"] = {"ours": table.get("agent") in _AGENTS_OF_FORMAT_1}
     if version < 3:
-        table = _settings_to_3(table)
+        table = _options_to_3(_settings_to_3(table))
         if isinstance(provenance := table.get("provenance"), dict):
             table["provenance"] = provenance = _origin_to_3(provenance)
             provenance.pop("conventions", None)  # the champion's file has them too
@@ -146,6 +146,13 @@ def _origin_to_3(table: _Table) -> _Table:
     table = dict(table)
     table["plugin"], table["given_as_code"] = not table.pop("ours", False), table.pop("handed", [])
     return table
+
+
+def _options_to_3(table: _Table) -> _Table:
+    """Atari showed only the last frame of a step."""
+    if table.get("env") != "phenogym/Atari-v0":
+        return table
+    return table | {"env_kwargs": {**table.get("env_kwargs", {}), "pooled_frames": 1}}
 
 
 def _interface_to_3(interface: _Table) -> _Table:

@@ -13,8 +13,8 @@ FIRE_SHIFT = 0.25  # an action with the button lies this far from the same direc
 
 
 @lean_kernel
-def fill_sheets(screen: np.ndarray, seen: np.ndarray, sheets: np.ndarray) -> None:
-    """From palette indices (height, 160) to `sheets` (CLASSES, ROWS, COLUMNS): 1 where a cell has that class.
+def mark_cells(screen: np.ndarray, seen: np.ndarray, cells: np.ndarray) -> None:
+    """From palette indices (height, 160) to `cells` (ROWS, COLUMNS), each with a bit for every class that it has.
 
     A pixel's class is half its index, modulo 8. `seen` has room for a byte for each column of pixels.
     """
@@ -28,6 +28,17 @@ def fill_sheets(screen: np.ndarray, seen: np.ndarray, sheets: np.ndarray) -> Non
             classes = 0
             for x in range(CELL_WIDTH):
                 classes |= seen[np.uint64(column * CELL_WIDTH + x)]
+            cells[row, column] = classes
+
+
+@lean_kernel
+def fill_sheets(cells: np.ndarray, sheets: np.ndarray) -> None:
+    """From `cells` (frames, ROWS, COLUMNS) to `sheets` (CLASSES, ROWS, COLUMNS): 1 where any frame has that class."""
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            classes = 0
+            for frame in range(len(cells)):
+                classes |= cells[frame, row, column]
             for sheet in range(CLASSES):
                 sheets[sheet, row, column] = classes >> sheet & 1
 

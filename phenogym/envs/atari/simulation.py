@@ -8,10 +8,12 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, field_validator
 
-from phenogym.envs.atari.sheets import CELL_WIDTH, CLASSES, COLUMNS, ROWS, fill_sheets, geometry_for
+from phenogym.envs.atari.sheets import CELL_WIDTH, CLASSES, COLUMNS, ROWS, fill_sheets, geometry_for, mark_cells
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.errors import InputError, require, unknown
 from phenogym.settings import Probability, Settings
+
+SETTLING_FRAMES = 4
 
 
 def _roms() -> Any:
@@ -24,6 +26,8 @@ class AtariOptions(Settings):
     """Any game of the Arcade Learning Environment, as "space_invaders" or "SpaceInvaders"."""
     frame_skip: Annotated[int, Field(ge=1, le=60)] = 4
     """Frames that each action lasts."""
+    pooled_frames: Annotated[int, Field(ge=1, le=60)] = 4
+    """A cell has every class that it had in this many of the last frames, so that things that flicker are seen."""
     sticky: Probability = 0.25
     """The chance, at each frame, that the last action is repeated in place of the new one (Machado et al. 2018)."""
     max_frames: Annotated[int, Field(ge=1)] = 18_000
@@ -58,6 +62,7 @@ class AtariSimulation(Simulation):
         self.deterministic = options.sticky == 0
         self.observations = np.zeros((lanes, CLASSES, ROWS, COLUMNS), np.float32)
         self._screen, self._seen = np.zeros_like(game.screen), np.zeros(COLUMNS * CELL_WIDTH, np.uint8)
+        self._cells = np.zeros((lanes, options.pooled_frames, ROWS, COLUMNS), np.uint8)  # a ring of the last frames
         self._held, self._frames = [0] * lanes, [0] * lanes
         self._generators: dict[int, np.random.Generator] = {}
 
@@ -67,24 +72,28 @@ class AtariSimulation(Simulation):
             if lane not in self._emulators:
                 self._emulators[lane] = _emulator(self.options.game)
                 self._starts[lane] = self._emulators[lane].cloneState(include_rng=True)
-            self._emulators[lane].restoreState(self._starts[lane])
+            _restore(self._emulators[lane], self._starts[lane], self._actions[0])
             self._generators[lane], self._held[lane], self._frames[lane] = generators[lane], 0, 0
-            fill_sheets(self._game.screen, self._seen, self.observations[lane])
+            mark_cells(self._game.screen, self._seen, self._cells[lane, 0])
+            self._cells[lane] = self._cells[lane, 0]
+            fill_sheets(self._cells[lane], self.observations[lane])
 
     def step(self, lanes: np.ndarray, actions: Any) -> None:
         own = self.options
         for lane in lanes.tolist():
             emulator, action, reward = self._emulators[lane], actions.item(lane), 0
             frames = max(min(own.frame_skip, own.max_frames - self._frames[lane]), 1)
-            for _ in range(frames):
+            for left in range(frames, 0, -1):
                 if action != self._held[lane] and self._generators[lane].random() >= own.sticky:
                     self._held[lane] = action
                 reward += emulator.act(self._actions[self._held[lane]])
-            self._frames[lane] += frames
+                self._frames[lane] += 1
+                if left <= own.pooled_frames:
+                    emulator.getScreen(self._screen)
+                    mark_cells(self._screen, self._seen, self._cells[lane, self._frames[lane] % own.pooled_frames])
             is_over, is_late = emulator.game_over(), self._frames[lane] >= own.max_frames
             self.rewards[lane], self.ended[lane], self.expired[lane] = reward, is_over or is_late, is_late > is_over
-            emulator.getScreen(self._screen)
-            fill_sheets(self._screen, self._seen, self.observations[lane])
+            fill_sheets(self._cells[lane], self.observations[lane])
 
     def info(self) -> dict[str, np.ndarray]:
         lives = np.full(len(self._held), self._game.lives)
@@ -110,6 +119,14 @@ class _Game(NamedTuple):
 def _game(name: str) -> _Game:
     own = _emulator(name)
     return _Game(own.getLegalActionSet(), own.getMinimalActionSet(), own.lives(), own.getScreen(), own.getScreenRGB())
+
+
+def _restore(emulator: Any, state: Any, action: Any) -> None:
+    """A saved state leaves out the screen and a frame that is half drawn. Playing a few makes those always the same."""
+    emulator.restoreState(state)
+    for _ in range(SETTLING_FRAMES):
+        emulator.act(action)
+    emulator.restoreState(state)
 
 
 def _emulator(game: str) -> Any:
