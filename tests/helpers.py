@@ -22,6 +22,7 @@ FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v1"
 LEGGED = "phenogym/Legged-v0"
 DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
 CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
+RANDOM_MAZE = "phenogym/RandomMaze-v0"
 ATARI, CONDITIONING = "phenogym/Atari-v0", "phenogym/Conditioning-v0"
 TASKS = [env_id for env_id in environment_ids() if variants_of(env_id)[0] == env_id]
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}

@@ -5,6 +5,7 @@ From the lowest up: the defaults, the preset, the settings of what it starts fro
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import tomli_w
@@ -72,7 +73,7 @@ def resolve(
             "otherwise on scaled ones. Leave that setting out."
         )
     if has_run:
-        _check_storable(config)
+        _check_storable(config := _holding_out(config, problem))
     return config
 
 
@@ -130,8 +131,7 @@ def _yielding_to_options(config: RunConfig, problem: Problem) -> RunConfig:
 
     And a preset gives up what the user's options rule out, such as a fast engine that cannot simulate their robot.
     """
-    chosen = {*config.env_kwargs, *(name for stage in config.training.curriculum for name in stage.env_kwargs)}
-    for_training = config.training.training_env_kwargs
+    chosen, for_training = _chosen_options(config), config.training.training_env_kwargs
     kept = {name: value for name, value in for_training.items() if name not in chosen}
     if kept and problem.task and config.env_kwargs:
         try:
@@ -140,6 +140,23 @@ def _yielding_to_options(config: RunConfig, problem: Problem) -> RunConfig:
             logging.getLogger("phenogym").warning("This run cannot train with %s, as its preset would. %s", kept, error)
             kept = {}
     return config if kept == for_training else config.with_training(training_env_kwargs=kept)
+
+
+def _holding_out(config: RunConfig, problem: Problem) -> RunConfig:
+    """A run that trains on a few cases is validated and tested on the others, unless the user has said otherwise."""
+    native, chosen = problem.task.native if problem.task else None, _chosen_options(config)
+    if native is None:
+        return config
+    called_for = (options for name, options in native.kind.judged_with.items() if name in chosen)
+    judged = {name: value for options in called_for for name, value in options.items() if name not in chosen}
+    if not judged:
+        return config
+    for_training = {name: getattr(native.options, name) for name in judged} | config.training.training_env_kwargs
+    return replace(config, env_kwargs=config.env_kwargs | judged).with_training(training_env_kwargs=for_training)
+
+
+def _chosen_options(config: RunConfig) -> set[str]:
+    return {*config.env_kwargs, *(name for stage in config.training.curriculum for name in stage.env_kwargs)}
 
 
 def _check_storable(config: RunConfig) -> None:

@@ -11,6 +11,7 @@ NAMESPACE = "phenogym"
 def register_environments() -> None:
     _register("HardMaze", "maze", "HardMaze", max_episode_steps=455, reward_threshold=10.0)
     _register("DeceptiveMaze", "maze", "DeceptiveMaze", max_episode_steps=400, reward_threshold=295.0)
+    _register("RandomMaze", "maze", "RandomMaze", max_episode_steps=1000)
     _register("Boxes", "boxes", "Boxes", reward_threshold=2137.5)
     _register("Foraging", "foraging", "Foraging", max_episode_steps=400)
     _register("Quadruped", "legged", "Quadruped", version=1, max_episode_steps=300)

@@ -25,9 +25,9 @@ class Generators(dict[int, np.random.Generator]):
     def __init__(self, seeds: Sequence[int | None], reset_once: bool = False) -> None:
         self.seeds, self._reset_once = list(seeds), reset_once
 
-    def draws(self, lanes: np.ndarray, draw: Callable[[np.random.Generator], T]) -> list[T]:
-        """What `draw` makes of each lane's generator. Where no episode follows, lanes with one seed share that."""
-        keys = [self.seeds[lane] if self._reset_once else lane for lane in lanes]
+    def draws(self, lanes: np.ndarray, draw: Callable[[np.random.Generator], T], is_last: bool = True) -> list[T]:
+        """What `draw` makes of each lane's generator. Where no other draw follows, lanes with one seed share that."""
+        keys = [self.seeds[lane] if self._reset_once and is_last else lane for lane in lanes]
         drawn = {key: draw(self[lane]) for key, lane in dict(zip(keys, lanes, strict=True)).items()}
         return [drawn[key] for key in keys]
 
@@ -81,6 +81,8 @@ class Simulation(ABC):
     """Whether a worker should keep it from one job to the next."""
     can_hold: ClassVar[bool] = False
     """Whether it has `hold`, which spares a run the observations that its agent does not look at."""
+    judged_with: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """For each option that holds training to a few cases: the options that give validation and test the others."""
     timelines: Mapping[str, Timeline] = {}
     """The keys of `info` that a report should chart over an episode."""
     exports: ClassVar[tuple[str, ...]] = ()

@@ -23,6 +23,7 @@ from phenogym.runs.loop import Reporting
 from phenogym.runs.outcomes import Run
 from phenogym.search.settings import SIZE, search_settings
 from phenogym.tasks.problem import Problem
+from phenogym.tasks.task import Task
 from phenogym.workers.cluster import executing
 from phenogym.workers.workers import Workers
 
@@ -44,9 +45,11 @@ class NewRun(NamedTuple):
 def objective_for(config: RunConfig, problem: Problem, workers: Workers, fitness: Any = None) -> Objective:
     search, training = search_settings(config.settings), config.training
     from_info = tuple(name for name in search.objectives if name != SIZE)
-    if problem.task:
+    if task := problem.task:
+        if judged := {name: value for name, value in config.env_kwargs.items() if name not in task.kwargs}:
+            task = Task.resolve(task, task.kwargs | judged)
         options = EpisodeOptions(training.patience, from_info, skips_frames=True)
-        return EpisodeObjective.on(problem.task, workers, options, training.deterministic)
+        return EpisodeObjective.on(task, workers, options, training.deterministic)
     if from_info:
         raise InputError('A fitness function returns its own objectives. The only one that can be added is "size".')
     schema = problem.interface.schema

@@ -50,6 +50,7 @@ RANDOMISED += [(CHECKERS, {"role": "player", "opponent_depth": 2, "randomness": 
 PINNED = {
     "phenogym/HardMaze-v0": (25, 0.8441, 0.6246),
     "phenogym/DeceptiveMaze-v0": (25, 138.0, 0.3732),
+    "phenogym/RandomMaze-v0": (25, 1.780, 0.3333),
     "phenogym/Boxes-v0": (25, 272.0, 0.08264),
     "phenogym/Foraging-v0": (25, 0.0, 0.08046),
     "phenogym/Quadruped-v1": (25, 0.05294, 0.3962),

@@ -31,7 +31,7 @@ def radar(layout, position, heading):
     return [float(index == (bearing + 45) % 360 // 90) for index in range(4)]
 
 
-def risi(layout, actions):
+def risi(layout, actions, scale=650):
     """Yields the observation, the fitness so far and whether the goal is reached, for each action."""
     position, heading, marked = complex(*layout.start), math.radians(layout.heading), set()
     waypoints = [complex(*point) for point in layout.waypoints]
@@ -43,7 +43,7 @@ def risi(layout, actions):
         marked |= {n for n, point in enumerate(waypoints) if abs(point - position) < 20}
         n = min(set(range(8)) - marked)
         reached = abs(position - complex(*layout.goal)) < 35
-        fitness = 10 if reached else 7 if n == 7 else n + 1 - abs(waypoints[n] - position) / 650
+        fitness = 10 if reached else 7 if n == 7 else n + 1 - abs(waypoints[n] - position) / scale
         yield [value * (value > 0.25) for value in ranges] + radar(layout, position, heading), fitness, reached
 
 

@@ -1,6 +1,7 @@
 """The mazes as Gymnasium environments. Their manual page is ``docs/environments/maze.md``."""
 
 from phenogym.envs.maze.lehman import DeceptiveMazeSimulation
+from phenogym.envs.maze.random_maze import RandomMazeSimulation
 from phenogym.envs.maze.risi import HardMazeSimulation
 from phenogym.envs.single import SimulationEnv
 from phenogym.envs.vector import SimulationVectorEnv
@@ -24,3 +25,13 @@ class DeceptiveMazeEnv(SimulationEnv):
 
 class DeceptiveMazeVectorEnv(SimulationVectorEnv):
     env_type = DeceptiveMazeEnv
+
+
+class RandomMazeEnv(SimulationEnv):
+    """The hard maze's robot, in a maze that the seed draws. Its manual page is ``random-maze.md``."""
+
+    simulation_type = RandomMazeSimulation
+
+
+class RandomMazeVectorEnv(SimulationVectorEnv):
+    env_type = RandomMazeEnv

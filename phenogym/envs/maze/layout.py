@@ -1,5 +1,6 @@
 """A maze's walls, start, goal and waypoints, and the TOML file that holds them."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,10 +9,12 @@ from pydantic import Field
 
 from phenogym.envs.maze.text import is_maze_text, maze_table
 from phenogym.errors import InputError, unknown
-from phenogym.settings import ASSETS, Settings, parse_toml, read_text
+from phenogym.settings import ASSETS, Settings, listed, parse_toml, read_text
 
 BUILT_IN = ("risi", "hard", "medium")
 MAX_WALLS = 2_000
+MAX_LAYOUTS, MAX_WALLS_IN_ALL = 1_000, 50_000  # in a list, which is stored with every policy
+SUFFIXES = (".toml", ".txt", "")
 MAX_WAYPOINTS = 60  # they are marked in the bits of one integer
 
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -39,6 +42,16 @@ class Layout(Settings):
         points = np.vstack([self.wall_array().reshape(-1, 2), self.start, self.goal, *self.waypoints])
         return points.min(axis=0), points.max(axis=0)
 
+    @property
+    def pose(self) -> tuple[float, ...]:
+        """The robot's first x, y and heading in radians."""
+        return (*self.start, math.radians(self.heading))
+
+    @property
+    def scale(self) -> float:
+        return self.distance_scale or max(math.dist(*self.bounds()), 1.0)
+
+    @property
     def start_clearance(self) -> float:
         """The distance from the start to the nearest wall."""
         walls = self.wall_array()
@@ -64,3 +77,27 @@ def load_layout(source: Any) -> Layout:
         return Layout.parse(maze_table(text) if table is None else table, "maze key")
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def load_layouts(source: Any) -> tuple[Layout, ...]:
+    """From a list of what `load_layout` takes, or from one such. A folder stands for its files, in order of name."""
+    if isinstance(source, str) and source.strip().startswith("["):
+        source = [one.strip("\"'") for one in listed(source.strip())]
+    sources = [one for part in (source if isinstance(source, list | tuple) else [source]) for one in _within(part)]
+    if not 0 < len(sources) <= MAX_LAYOUTS:
+        raise InputError(f"it has {len(sources):,} mazes. Give from 1 to {MAX_LAYOUTS:,}.")
+    layouts, walls = [], 0
+    for one in sources:
+        layouts.append(load_layout(one))
+        if (walls := walls + len(layouts[-1].walls)) > MAX_WALLS_IN_ALL:
+            raise InputError(f"the mazes have over {MAX_WALLS_IN_ALL:,} walls in all. Give fewer.")
+    return tuple(layouts)
+
+
+def _within(source: Any) -> list[Any]:
+    if not isinstance(source, str | Path) or source in ("", *BUILT_IN) or not Path(source).expanduser().is_dir():
+        return [source]
+    shown = (path for path in Path(source).expanduser().iterdir() if path.is_file() and not path.name.startswith("."))
+    if not (files := sorted(path for path in shown if path.suffix.lower() in SUFFIXES)):
+        raise InputError(f"the folder {source} has no mazes. Put .toml or .txt files in it.")
+    return files

@@ -10,7 +10,7 @@ from phenogym.compiled import inline, lean_kernel
 from phenogym.envs.maze import physics
 from phenogym.envs.maze.layout import Layout, load_layout
 from phenogym.envs.maze.physics import COS, HEADING, NEAREST, NEW_X, NEW_Y, SIN, SPEED, TURN_RATE, X, Y
-from phenogym.envs.maze.simulation import MazeOptions, MazeSimulation
+from phenogym.envs.maze.simulation import MazeOptions, OneMazeSimulation
 
 RADIUS = 8.0
 GOAL_RADIUS = 5.0
@@ -24,13 +24,13 @@ class DeceptiveMazeOptions(MazeOptions):
     layout: Annotated[Layout, BeforeValidator(load_layout)] = load_layout("hard")
 
 
-class DeceptiveMazeSimulation(MazeSimulation):
+class DeceptiveMazeSimulation(OneMazeSimulation):
     Options = DeceptiveMazeOptions
     radius, goal_radius, ray_angles, ray_reach, motors = RADIUS, GOAL_RADIUS, RAY_ANGLES, RAY_RANGE, 2
 
     def _advance(self, lanes: np.ndarray, actions: np.ndarray, moving: bool) -> None:
         _advance(
-            lanes, actions, moving, self.state, self.scratch, self.walls, self.goal,
+            lanes, actions, moving, self.state, self.scratch, self.walls, self.goals,
             self.observations, self.rewards, self.ended, self.solved,
         )  # fmt: skip
 
@@ -38,7 +38,7 @@ class DeceptiveMazeSimulation(MazeSimulation):
 @lean_kernel
 def _advance(
     lanes: np.ndarray, actions: np.ndarray, moving: bool, state: np.ndarray, scratch: np.ndarray,
-    walls: np.ndarray, goal: np.ndarray,
+    walls: np.ndarray, goals: np.ndarray,
     observations: np.ndarray, rewards: np.ndarray, ended: np.ndarray, solved: np.ndarray,
 ) -> None:  # fmt: skip
     """Accelerate, drive along the old heading, turn, sense and score. An action is (turn, speed)."""
@@ -56,11 +56,11 @@ def _advance(
         physics.cast_ray(len(lanes), scratch, walls, angle)
         for i, lane in enumerate(lanes):
             observations[lane, ray] = min(scratch[NEAREST, i] / RAY_RANGE, 1.0)
-    physics.sense_goal(lanes, scratch, goal, observations)
+    physics.sense_goal(lanes, scratch, goals, observations)
 
     if moving:
         for lane in lanes:
-            distance = physics.distance_to(state, lane, goal[0], goal[1])
+            distance = physics.distance_to(state, lane, goals[lane, 0], goals[lane, 1])
             solved[lane] = ended[lane] = distance < GOAL_RADIUS
             rewards[lane] = physics.pay(state, lane, FITNESS_AT_GOAL - distance)
             if math.isnan(actions[lane, 0] + actions[lane, 1]):

@@ -1,7 +1,8 @@
 """What the two robots share: sliding a disc among walls, rangefinders and the goal radar.
 
 Lanes that are playing are gathered into the rows of a scratch array, so that the loops over walls have lanes
-innermost and no branches, and vectorise.
+innermost and no branches, and vectorise. `walls` is (walls, 4) where the lanes share a maze. Where each has its own it
+is (walls, 4, lanes), in the order of the scratch array.
 """
 
 import math
@@ -26,6 +27,25 @@ def unit_interval(value: float) -> float:
 
 
 @inline
+def _squared_gap(x: float, y: float, x1: float, y1: float, along_x: float, along_y: float, inverse: float) -> float:
+    """From a point to a wall. `inverse` is 1 over the wall's squared length."""
+    share = unit_interval(((x - x1) * along_x + (y - y1) * along_y) * inverse)
+    gap_x, gap_y = x - x1 - share * along_x, y - y1 - share * along_y
+    return gap_x * gap_x + gap_y * gap_y
+
+
+@inline
+def _nearer(
+    nearest: float, to_x: float, to_y: float, ray_x: float, ray_y: float, along_x: float, along_y: float
+) -> float:
+    """The distance at which a ray meets the wall that begins at (to_x, to_y) from its origin, if below `nearest`."""
+    inverse = 1.0 / (ray_x * along_y - ray_y * along_x)  # a parallel ray divides by zero, and fails the comparisons
+    distance, share = (to_x * along_y - to_y * along_x) * inverse, (to_x * ray_y - to_y * ray_x) * inverse
+    hit = (distance >= 0.0) & (share >= 0.0) & (share <= 1.0) & (distance < nearest)
+    return distance if hit else nearest
+
+
+@inline
 def move(lanes: np.ndarray, state: np.ndarray, scratch: np.ndarray, walls: np.ndarray, radius: float) -> None:
     """Go to (NEW_X, NEW_Y), unless the robot would touch a wall there. Leaves the outcome in those rows too."""
     count = len(lanes)
@@ -33,13 +53,18 @@ def move(lanes: np.ndarray, state: np.ndarray, scratch: np.ndarray, walls: np.nd
     for i in range(count):
         nearest[i] = np.inf
     for wall in range(len(walls)):
-        x1, y1 = walls[wall, 0], walls[wall, 1]
-        along_x, along_y = walls[wall, 2] - x1, walls[wall, 3] - y1
-        inverse = 1.0 / max(along_x * along_x + along_y * along_y, 1e-12)
-        for i in range(count):
-            share = unit_interval(((x[i] - x1) * along_x + (y[i] - y1) * along_y) * inverse)
-            gap_x, gap_y = x[i] - x1 - share * along_x, y[i] - y1 - share * along_y
-            nearest[i] = min(nearest[i], gap_x * gap_x + gap_y * gap_y)
+        if walls.ndim == 2:
+            x1, y1 = walls[wall, 0], walls[wall, 1]
+            along_x, along_y = walls[wall, 2] - x1, walls[wall, 3] - y1
+            inverse = 1.0 / max(along_x * along_x + along_y * along_y, 1e-12)
+            for i in range(count):
+                nearest[i] = min(nearest[i], _squared_gap(x[i], y[i], x1, y1, along_x, along_y, inverse))
+        else:
+            for i in range(count):
+                x1, y1 = walls[wall, 0, i], walls[wall, 1, i]
+                along_x, along_y = walls[wall, 2, i] - x1, walls[wall, 3, i] - y1
+                inverse = 1.0 / max(along_x * along_x + along_y * along_y, 1e-12)
+                nearest[i] = min(nearest[i], _squared_gap(x[i], y[i], x1, y1, along_x, along_y, inverse))
     for i in range(count):
         lane = lanes[i]
         if nearest[i] >= radius * radius:
@@ -58,30 +83,31 @@ def cast_ray(count: int, scratch: np.ndarray, walls: np.ndarray, angle: float) -
         ray_y[i] = sin[i] * cos_angle + cos[i] * sin_angle
         nearest[i] = np.inf
     for wall in range(len(walls)):
-        x1, y1 = walls[wall, 0], walls[wall, 1]
-        along_x, along_y = walls[wall, 2] - x1, walls[wall, 3] - y1
-        for i in range(count):
-            # A ray parallel to the wall divides by zero, and then fails the comparisons.
-            inverse = 1.0 / (ray_x[i] * along_y - ray_y[i] * along_x)
-            distance = ((x1 - x[i]) * along_y - (y1 - y[i]) * along_x) * inverse
-            share = ((x1 - x[i]) * ray_y[i] - (y1 - y[i]) * ray_x[i]) * inverse
-            hit = (distance >= 0.0) & (share >= 0.0) & (share <= 1.0) & (distance < nearest[i])
-            nearest[i] = distance if hit else nearest[i]
+        if walls.ndim == 2:
+            x1, y1 = walls[wall, 0], walls[wall, 1]
+            along_x, along_y = walls[wall, 2] - x1, walls[wall, 3] - y1
+            for i in range(count):
+                nearest[i] = _nearer(nearest[i], x1 - x[i], y1 - y[i], ray_x[i], ray_y[i], along_x, along_y)
+        else:
+            for i in range(count):
+                x1, y1 = walls[wall, 0, i], walls[wall, 1, i]
+                along_x, along_y = walls[wall, 2, i] - x1, walls[wall, 3, i] - y1
+                nearest[i] = _nearer(nearest[i], x1 - x[i], y1 - y[i], ray_x[i], ray_y[i], along_x, along_y)
 
 
 @inline
-def sense_goal(lanes: np.ndarray, scratch: np.ndarray, goal: np.ndarray, observations: np.ndarray) -> None:
-    """Light the one of the last four observations (front, right, rear, left) whose slice holds the goal."""
+def sense_goal(lanes: np.ndarray, scratch: np.ndarray, goals: np.ndarray, observations: np.ndarray) -> None:
+    """Light the one of the last four observations (front, right, rear, left) whose slice holds the lane's goal."""
     first = observations.shape[1] - RADAR_SLICES
-    for i in range(len(lanes)):
-        to_x, to_y = goal[0] - scratch[NEW_X, i], goal[1] - scratch[NEW_Y, i]
+    for i, lane in enumerate(lanes):
+        to_x, to_y = goals[lane, 0] - scratch[NEW_X, i], goals[lane, 1] - scratch[NEW_Y, i]
         ahead = to_x * scratch[COS, i] + to_y * scratch[SIN, i]
         right = to_y * scratch[COS, i] - to_x * scratch[SIN, i]
         lengthwise = abs(ahead) >= abs(right)
-        observations[lanes[i], first] = lengthwise & (ahead >= 0)
-        observations[lanes[i], first + 1] = (not lengthwise) & (right > 0)
-        observations[lanes[i], first + 2] = lengthwise & (ahead < 0)
-        observations[lanes[i], first + 3] = (not lengthwise) & (right < 0)
+        observations[lane, first] = lengthwise & (ahead >= 0)
+        observations[lane, first + 1] = (not lengthwise) & (right > 0)
+        observations[lane, first + 2] = lengthwise & (ahead < 0)
+        observations[lane, first + 3] = (not lengthwise) & (right < 0)
 
 
 @lean_kernel

@@ -1,16 +1,16 @@
 """The robot and waypoint fitness of Risi and Stanley's hard maze (2012)."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BeforeValidator
 
 from phenogym.compiled import inline, lean_kernel
 from phenogym.envs.maze import physics
-from phenogym.envs.maze.layout import Layout, load_layout
+from phenogym.envs.maze.layout import MAX_WAYPOINTS, Layout, load_layout
 from phenogym.envs.maze.physics import COS, HEADING, NEAREST, NEW_X, NEW_Y, SIN, X, Y
-from phenogym.envs.maze.simulation import MazeOptions, MazeSimulation
+from phenogym.envs.maze.simulation import MazeOptions, MazeSimulation, OneMazeSimulation
 
 RADIUS = 10.5
 GOAL_RADIUS = 35.0
@@ -28,39 +28,44 @@ class HardMazeOptions(MazeOptions):
     layout: Annotated[Layout, BeforeValidator(load_layout)] = load_layout("risi")
 
 
-class HardMazeSimulation(MazeSimulation):
-    Options = HardMazeOptions
-    radius, goal_radius, ray_angles, ray_reach, motors = (
-        RADIUS,
-        GOAL_RADIUS,
-        RAY_ANGLES,
-        RADIUS + RAY_RANGE,
-        3,
-    )
+class WaypointSimulation(MazeSimulation):
+    """The robot and its fitness, in whatever mazes the lanes have."""
 
-    def __init__(self, options: MazeOptions, lanes: int, watched: bool = False) -> None:
+    radius, goal_radius, ray_angles, ray_reach, motors = RADIUS, GOAL_RADIUS, RAY_ANGLES, RADIUS + RAY_RANGE, 3
+
+    def __init__(self, options: Any, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)
-        top_left, bottom_right = self.layout.bounds()
-        self._scale = self.layout.distance_scale or max(math.dist(top_left, bottom_right), 1.0)
-        # With no waypoints at all there would be nothing to climb, so the goal stands in for one.
-        self._waypoints = np.array(self.layout.waypoints or [self.layout.goal])
-        self._marks = np.zeros(lanes, np.int64)
+        self.waypoints, self.waypoint_counts = np.zeros((lanes, MAX_WAYPOINTS, 2)), np.zeros(lanes, np.int64)
+        self.scales, self._marks = np.ones(lanes), np.zeros(lanes, np.int64)
+
+    def set_waypoints(self, lanes: Any, layout: Layout) -> None:
+        points = layout.waypoints or [layout.goal]  # with none at all there would be nothing to climb
+        self.waypoints[lanes, : len(points)], self.waypoint_counts[lanes] = points, len(points)
+        self.scales[lanes] = layout.scale
 
     def _advance(self, lanes: np.ndarray, actions: np.ndarray, moving: bool) -> None:
         _advance(
-            lanes, actions, moving, self.state, self.scratch, self.walls, self.goal, self._waypoints, self._scale,
-            self._marks, self.observations, self.rewards, self.ended, self.solved,
+            lanes, actions, moving, self.state, self.scratch, self.walls, self.goals, self.waypoints,
+            self.waypoint_counts, self.scales, self._marks, self.observations, self.rewards, self.ended, self.solved,
         )  # fmt: skip
 
     def _marked_waypoints(self, lane: int) -> list[bool]:
-        return [bool(self._marks[lane] >> index & 1) for index in range(len(self.layout.waypoints))]
+        return [bool(self._marks[lane] >> index & 1) for index in range(self.waypoint_counts[lane])]
+
+
+class HardMazeSimulation(OneMazeSimulation, WaypointSimulation):
+    Options = HardMazeOptions
+
+    def __init__(self, options: MazeOptions, lanes: int, watched: bool = False) -> None:
+        super().__init__(options, lanes, watched)
+        self.set_waypoints(slice(None), self.layout)
 
 
 @lean_kernel
 def _advance(
     lanes: np.ndarray, actions: np.ndarray, moving: bool, state: np.ndarray, scratch: np.ndarray,
-    walls: np.ndarray, goal: np.ndarray, waypoints: np.ndarray, scale: float, marks: np.ndarray,
-    observations: np.ndarray, rewards: np.ndarray, ended: np.ndarray, solved: np.ndarray,
+    walls: np.ndarray, goals: np.ndarray, waypoints: np.ndarray, counts: np.ndarray, scales: np.ndarray,
+    marks: np.ndarray, observations: np.ndarray, rewards: np.ndarray, ended: np.ndarray, solved: np.ndarray,
 ) -> None:  # fmt: skip
     """Turn, drive, sense and score. An action is (left, forward, right)."""
     for i, lane in enumerate(lanes):
@@ -79,16 +84,16 @@ def _advance(
         for i, lane in enumerate(lanes):
             reading = min((scratch[NEAREST, i] - RADIUS) / RAY_RANGE, 1.0)
             observations[lane, ray] = reading if reading > BLIND_READING else 0.0
-    physics.sense_goal(lanes, scratch, goal, observations)
+    physics.sense_goal(lanes, scratch, goals, observations)
 
     for lane in lanes:
         if not moving:
             marks[lane] = 0
             continue
-        fitness = _waypoint_fitness(state, lane, waypoints, scale, marks)
-        solved[lane] = ended[lane] = physics.distance_to(state, lane, goal[0], goal[1]) < GOAL_RADIUS
+        fitness = _waypoint_fitness(state, lane, waypoints[lane, : counts[lane]], scales[lane], marks)
+        solved[lane] = ended[lane] = physics.distance_to(state, lane, goals[lane, 0], goals[lane, 1]) < GOAL_RADIUS
         if solved[lane]:
-            fitness = max(GOAL_FITNESS, len(waypoints) + 3.0)
+            fitness = max(GOAL_FITNESS, counts[lane] + 3.0)
         rewards[lane] = physics.pay(state, lane, fitness)
         if math.isnan(actions[lane, 0] + actions[lane, 1] + actions[lane, 2]):
             rewards[lane], ended[lane] = np.nan, True

@@ -20,9 +20,7 @@ if TYPE_CHECKING:
     from phenogym.envs.maze.drawing import MazePainter
 
 
-class MazeOptions(Settings):
-    layout: Annotated[Layout, BeforeValidator(load_layout)]
-    """A built-in maze, or the path of a TOML file."""
+class RobotOptions(Settings):
     start_jitter: Annotated[float, Field(ge=0, le=1e6)] = 0.0
     """The start is drawn uniformly from a disc of this radius."""
     heading_jitter: Annotated[float, Field(ge=0, le=180)] = 0.0
@@ -31,8 +29,14 @@ class MazeOptions(Settings):
     """The standard deviation of Gaussian noise on each rangefinder reading."""
 
 
+class MazeOptions(RobotOptions):
+    layout: Annotated[Layout, BeforeValidator(load_layout)]
+    """A built-in maze, or the path of a TOML file."""
+
+
 class MazeSimulation(Simulation):
-    options: MazeOptions
+    options: RobotOptions
+    walls: np.ndarray
     is_light = True
     radius: ClassVar[float]
     goal_radius: ClassVar[float]
@@ -40,18 +44,15 @@ class MazeSimulation(Simulation):
     ray_reach: ClassVar[float]
     motors: ClassVar[int]
 
-    def __init__(self, options: MazeOptions, lanes: int, watched: bool = False) -> None:
+    def __init__(self, options: Any, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)
-        self.layout = options.layout
-        self._check_start()
         rays = len(self.ray_angles)
         self.observation_space = spaces.Box(0, 1, (rays + RADAR_SLICES,), np.float32)
         self.action_space = spaces.Box(0, 1, (self.motors,), np.float32)
-        self.deterministic = not (options.start_jitter or options.heading_jitter or options.sensor_noise)
+        self.is_noisy = bool(options.start_jitter or options.heading_jitter or options.sensor_noise)
         self.geometry = _geometry(rays, self.motors)
         self.observations = np.zeros((lanes, rays + RADAR_SLICES), np.float32)
-        self.walls = self.layout.wall_array()
-        self.goal = np.array(self.layout.goal)
+        self.goals = np.zeros((lanes, 2))
         self.state = np.zeros((lanes, STATE_COLUMNS))
         self.scratch = np.zeros((SCRATCH_ROWS, lanes))
         self.solved = np.zeros(lanes, np.bool_)
@@ -59,14 +60,21 @@ class MazeSimulation(Simulation):
         self._trails: dict[int, list[list[float]]] = {}
 
     @abstractmethod
+    def _place(self, lanes: np.ndarray, generators: Generators) -> None:
+        """Put each robot at the start of its maze."""
+
+    @abstractmethod
+    def _painter(self, lane: int) -> "MazePainter": ...
+
+    @abstractmethod
     def _advance(self, lanes: np.ndarray, actions: np.ndarray, moving: bool) -> None:
         """Call the robot's kernel. Unless `moving`, it only senses."""
 
     def reset(self, lanes: np.ndarray, generators: Generators) -> None:
         self.state[lanes] = 0
-        self.state[lanes, : HEADING + 1] = (*self.layout.start, math.radians(self.layout.heading))
+        self._place(lanes, generators)
         self.solved[lanes] = False
-        if not self.deterministic:
+        if self.is_noisy:
             self._jitter(lanes, generators)
         if self.watched:
             self._trails |= {lane: [] for lane in lanes}
@@ -82,23 +90,19 @@ class MazeSimulation(Simulation):
 
     def draw(self, lane: int) -> np.ndarray:
         x, y, heading = self.state[lane, : HEADING + 1]
-        return self._painter.frame(x, y, heading, self._trails.get(lane, []), self._marked_waypoints(lane))
-
-    def backdrop(self) -> Backdrop:
-        return self._painter.backdrop()
+        return self._painter(lane).frame(x, y, heading, self._trails.get(lane, []), self._marked_waypoints(lane))
 
     def _marked_waypoints(self, lane: int) -> list[bool]:
         """Whether each waypoint that counts for this robot has been passed."""
         return []
 
-    @cached_property
-    def _painter(self) -> "MazePainter":
+    def _painter_of(self, layout: Layout) -> "MazePainter":
         from phenogym.envs.maze.drawing import MazePainter
 
-        return MazePainter(self.layout, self.radius, self.goal_radius, self.ray_angles, self.ray_reach)
+        return MazePainter(layout, self.radius, self.goal_radius, self.ray_angles, self.ray_reach)
 
-    def _check_start(self) -> None:
-        room = self.layout.start_clearance() - self.radius
+    def _check_start(self, clearance: float) -> None:
+        room = clearance - self.radius
         if room < 0:
             raise InputError(f"The robot starts in a wall. Move start at least {self.radius} from every wall.")
         if self.options.start_jitter > room:
@@ -122,6 +126,29 @@ class MazeSimulation(Simulation):
         if self.watched:
             for lane in lanes:
                 self._trails[lane].append(self.state[lane, X : Y + 1].tolist())
+
+
+class OneMazeSimulation(MazeSimulation):
+    """Every episode is in the same maze."""
+
+    def __init__(self, options: MazeOptions, lanes: int, watched: bool = False) -> None:
+        super().__init__(options, lanes, watched)
+        self.layout, self.deterministic = options.layout, not self.is_noisy
+        self._check_start(self.layout.start_clearance)
+        self.walls, self.goals[:] = self.layout.wall_array(), self.layout.goal
+
+    def backdrop(self) -> Backdrop:
+        return self._only_painter.backdrop()
+
+    def _place(self, lanes: np.ndarray, generators: Generators) -> None:
+        self.state[lanes, : HEADING + 1] = self.layout.pose
+
+    def _painter(self, lane: int) -> "MazePainter":
+        return self._only_painter
+
+    @cached_property
+    def _only_painter(self) -> "MazePainter":
+        return self._painter_of(self.layout)
 
 
 def _geometry(rays: int, motors: int) -> Geometry:
