@@ -12,11 +12,12 @@ nav:
   - Start here: [first-steps.md, notebooks.md, breeding.md, from-neat-python.md, from-sb3.md, glossary.md]
   - How to:
       [training.md, evaluating.md, evolving.md, tables.md, models.md, genomes.md,
-       gradients.md, robustness.md, comparing.md, your-study.md,
+       gradients.md, robustness.md, comparing.md, benchmark.md, your-study.md,
        gymnasium.md, your-env.md, your-agent.md, baselines.md, clusters.md]
   - Agents: [agents.md, searches.md, zoo.md]
   - Environments:
-      [environments/README.md, environments/maze.md, environments/boxes.md, environments/checkers.md,
+      [environments/README.md, environments/maze.md, environments/random-maze.md,
+       environments/boxes.md, environments/checkers.md,
        environments/picture.md, environments/foraging.md, environments/conditioning.md, environments/quadruped.md,
        environments/legged.md,
        environments/softbot-design.md, environments/softbot-walk.md, voxels.md, environments/racing.md,

@@ -17,6 +17,7 @@ from phenogym.workers.cluster import executing
 from phenogym.workers.workers import Workers
 
 ENV, POPULATION, ROUNDS, MANY = "phenogym/Quadruped-v1", 2_000, 15, 64
+OPTIONS = {"engine": "compiled"}  # for validation too, so that one evaluator plays every episode
 
 
 class Meter(Executor):
@@ -32,12 +33,12 @@ class Meter(Executor):
 
 
 def main() -> None:
-    local = evolution("hyperneat", ENV, 2, population=POPULATION)
+    local = evolution("hyperneat", ENV, 2, env_kwargs=OPTIONS, population=POPULATION)
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         executing(cluster.scheduler_address, None, 1) as (executor, workers),
     ):
-        remote = evolution("hyperneat", ENV, Workers(workers, executor), population=POPULATION)
+        remote = evolution("hyperneat", ENV, Workers(workers, executor), env_kwargs=OPTIONS, population=POPULATION)
         turns = [[run.advance() for run in (remote, local)] for _ in range(1 + ROUNDS)]
         per_job = timed(lambda: list(executor.map(abs, range(500)))) / 500
     same = all(there[0] == here[0] for there, here in turns)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from phenogym.evaluation.functions import Score
     from phenogym.evaluation.results import EvaluationResult
     from phenogym.examples import Examples
+    from phenogym.experiments.benchmarking.api import Card, benchmark
     from phenogym.experiments.comparing.api import Comparison, compare, compare_runs
     from phenogym.experiments.robustness.api import Robustness, robustness
     from phenogym.genomes.graphs.functions import register_activation
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "genomes.graphs.functions": ("register_activation",),
+    "experiments.benchmarking.api": ("Card", "benchmark"),
     "experiments.comparing.api": ("Comparison", "compare", "compare_runs"),
     "evaluation.api": ("evaluate", "evaluate_population"),
     "evaluation.results": ("EvaluationResult",),
@@ -52,6 +54,7 @@ _MODULES = {
 _LAZY = {name: module for module, names in _MODULES.items() for name in names}
 
 __all__ = [
+    "Card",
     "Comparison",
     "EvaluationError",
     "EvaluationResult",
@@ -69,6 +72,7 @@ __all__ = [
     "Run",
     "Score",
     "__version__",
+    "benchmark",
     "compare",
     "compare_runs",
     "evaluate",

@@ -22,6 +22,10 @@ class InputError(PhenogymError, ValueError):
     """A name, setting or file that cannot be used."""
 
 
+class MissingExtra(InputError):
+    """A feature's packages are not installed."""
+
+
 class EvaluationError(PhenogymError):
     """An episode could not be played to its end."""
 
@@ -50,7 +54,7 @@ def require(module: str, feature: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ModuleNotFoundError:
-        raise InputError(f"{feature} needs an extra. Add it with: {install_command(extra)}") from None
+        raise MissingExtra(f"{feature} needs an extra. Add it with: {install_command(extra)}") from None
 
 
 def install_command(extra: str) -> str:

@@ -120,7 +120,7 @@ def stored_agent(name: str, is_plugin: bool) -> NamedAgent:
             if name in AGENTS
             else unknown("agent", name, agent_names())
         )
-        raise InputError(f"{cause} A plug-in must be installed or registered.")
+        raise InputError(f"{cause} A plug-in must be installed or registered, or given as --import MODULE:CLASS.")
     try:
         return NamedAgent(name, REGISTERED[register_agent(points[name].load(), name)], True)
     except Exception as error:

@@ -29,6 +29,8 @@ class Agent(Coding, ABC, Generic[S, G]):
     Settings: ClassVar[type[Settings]]
     presets_of: ClassVar[str] = ""
     """The agent of ours whose presets it takes. By default the one that it subclasses, if any."""
+    benchmark_settings: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """A plug-in's settings for the benchmark, by the name of their task."""
     signature = ""
     """What tells it from other agents of its name, if anything. A file that has another is refused."""
     keeps_lineage = False

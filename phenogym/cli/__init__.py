@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from phenogym.cli import breeding, catalogue, comparing, policies, runs, studies
+from phenogym.cli import benchmarking, breeding, catalogue, comparing, policies, runs, studies
 from phenogym.errors import EvaluationError, PhenogymError
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ app.command()(policies.evaluate)
 app.command()(policies.watch)
 app.command()(runs.report)
 app.command()(policies.export)
+app.command()(benchmarking.benchmark)
 app.command()(comparing.compare)
 app.command()(policies.robustness)
 app.command()(studies.study)

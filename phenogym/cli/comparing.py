@@ -15,7 +15,9 @@ def compare(
     sources: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE.toml | DIR...]", help="A plan, or runs that exist.")
     ] = None,
-    agents: Annotated[list[str] | None, typer.Option("--agent", metavar="NAME", help="One or more.")] = None,
+    agents: Annotated[
+        list[str] | None, typer.Option("--agent", metavar="NAME", help="One or more; or MODULE:CLASS.")
+    ] = None,
     envs: Annotated[list[str] | None, typer.Option("--env", metavar="ID", help="One or more.")] = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Runs of each pair. Default: 3.")] = None,
     steps: options.Steps = None,
@@ -32,8 +34,7 @@ def compare(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/comparison.")] = None,
 ) -> None:
     """Compare agents on an equal budget, on one page. Run the same command again to resume."""
-    for module in modules or ():
-        options.import_named(module)
+    options.import_all(modules)
     if sources and (len(sources) > 1 or sources[0].is_dir()):
         if any((agents, envs, seeds, steps, seconds, generations, sweeps, assignments, scheduler)):
             raise InputError("Runs that exist are compared as they are. Give only --out, --workers and --import.")
@@ -43,7 +44,8 @@ def compare(
             raise InputError("Say what to compare: --agent and --env, a TOML file, or run folders.")
         with following_runs() as callback:
             result = phenogym.compare(
-                agents, envs, seeds=seeds, steps=steps, seconds=seconds, config=sources[0] if sources else None,
+                agents and list(map(options.agent, agents)), envs, seeds=seeds, steps=steps,
+                seconds=seconds, config=sources[0] if sources else None,
                 generations=generations, sweep=options.parse_sweeps(sweeps) or None,
                 settings=options.parse_assignments(assignments) or None, out=out or "runs/comparison",
                 workers=options.worker_count(workers), scheduler=scheduler, callback=callback,

@@ -1,14 +1,13 @@
 """Flags that several commands share."""
 
 import tomllib
-from importlib import import_module
-from types import ModuleType
 from typing import Annotated, Any
 
 import gymnasium as gym
 import typer
 
-from phenogym.errors import InputError, unknown
+from phenogym.errors import InputError
+from phenogym.importing import import_named, named_object
 
 MOST_DEFAULT_WORKERS = 8
 
@@ -30,7 +29,10 @@ RegisteringEnv = Annotated[
     typer.Option("--env", metavar="MODULE:NAME", help="For an environment of your own: its id, class or function."),
 ]
 Modules = Annotated[
-    list[str] | None, typer.Option("--import", metavar="MODULE", help="It registers your environments or agents.")
+    list[str] | None,
+    typer.Option(
+        "--import", metavar="MODULE", help="It registers your environments or agents. Or an agent's MODULE:CLASS."
+    ),
 ]
 Wrappers = Annotated[
     list[str] | None,
@@ -87,23 +89,20 @@ def numbers(flag: str, text: str | None) -> list[float] | None:
         raise InputError(f"Cannot read {flag} {text!r}. Write numbers with commas between, such as 0.5,1,2.") from None
 
 
-def import_named(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except (ModuleNotFoundError, ValueError, TypeError) as error:
-        missing = getattr(error, "name", None) or module
-        remedy = "Run from its folder, and leave out any '.py'" if module.startswith(missing) else f"Install {missing}"
-        raise InputError(f"Cannot import {module!r}: {error}. {remedy}.") from None
+def import_all(modules: list[str] | None) -> None:
+    """``MODULE:CLASS`` makes an agent known that its module does not register."""
+    for module in modules or ():
+        if ":" in module:
+            agent(module)
+        else:
+            import_named(module)
 
 
-def named_object(reference: str) -> Any:
-    module_name, _, attribute = reference.rpartition(":")
-    if not module_name:
-        raise InputError(f"Cannot find {reference!r}. Write MODULE:NAME, such as gymnasium.wrappers:ClipAction.")
-    module = import_named(module_name)
-    if not hasattr(module, attribute):
-        raise unknown(f"name in {module_name}:", attribute, (name for name in vars(module) if not name.startswith("_")))
-    return getattr(module, attribute)
+def agent(name: str) -> str:
+    """``MODULE:CLASS`` is made known, and gives its name."""
+    from phenogym.agents import named_agent
+
+    return named_agent(named_object(name)).shortest_name if ":" in name else name
 
 
 def environment(env: str | None) -> Any:

@@ -10,6 +10,7 @@ import typer
 import phenogym
 from phenogym.cli import options
 from phenogym.errors import InputError
+from phenogym.importing import named_object
 
 if TYPE_CHECKING:
     from phenogym.policy import Policy
@@ -34,11 +35,13 @@ def evaluate(
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="For an episode. Default: 600.")] = None,
     env_assignments: options.EnvAssignments = None,
     wrappers: options.Wrappers = None,
+    modules: options.Modules = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every episode.")] = False,
 ) -> None:
     """Score a policy."""
     from phenogym.evaluation.results import describe_score
 
+    options.import_all(modules)
     policy, task = _resolve(source, env, env_assignments, wrappers)
     env_id = env or task.spec.id
     result = phenogym.evaluate(
@@ -59,11 +62,13 @@ def watch(
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The episode's.")] = 0,
     env_assignments: options.EnvAssignments = None,
     wrappers: options.Wrappers = None,
+    modules: options.Modules = None,
     window: Annotated[bool, typer.Option("--window", help="Play in a window, and write no file.")] = False,
 ) -> None:
     """Record an episode of a policy."""
     from phenogym.reports.video import outcome
 
+    options.import_all(modules)
     policy, task = _resolve(source, env, env_assignments, wrappers)
     watched = phenogym.watch(policy, task, out, seed=seed, env_kwargs=task.kwargs, window=window)
     print(outcome(watched).capitalize() + ("." if window else f": {watched.path}"))
@@ -77,10 +82,12 @@ def export(
     env: Env = None,
     env_assignments: options.EnvAssignments = None,
     wrappers: options.Wrappers = None,
+    modules: options.Modules = None,
 ) -> None:
     """Write a policy's network, or what it designs, for other programs."""
     from phenogym.policies import exporting
 
+    options.import_all(modules)
     if out.suffix.lower() in exporting.NETWORKS and not (
         env or env_assignments or wrappers
     ):  # which needs no environment
@@ -123,6 +130,7 @@ def robustness(
     workers: options.Workers = None,
     env_assignments: options.EnvAssignments = None,
     wrappers: options.Wrappers = None,
+    modules: options.Modules = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: a new one under runs/.")] = None,
 ) -> None:  # fmt: skip
     """Score policies under perturbations that they never trained on, with a page and a video."""
@@ -130,6 +138,7 @@ def robustness(
     from phenogym.experiments.robustness.page import PAGE
     from phenogym.storage.files import unused_path
 
+    options.import_all(modules)
     out, environment = out or unused_path(Path("runs"), "robustness"), options.environment(env)
     results = phenogym.robustness(
         {source: _playable(source, env) for source in sources}, environment,
@@ -149,7 +158,7 @@ def robustness(
 def _perturbation(text: str) -> Any:
     if "=" in text:
         return options.parse_assignments([text])
-    return options.named_object(text) if ":" in text and text.rpartition(":")[2].isidentifier() else text
+    return named_object(text) if ":" in text and text.rpartition(":")[2].isidentifier() else text
 
 
 def _resolve(
@@ -185,7 +194,7 @@ def _policy(source: str) -> "Policy":
         return OnnxPolicy(source)
     if not _names_code(source):
         return phenogym.load_policy(source)
-    found = options.named_object(source)
+    found = named_object(source)
     try:
         return as_policy(found() if isinstance(found, type) else found)
     except TypeError as error:

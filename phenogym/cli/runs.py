@@ -12,6 +12,7 @@ import typer
 import phenogym
 from phenogym.cli import options
 from phenogym.errors import PhenogymError
+from phenogym.importing import named_object
 
 if TYPE_CHECKING:
     from phenogym.runs.outcomes import Progress, Run
@@ -40,7 +41,8 @@ def train(
         str, typer.Argument(help="A Gymnasium id, or MODULE:NAME for an id, class or function of your own.")
     ],
     agent: Annotated[
-        str | None, typer.Argument(help="From `phenogym list`. Default: neat, or that of --start-from.")
+        str | None,
+        typer.Argument(help="From `phenogym list`, or MODULE:CLASS. Default: neat, or that of --start-from."),
     ] = None,
     seed: Seed = None,
     generations: Annotated[int | None, typer.Option(metavar="N", help="The most generations to run.")] = None,
@@ -63,8 +65,8 @@ def train(
     """Evolve or train an agent on an environment."""
     _follow(
         partial(
-            phenogym.train, options.environment(env), agent, seed=seed, generations=generations, steps=steps,
-            seconds=seconds, population=population, scheduler=scheduler,
+            phenogym.train, options.environment(env), agent and options.agent(agent), seed=seed,
+            generations=generations, steps=steps, seconds=seconds, population=population, scheduler=scheduler,
             wrappers=options.wrappers(wrappers), start_from=start_from,
             workers=options.worker_count(workers), out=out, config=config, early_stop=False if no_early_stop else None,
             settings=_settings(assignments, tensorboard), env_kwargs=options.parse_assignments(env_assignments),
@@ -85,13 +87,15 @@ def resume(
     env: options.RegisteringEnv = None,
     wrappers: options.Wrappers = None,
     fitness: Annotated[str | None, typer.Option(metavar="MODULE:NAME", help="For a run of phenogym.evolve.")] = None,
+    modules: options.Modules = None,
 ) -> None:
     """Go on with a stopped run, or extend a finished one."""
+    options.import_all(modules)
     run = _follow(
         partial(
             phenogym.resume, folder, generations=generations, steps=steps, seconds=seconds,
             workers=options.worker_count(workers), scheduler=scheduler, env=options.environment_as_code(env),
-            wrappers=options.wrappers(wrappers), fitness=options.named_object(fitness) if fitness else None,
+            wrappers=options.wrappers(wrappers), fitness=named_object(fitness) if fitness else None,
             settings=_settings(assignments, tensorboard), early_stop=False if no_early_stop else None,
         )
     )  # fmt: skip
@@ -99,11 +103,17 @@ def resume(
         print("To go on past the solution, add --no-early-stop.")
 
 
-def report(folder: Folder, env: options.RegisteringEnv = None, wrappers: options.Wrappers = None) -> None:
+def report(
+    folder: Folder,
+    env: options.RegisteringEnv = None,
+    wrappers: options.Wrappers = None,
+    modules: options.Modules = None,
+) -> None:
     """Write a run's report.html, also while it is training."""
     from phenogym.runs.folder import RunFolder
     from phenogym.runs.report import write_report
 
+    options.import_all(modules)
     for note in write_report(folder, options.environment_as_code(env), options.wrappers(wrappers)):
         print(note, file=sys.stderr)
     print(RunFolder(folder).report)

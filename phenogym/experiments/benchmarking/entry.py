@@ -1,0 +1,148 @@
+"""One agent's way through the protocol: as a study for the runner, and back from its folders as results."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phenogym.agents import NamedAgent
+from phenogym.config.presets import preset_for
+from phenogym.config.resolving import resolve
+from phenogym.config.run import RUN, Values
+from phenogym.config.training import TrainingSettings
+from phenogym.errors import InputError, MissingExtra
+from phenogym.experiments.benchmarking.protocol import BenchmarkTask, protocol
+from phenogym.experiments.benchmarking.results import RunResult, TaskResult
+from phenogym.experiments.declaration import Arm, Budget, Probe, Study
+from phenogym.experiments.records import RunRecord
+from phenogym.experiments.replicates import FAILED, Row, folder_of
+from phenogym.runs.evolution import Evolution
+from phenogym.runs.setup import objective_for
+from phenogym.settings import UNITS
+from phenogym.tasks.problem import Problem
+from phenogym.tasks.task import Task
+from phenogym.workers.workers import Workers
+
+FIXED = {
+    *UNITS,
+    "seed",
+    "early_stop",
+    "test_episodes",
+    "deterministic",
+    "start_from",
+    "curriculum",
+    "training_env_kwargs",
+}
+"""They would change what is measured, or bring in experience that the budget did not pay for."""
+MOST_OVERSHOOT = 1.25  # of the budget; a generation is always finished
+NEVER = 1e9  # seconds. A run counts its CPU time only if that has a limit
+CURVE_POINTS = 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    agent: NamedAgent
+    budget: str
+    presets: bool
+    settings: Mapping[str, Any]
+    task_settings: Mapping[str, Mapping[str, Any]]
+
+    def study(self, tasks: Mapping[str, BenchmarkTask], seeds: int) -> tuple[Study | None, dict[str, str]]:
+        """An arm for each task that fits, if any does; and why each of the others does not.
+
+        Raises:
+            InputError: A setting is wrong, or a package is missing.
+        """
+        arms, probes, unfit = {}, dict[str, Probe](), {}
+        for name, task in tasks.items():
+            try:
+                settings = self._settings(name)
+                reason = _misfit(self.agent, _problem(task), settings)
+            except InputError as error:
+                raise InputError(f"On the task {name}: {error}") from None
+            if reason:
+                unfit[name] = reason
+                continue
+            arms[name] = Arm(agent=self.agent.full_name, env=task.env, env_kwargs=task.env_kwargs, settings=settings)
+            probes |= {env: Probe(env=env, episodes=task.test_episodes, arms=(name,)) for env in task.tested_on}
+        title, budgets = f"Benchmark {protocol().version}, {self.budget}", {self.budget: Budget(seeds=seeds)}
+        study = Study(title=title, arms=arms, probes=probes, budgets=budgets, times_runs=True) if arms else None
+        return study, unfit
+
+    def result(self, name: str, rows: Sequence[Row], out: Path) -> TaskResult:
+        runs, failures = [], []
+        for row in (row for row in rows if row["arm"] == name):
+            outcome = row.get(FAILED) or self._run_result(protocol().tasks[name], row, out)
+            if isinstance(outcome, str):
+                failures.append(f"seed {row['seed']}: {outcome}")
+            else:
+                runs.append(outcome)
+        is_tuned = bool(self._brought(name) or (self.presets and self._preset(name)))
+        return TaskResult(runs=tuple(runs), failures=tuple(failures), tuned=is_tuned)
+
+    def _run_result(self, task: BenchmarkTask, row: Row, out: Path) -> RunResult | str:
+        record, allowed = RunRecord.read(folder_of(out, row["arm"], row["seed"])), task.steps[self.budget]
+        tested = [row[env] for env in task.tested_on] or [record.success if task.measure == "success" else record.score]
+        if not math.isfinite(record.score + sum(tested)):
+            return "a test episode failed, or returned NaN."
+        if row["steps"] > MOST_OVERSHOOT * allowed:
+            return f"it took {row['steps']:,} steps on a budget of {allowed:,}. Use fewer genomes or episodes."
+        steps, returns = np.array(record.column("steps")), np.array(record.column("champion"), float)
+        points = np.unique(np.searchsorted(steps, np.linspace(0, steps[-1], CURVE_POINTS)))
+        curve = [(steps[point], float(f"{returns[point]:.4g}")) for point in points if np.isfinite(returns[point])]
+        return RunResult(
+            seed=row["seed"], measure=float(f"{np.mean(tested):.6g}"), steps=row["steps"],
+            seconds=round(record.seconds[-1], 1), curve=tuple(curve or [(steps[-1], record.score)]),
+        )  # fmt: skip
+
+    def _settings(self, name: str) -> dict[str, Any]:
+        task = protocol().tasks[name]
+        given = Values({}, {}).under(*(Values.of(own, self.agent) for own in (self.settings, self._brought(name))))
+        if taken := FIXED & given.run.keys():
+            raise InputError(f"the benchmark sets {min(taken)} for all agents. Take it out of the settings.")
+        undone = Values.of({} if self.presets else self._undone_preset(name), self.agent)
+        fixed = {"steps": task.steps[self.budget], "seconds": NEVER, "early_stop": False}
+        run, own = undone.under(
+            Values(task.settings, {}), given, Values(fixed | {"test_episodes": task.test_episodes}, {})
+        )
+        return own | {RUN: run}
+
+    def _brought(self, name: str) -> dict[str, Any]:
+        """Its settings for one task, beyond any preset."""
+        own = self.agent.kind.benchmark_settings.get(name, {})
+        own = own if self.agent.is_plugin else protocol().tasks[name].ours.get(self.agent.name, {})
+        return {**(own if self.presets else {}), **self.task_settings.get(name, {})}
+
+    def _preset(self, name: str) -> dict[str, Any]:
+        own = preset_for(_problem(protocol().tasks[name]), self.agent).own_under(self.settings)
+        return {key: value for key, value in own.items() if key not in UNITS}
+
+    def _undone_preset(self, name: str) -> dict[str, Any]:
+        """It keeps what the task's preset gives to all agents, as a plug-in does."""
+        shared = preset_for(_problem(protocol().tasks[name]), self.agent).shared
+        fields = TrainingSettings.model_fields | self.agent.kind.Settings.model_fields
+        return {key: shared.get(key, fields[key].default) for key in self._preset(name)}
+
+
+def _problem(task: BenchmarkTask) -> Problem:
+    return Problem.of_task(Task.resolve(task.env, task.env_kwargs))
+
+
+def _misfit(agent: NamedAgent, problem: Problem, settings: Mapping[str, Any]) -> str:
+    """Why the agent refuses the task, if it does. Wrong settings raise."""
+    config = resolve(problem, agent, [settings])
+    try:
+        objective = objective_for(config, problem, Workers(1))
+        with closing(Evolution(config, config.blueprint(problem.interface), objective)):
+            pass
+    except MissingExtra:
+        raise
+    except InputError as error:
+        return str(error)
+    except Exception:  # its runs will fail in the same way, and be listed
+        return ""
+    return ""

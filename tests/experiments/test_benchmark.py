@@ -1,0 +1,184 @@
+import csv
+import json
+import re
+
+import numpy as np
+import pytest
+
+import phenogym
+from phenogym import InputError
+from phenogym.agents import REGISTERED, named_agent
+from phenogym.cli import app
+from phenogym.experiments.benchmarking import protocol as protocols
+from phenogym.experiments.benchmarking import results
+from phenogym.experiments.benchmarking.api import make_references
+from phenogym.experiments.benchmarking.blind import Blind
+from phenogym.experiments.benchmarking.entry import Entry
+from phenogym.experiments.procedures.controls import RandomPolicy
+from phenogym.plugins import VectorAgent
+from phenogym.settings import read_toml
+from phenogym.tasks.task import Task
+from tests.conftest import ROOT
+from tests.experiments.test_comparing import Constant
+
+SMALL = """
+version = 7
+seeds = { quick = 2, full = 3 }
+references = [{ agent = "neat" }, { agent = "neat", presets = false }, { agent = "blind" }]
+
+[tasks.push]
+tests = "pushing"
+env = "Toy-v0"
+random = 1.5
+top = 3
+top_is = "all the way"
+steps = { quick = 900, full = 1800 }
+test_episodes = 3
+settings = { episodes = 1, validation_episodes = 2 }
+ours.neat = { population = 20, scale_observations = false }
+
+[tasks.choose]
+tests = "choosing"
+env = "Recall-v0"
+random = 0.5
+top = 1
+top_is = "always right"
+steps = { quick = 1200, full = 2400 }
+test_episodes = 4
+settings = { episodes = 1, validation_episodes = 2 }
+ours.neat = { population = 20, scale_observations = false }
+"""
+
+
+class Choosy(Constant):
+    benchmark_settings = {"push": {"sigma": 0.2}}  # noqa: RUF012
+
+    def __init__(self, settings, interface):
+        super().__init__(settings, interface)
+        if self.actions.only_ranks:
+            raise InputError("It needs a Box.")
+
+
+class Brittle(VectorAgent):
+    size = 1
+
+    def network(self, genes):
+        return lambda inputs: [0.5]  # too few for two actions
+
+
+@pytest.fixture
+def small(tmp_path, monkeypatch, in_tmp):
+    (folder := tmp_path / "shipped").mkdir()
+    (folder / "protocol.toml").write_text(SMALL)
+    for module in (protocols, results):
+        monkeypatch.setattr(module, "FOLDER", folder)
+    protocols.protocol.cache_clear()
+    yield folder
+    protocols.protocol.cache_clear()
+
+
+def rows_of(card):
+    return list(csv.DictReader((card.page.parent / "card.csv").read_text().splitlines()))
+
+
+def test_a_card_scales_test_returns_between_fixed_ends_and_resumes_beside_the_references(small, tmp_path):
+    make_references("quick", tmp_path / "made", 1).write(results.references_file("quick"))
+    card = phenogym.benchmark("neat", out="card")
+    runs = [phenogym.resume(f"card/push/seed-{seed}", report=False) for seed in range(2)]
+    assert card.scores["push"] == pytest.approx(np.mean([(run.test.mean - 1.5) / 1.5 for run in runs]), abs=1e-5)
+    assert all(900 <= run.history[-1]["steps"] < 1_000 for run in runs)
+    assert card.mean == pytest.approx(np.mean(list(card.scores.values())))
+
+    by_agent = {}
+    for row in rows_of(card):
+        by_agent.setdefault(row["agent"], []).append((row["task"], row["score"], row["tuned"]))
+    assert by_agent.keys() >= {"neat (this card)", "neat", "blind"} and "neat-untuned" in card.page.read_text()
+    assert read_toml(tmp_path / "made/neat-untuned/push/seed-0/config.toml")["population"] > 20
+    assert by_agent["neat (this card)"] == by_agent["neat"]
+    assert [{tuned for *_, tuned in by_agent[name]} for name in ("neat", "blind")] == [{"True"}, {"False"}]
+
+    saved = (checkpoint := runs[0].folder / "checkpoint.npz").stat().st_mtime_ns
+    more = phenogym.benchmark("neat", tasks=["push"], seeds=3, out="card")
+    assert checkpoint.stat().st_mtime_ns == saved and more.mean is None
+    assert len([row for row in rows_of(more) if row["agent"] == "neat (this card)"]) == 3
+
+
+def test_a_task_that_does_not_fit_and_a_run_that_fails_are_shown_and_score_nothing(small):
+    first = phenogym.benchmark(Choosy, label="<b>=mine", out="first")
+    assert (first.unfit, list(first.scores), first.mean) == ({"choose": "It needs a Box."}, ["push"], None)
+    assert read_toml("first/push/seed-0/config.toml")["sigma"] == 0.2
+
+    second = phenogym.benchmark(f"{__name__}:Brittle", settings={"population": 6}, beside="first", out="second")
+    assert list(second.scores) == ["push"] and len(second.failures) == 2 and "gave 1 outputs" in second.failures[0]
+    page = second.page.read_text()
+    assert "does not fit" in page and "(2 failed)" in page and "&lt;b&gt;=mine" in page and "<b>=" not in page
+
+
+def test_a_run_far_over_its_budget_is_left_out(small):
+    card = phenogym.benchmark("neat", tasks=["push"], seeds=1, task_settings={"push": {"population": 500}})
+    assert not card.scores and "on a budget of 900" in card.failures[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"budget": "quik"}, "Did you mean 'quick'"),
+        ({"tasks": ["posh"]}, "Did you mean 'push'"),
+        ({"task_settings": {"posh": {}}}, "Did you mean 'push'"),
+        ({"settings": {"steps": 10**6}}, "sets steps for all"),
+        ({"settings": {"populaton": 5}}, "Did you mean 'population'"),
+        ({"beside": "old.json"}, "is of version 6"),
+        ({"beside": "shipped/protocol.toml"}, "is not a card"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_work(small, tmp_path, arguments, message):
+    old = {"format_version": 3, "protocol": 6, "budget": "quick", "agents": []}
+    (tmp_path / "old.json").write_text(json.dumps(old))
+    with pytest.raises(InputError, match=message):
+        phenogym.benchmark("neat", out="card", **arguments)
+    assert not (tmp_path / "card").exists()
+
+
+def test_the_command_prints_the_scores(small, capsys):
+    app(["benchmark", f"{__name__}:Choosy", "--seeds", "1", "--workers", "1"], standalone_mode=False)
+    assert re.search(
+        r"push +\d\.\d\d\nchoose +does not fit.*\nCard: runs/benchmark-choosy-quick", capsys.readouterr().out
+    )
+
+
+def test_the_commands_train_a_class_and_open_its_files_when_it_is_named(in_tmp):
+    def command(*arguments):
+        REGISTERED.clear()  # as in a new process
+        app([*arguments, "--workers", "1"], standalone_mode=False)
+
+    command("train", "Toy-v0", mine := f"{__name__}:Constant", "--generations", "1", "--out", "run")
+    with pytest.raises(InputError, match="--import MODULE:CLASS"):
+        command("evaluate", "run")
+    command("evaluate", "run", "--import", mine)
+    command("resume", "run", "--generations", "2", "--import", mine)
+    assert len((in_tmp / "run/history.jsonl").read_text().splitlines()) == 2
+
+
+def test_the_blind_control_acts_alike_whatever_it_sees():
+    policy = phenogym.Population(Blind, "phenogym/HardMaze-v0").ask()[0]
+    seen = np.random.default_rng(0).random((2, 20, 9), np.float32)
+    first, second = ((policy.reset(0), np.array([policy.act(one) for one in episode]))[1] for episode in seen)
+    assert (first == second).all() and first.std(axis=0).min() > 0
+
+
+def test_the_protocol_fits_neat_and_the_manual_has_its_tasks():
+    tasks = protocols.protocol().chosen(None)
+    study, unfit = Entry(named_agent("neat"), "full", True, {}, {}).study(tasks, 6)
+    assert not unfit and list(study.arms) == list(tasks)
+    page = (ROOT / "docs/benchmark.md").read_text().replace("−", "-")
+    for name, task in protocols.protocol().tasks.items():
+        [line] = [line for line in page.splitlines() if line.startswith(f"| `{name}`")]
+        assert task.measure == "success" or f"| {task.random:g} | {task.top:g}" in line
+
+
+@pytest.mark.parametrize("name", ["waypoints", "generalisation", "memory", "learning"])
+def test_random_play_scores_0(name):
+    task = protocols.protocol().tasks[name]
+    policy = RandomPolicy(Task.resolve(task.env, task.env_kwargs).interface.action_space)
+    result = phenogym.evaluate(policy, task.env, 12, env_kwargs=task.env_kwargs)
+    assert abs(result.mean - task.random) < 3 * result.std / 12**0.5
