@@ -77,11 +77,19 @@ every_task = pytest.mark.parametrize(("env_id", "options"), [(i, quick(i)) for i
 pytestmark = pytest.mark.filterwarnings("ignore:.*For Box action spaces, we recommend using a symmetric")
 
 
+def legal_action(env):
+    """An illegal one would end a game at once."""
+    masks = env.unwrapped.simulation.info().get("action_mask")
+    if masks is None:
+        return env.action_space.sample()
+    return env.action_space.sample(tuple(masks) if isinstance(env, gym.vector.VectorEnv) else masks[0])
+
+
 def episode(env, seed, steps=150, render=False):
     env.action_space.seed(seed)
     trace = [env.reset(seed=seed)]
     for step in range(steps):
-        trace.append(env.step(env.action_space.sample()))
+        trace.append(env.step(legal_action(env)))
         assert env.observation_space.contains(trace[-1][0])
         if render and step % 10 == 0:
             env.render()
@@ -114,10 +122,10 @@ def test_same_seed_gives_same_episode_after_any_history(env_id, options):
 @every_task
 def test_deterministic_is_claimed_exactly_when_seeds_do_not_matter(env_id, options):
     with gym.make(env_id, **options) as env:
-        env.action_space.seed(0)
-        actions, traces = [env.action_space.sample() for _ in range(3 if env_id == DESIGN else 70)], []
+        steps, traces = range(3 if env_id == DESIGN else 70), []
         for seed in (1, 2):
-            traces.append((env.reset(seed=seed), *map(env.step, actions)))
+            env.action_space.seed(0)
+            traces.append((env.reset(seed=seed), *(env.step(legal_action(env)) for _ in steps)))
         assert data_equivalence(*traces, exact=True) == env.unwrapped.simulation.deterministic
 
 
@@ -149,7 +157,7 @@ def test_vector_lanes_equal_single_envs(env_id, options, mode):
         assert data_equivalence(native.reset(seed=11), singles.reset(seed=11), exact=True)
         endings = 0
         for step in range(25 if env_id == DESIGN else 2 * limit + 10):
-            actions = native.action_space.sample()
+            actions = legal_action(native)
             ours = native.step(actions)
             assert data_equivalence(ours, singles.step(actions), exact=True)
             finished = ours[2] | ours[3]
@@ -215,7 +223,7 @@ def test_a_copy_goes_on_alike(env_id, options):
         episode(env, 1, steps=5)
         if env.unwrapped.simulation.slow_to_open:
             pytest.skip("an engine's process cannot be copied")
-        twin, action = copy.deepcopy(env), env.action_space.sample()
+        twin, action = copy.deepcopy(env), legal_action(env)
         assert data_equivalence(env.step(action), twin.step(action), exact=True)
 
 
