@@ -19,11 +19,11 @@ from phenogym.runs.folder import RunFolder
 GENERATIONS = 10
 
 
-def new_population(seed: int = 0, **genome_keys: object) -> neat.Population:
+def new_population(seed: int = 0, size: int = 150, **genome_keys: object) -> neat.Population:
     kinds = (neat.DefaultGenome, neat.DefaultReproduction, neat.DefaultSpeciesSet, neat.DefaultStagnation)
     keys = configparser.ConfigParser()
     keys.read(Path(__file__).with_name("neat-python.ini"))
-    keys.read_dict({"DefaultGenome": genome_keys})
+    keys.read_dict({"NEAT": {"pop_size": size}, "DefaultGenome": genome_keys})
     with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "neat.ini").open("w") as file:
             keys.write(file)

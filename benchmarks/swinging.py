@@ -13,12 +13,14 @@ from benchmarks.generation import new_population
 from benchmarks.measure import row
 
 TASK, STEPS, EPISODE_STEPS, SEEDS, FINALISTS = "Pendulum-v1", 5_000_000, 200, 6, 20
+GENOMES, EPISODES = 64, 2
 KEYS = {
-    "feed_forward": True, "num_inputs": 3, "num_outputs": 1, "node_add_prob": 0.2, "conn_add_prob": 0.5,
-    "activation_default": "tanh", "activation_options": "tanh relu", "activation_mutate_rate": 0.05,
-    "weight_mutate_power": 0.3, "bias_mutate_power": 0.3,
+    "feed_forward": True, "num_inputs": 3, "num_outputs": 1, "node_add_prob": 0.1, "conn_add_prob": 0.5,
+    "activation_default": "tanh", "activation_options": "tanh relu", "activation_mutate_rate": 0.01,
+    "weight_mutate_power": 0.3, "weight_mutate_rate": 0.3, "weight_replace_rate": 0.01,
+    "bias_mutate_power": 0.3, "bias_mutate_rate": 0.3, "bias_replace_rate": 0.01,
 }  # fmt: skip
-"""Our preset's functions, growth and mean step."""
+"""neat-python's, as the best of seven settings. The other six hardly learned."""
 
 
 def ours(seed: int) -> float:
@@ -27,8 +29,8 @@ def ours(seed: int) -> float:
 
 
 def theirs(seed: int) -> float:
-    """As ours does, a generation shares one start, and the champion is chosen on further ones."""
-    population, leaders, env = new_population(seed, **KEYS), [], gym.make(TASK)
+    """As ours does, a generation shares its starts, and the champion is chosen on further ones."""
+    population, leaders, env = new_population(seed, GENOMES, **KEYS), [], gym.make(TASK)
 
     def mean_return(genome: neat.DefaultGenome, first_seed: int, episodes: int) -> float:
         activate, total = neat.nn.FeedForwardNetwork.create(genome, population.config).activate, 0.0
@@ -41,10 +43,10 @@ def theirs(seed: int) -> float:
 
     def score(genomes: list, _: neat.Config) -> None:
         for _key, genome in genomes:
-            genome.fitness = mean_return(genome, 10_000 * (seed + 1) + population.generation, 1)
+            genome.fitness = mean_return(genome, 10_000 * (seed + 1) + EPISODES * population.generation, EPISODES)
         leaders.append(max((genome for _key, genome in genomes), key=lambda genome: genome.fitness))
 
-    population.run(score, (STEPS // EPISODE_STEPS - FINALISTS * 20) // population.config.pop_size)
+    population.run(score, (STEPS // EPISODE_STEPS - FINALISTS * 20) // (GENOMES * EPISODES))
     return mean_return(max(leaders[-FINALISTS:], key=lambda genome: mean_return(genome, 1_000, 20)), 0, 100)
 
 
