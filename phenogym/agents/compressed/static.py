@@ -18,7 +18,7 @@ class Compressed(Layered):
 
     @abstractmethod
     def matrices(self, genes: np.ndarray) -> list[np.ndarray]:
-        """One genome's, with entries about as large as its genes."""
+        """(genomes, rows, columns) for each layer, from (genomes, genes). Entries are about as large as the genes."""
 
     @cached_property
     def shapes(self) -> list[tuple[int, int]]:
@@ -29,9 +29,8 @@ class Compressed(Layered):
         """No genes can change one input's weights alone."""
 
     def networks(self, genomes: Vectors) -> Stack:
-        parts = ([(matrix[:, -1], matrix[:, :-1]) for matrix in self.matrices(genes)] for genes in genomes.weights)
-        rows = [np.concatenate([block.ravel() for layer in own for block in layer]) for own in parts]
-        return Stack(self.layers, np.array(rows, np.float32))
+        blocks = (block for layer in self.matrices(genomes.weights) for block in (layer[..., -1:], layer[..., :-1]))
+        return Stack(self.layers, np.hstack([block.reshape(len(block), -1) for block in blocks], dtype=np.float32))
 
 
 class DctSettings(LayeredSettings):
@@ -59,9 +58,10 @@ class Dct(Compressed):
 
         matrices = []
         for places, shape in zip(self._places, self.shapes, strict=True):
-            spectrum = np.zeros(shape)
-            spectrum.flat[places], genes = genes[: len(places)], genes[len(places) :]
-            matrices.append(idctn(spectrum, norm="ortho") * math.sqrt(spectrum.size / len(places)))
+            spectra = np.zeros((len(genes), math.prod(shape)))
+            spectra[:, places], genes = genes[:, : len(places)], genes[:, len(places) :]
+            matrices.append(idctn(spectra.reshape(-1, *shape), axes=(1, 2), norm="ortho"))
+            matrices[-1] *= math.sqrt(math.prod(shape) / len(places))
         return matrices
 
 
@@ -92,6 +92,9 @@ class Hypernetwork(Compressed):
         return [(first, 1.0), (own.hyper_hidden, 0.1), (second, 0.5), (tiles * own.embedding, 1.0)]
 
     def matrices(self, genes: np.ndarray) -> list[np.ndarray]:
+        return [np.stack(layer) for layer in zip(*map(self._written, genes), strict=True)]
+
+    def _written(self, genes: np.ndarray) -> list[np.ndarray]:
         own, ends = self.settings, np.cumsum([length for length, _ in self.bounds()])
         first, bias, second, embeddings = np.split(genes.astype(float), ends[:-1])
         hidden = np.tanh(embeddings.reshape(-1, own.embedding) @ first.reshape(own.embedding, -1) + bias)
