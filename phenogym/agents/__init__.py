@@ -12,6 +12,7 @@ from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from phenogym.errors import NAME, InputError, unknown
+from phenogym.importing import named_object
 
 if TYPE_CHECKING:
     from phenogym.agents.base import Agent
@@ -104,6 +105,11 @@ def named_agent(agent: "str | type[Agent] | NamedAgent") -> NamedAgent:
     if ours := name_of_ours(agent):
         return NamedAgent(ours, agent, False)
     return named_agent(NamedAgent(_name_for(agent, None), agent, True))
+
+
+def imported_agent(agent: "str | type[Agent]") -> NamedAgent:
+    """As `named_agent`, and ``MODULE:CLASS`` too. That runs code, so a file's text must never come here."""
+    return named_agent(named_object(agent) if isinstance(agent, str) and ":" in agent else agent)
 
 
 def stored_agent(name: str, is_plugin: bool) -> NamedAgent:

@@ -33,12 +33,12 @@ def benchmark(
     scheduler: options.Scheduler = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/benchmark-AGENT-BUDGET.")] = None,
 ) -> None:
-    """Score an agent on the standard tasks, beside ours and PPO. Run the same command again to resume."""
-    options.import_all(modules)
+    """Score an agent on the standard tasks. Run the same command again to resume."""
     if references:
         if any((agent, tasks, seeds, assignments, config, untuned, label, beside)):
             raise InputError("The references are fixed. Give only --budget, --workers, --scheduler and --out.")
-        failures, out = _references(budget, out or Path("runs", f"references-{budget}"), workers, scheduler)
+        out = out or Path("runs", f"references-{budget}")
+        failures = _references(budget, out, workers, scheduler)
     elif agent is None:
         raise InputError("Say which agent to score: a name from `phenogym list`, or MODULE:CLASS.")
     else:
@@ -58,12 +58,10 @@ def benchmark(
         raise typer.Exit(1)
 
 
-def _references(budget: str, out: Path, workers: int | None, scheduler: str | None) -> tuple[list[str], Path]:
+def _references(budget: str, out: Path, workers: int | None, scheduler: str | None) -> list[str]:
     from phenogym.experiments.benchmarking.api import make_references
     from phenogym.workers.cluster import executing
 
     with executing(scheduler, None, options.worker_count(workers)) as (executor, count), following_runs() as callback:
         agents = make_references(budget, out, count, executor, callback).agents
-    return [
-        f"{one.label} on {name}, {why}" for one in agents for name, own in one.tasks.items() for why in own.failures
-    ], out
+    return [failure for one in agents for failure in one.failures]

@@ -34,7 +34,6 @@ def compare(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/comparison.")] = None,
 ) -> None:
     """Compare agents on an equal budget, on one page. Run the same command again to resume."""
-    options.import_all(modules)
     if sources and (len(sources) > 1 or sources[0].is_dir()):
         if any((agents, envs, seeds, steps, seconds, generations, sweeps, assignments, scheduler)):
             raise InputError("Runs that exist are compared as they are. Give only --out, --workers and --import.")

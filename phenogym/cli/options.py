@@ -11,6 +11,13 @@ from phenogym.importing import import_named, named_object
 
 MOST_DEFAULT_WORKERS = 8
 
+
+def _import_all(modules: list[str] | None) -> None:
+    """``MODULE:CLASS`` makes an agent known that its module does not register."""
+    for module in modules or ():
+        (agent if ":" in module else import_named)(module)
+
+
 Workers = Annotated[int | None, typer.Option(help="Processes to use. Default: one a core, up to 8.", metavar="N")]
 Assignments = Annotated[
     list[str] | None,
@@ -31,9 +38,13 @@ RegisteringEnv = Annotated[
 Modules = Annotated[
     list[str] | None,
     typer.Option(
-        "--import", metavar="MODULE", help="It registers your environments or agents. Or an agent's MODULE:CLASS."
+        "--import",
+        metavar="MODULE",
+        help="It registers your environments or agents. Or an agent's MODULE:CLASS.",
+        callback=_import_all,
     ),
 ]
+"""They are imported before the command begins."""
 Wrappers = Annotated[
     list[str] | None,
     typer.Option("--wrapper", metavar="MODULE:NAME", help="A class or function that wraps the environment."),
@@ -89,20 +100,11 @@ def numbers(flag: str, text: str | None) -> list[float] | None:
         raise InputError(f"Cannot read {flag} {text!r}. Write numbers with commas between, such as 0.5,1,2.") from None
 
 
-def import_all(modules: list[str] | None) -> None:
-    """``MODULE:CLASS`` makes an agent known that its module does not register."""
-    for module in modules or ():
-        if ":" in module:
-            agent(module)
-        else:
-            import_named(module)
-
-
 def agent(name: str) -> str:
     """``MODULE:CLASS`` is made known, and gives its name."""
-    from phenogym.agents import named_agent
+    from phenogym.agents import imported_agent
 
-    return named_agent(named_object(name)).shortest_name if ":" in name else name
+    return imported_agent(name).shortest_name if ":" in name else name
 
 
 def environment(env: str | None) -> Any:

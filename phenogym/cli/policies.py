@@ -41,7 +41,6 @@ def evaluate(
     """Score a policy."""
     from phenogym.evaluation.results import describe_score
 
-    options.import_all(modules)
     policy, task = _resolve(source, env, env_assignments, wrappers)
     env_id = env or task.spec.id
     result = phenogym.evaluate(
@@ -68,7 +67,6 @@ def watch(
     """Record an episode of a policy."""
     from phenogym.reports.video import outcome
 
-    options.import_all(modules)
     policy, task = _resolve(source, env, env_assignments, wrappers)
     watched = phenogym.watch(policy, task, out, seed=seed, env_kwargs=task.kwargs, window=window)
     print(outcome(watched).capitalize() + ("." if window else f": {watched.path}"))
@@ -87,7 +85,6 @@ def export(
     """Write a policy's network, or what it designs, for other programs."""
     from phenogym.policies import exporting
 
-    options.import_all(modules)
     if out.suffix.lower() in exporting.NETWORKS and not (
         env or env_assignments or wrappers
     ):  # which needs no environment
@@ -138,7 +135,6 @@ def robustness(
     from phenogym.experiments.robustness.page import PAGE
     from phenogym.storage.files import unused_path
 
-    options.import_all(modules)
     out, environment = out or unused_path(Path("runs"), "robustness"), options.environment(env)
     results = phenogym.robustness(
         {source: _playable(source, env) for source in sources}, environment,

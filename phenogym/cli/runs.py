@@ -90,7 +90,6 @@ def resume(
     modules: options.Modules = None,
 ) -> None:
     """Go on with a stopped run, or extend a finished one."""
-    options.import_all(modules)
     run = _follow(
         partial(
             phenogym.resume, folder, generations=generations, steps=steps, seconds=seconds,
@@ -113,7 +112,6 @@ def report(
     from phenogym.runs.folder import RunFolder
     from phenogym.runs.report import write_report
 
-    options.import_all(modules)
     for note in write_report(folder, options.environment_as_code(env), options.wrappers(wrappers)):
         print(note, file=sys.stderr)
     print(RunFolder(folder).report)

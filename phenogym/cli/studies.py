@@ -37,7 +37,6 @@ def study(
     from phenogym.storage.files import folder_name
     from phenogym.workers.cluster import executing
 
-    options.import_all(modules)
     if name not in study_names() and (stored := StudyFile.read(Path(name))):
         if not (declared := stored.study(Path(name))):
             raise InputError(f"{name} holds no declaration. Run the command that made it again, with --out {name}.")

@@ -23,6 +23,8 @@ class StudyFile(Settings):
     """The study as it was last run. A comparison has none."""
     arms: dict[str, dict[str, Any] | None] = {}  # noqa: RUF012 (pydantic copies defaults)
     """The settings that each arm was given, but for its budget. None where they are not known."""
+    options: dict[str, dict[str, Any]] = {}  # noqa: RUF012
+    """By arm, the options that keep its environment as it was when the arm began. Its plan need not name them."""
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:

@@ -29,6 +29,8 @@ class Replicate:
     """The arm's agent and environment, which a worker may not know by their names."""
     inherited: dict[str, Any] | None = None
     """All the settings of the arm's earlier runs, in place of any preset."""
+    options: dict[str, Any] | None = None
+    """Of the environment in its earlier runs, below the arm's own."""
 
     def __str__(self) -> str:
         return f"{self.name} with seed {self.seed}"
@@ -54,7 +56,7 @@ class Replicate:
 
     @property
     def env_kwargs(self) -> dict[str, Any]:
-        return self.arm.env_kwargs | dict.fromkeys(self.study.seeded_options, self.seed)
+        return (self.options or {}) | self.arm.env_kwargs | dict.fromkeys(self.study.seeded_options, self.seed)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from phenogym.agents import named_agent
@@ -71,15 +72,15 @@ def _claim_folder(study: Study, budget: str, out: Path, tasks: Mapping[str, Task
         check_vacant(out, {MARKER + PARTIAL_SUFFIX})
     elif stored.title != study.title:
         raise InputError(f"{out} holds another study. Choose another folder with --out.")
-    replicates, given = [], dict(stored.arms if stored else {})
+    replicates, given, options = [], dict(stored.arms if stored else {}), stored.options if stored else {}
     for key, arm in study.arms.items():
         procedure = procedure_of(arm)
         seeds = range(procedure.seeds(study, arm, study.budgets[budget]))
-        replicates += procedure.prepared(
-            [Replicate(study, budget, key, seed, out, task=tasks.get(key)) for seed in seeds], given
-        )
+        first = Replicate(study, budget, key, 0, out, task=tasks.get(key), options=options.get(arm.after or key))
+        replicates += procedure.prepared([replace(first, seed=seed) for seed in seeds], given)
     declaration = tagged(study.model_dump(exclude_defaults=True)) if name else None
-    StudyFile(title=study.title, name=name, budget=budget, declaration=declaration, arms=given).write(out)
+    file = StudyFile(title=study.title, name=name, budget=budget, declaration=declaration, arms=given, options=options)
+    file.write(out)
     return sorted(replicates, key=lambda one: one.seed)
 
 

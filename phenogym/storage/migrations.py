@@ -99,9 +99,15 @@ def upgraded_study(table: _Table, folder: Path) -> _Table:
     if "format_version" in table:
         check_version(table["format_version"])
         return table
-    configs = (path for pattern in ("*", "*/*") for path in folder.glob(f"{pattern}/seed-*/config.toml"))
-    old = (path.parent.parent.relative_to(folder).as_posix() for path in configs if _began_in_format_1(read_toml(path)))
-    return {"format_version": FORMAT_VERSION, "title": table["title"], "declaration": None, "arms": dict.fromkeys(old)}
+    paths = (path for pattern in ("*", "*/*") for path in folder.glob(f"{pattern}/seed-*/config.toml"))
+    configs = [(path.parent.parent.relative_to(folder).as_posix(), read_toml(path)) for path in paths]
+    return {
+        "format_version": FORMAT_VERSION,
+        "title": table["title"],
+        "declaration": None,
+        "arms": {arm: None for arm, config in configs if _began_in_format_1(config)},
+        "options": {arm: options for arm, config in configs if (options := _options_before_3(config))},
+    }
 
 
 def _began_in_format_1(config: _Table) -> bool:
@@ -148,11 +154,14 @@ def _origin_to_3(table: _Table) -> _Table:
     return table
 
 
+def _options_before_3(table: _Table) -> _Table:
+    """What an environment did then, where its default is now another. Atari showed only the last frame of a step."""
+    return {"pooled_frames": 1} if table.get("env") == "phenogym/Atari-v0" else {}
+
+
 def _options_to_3(table: _Table) -> _Table:
-    """Atari showed only the last frame of a step."""
-    if table.get("env") != "phenogym/Atari-v0":
-        return table
-    return table | {"env_kwargs": {**table.get("env_kwargs", {}), "pooled_frames": 1}}
+    options = _options_before_3(table)
+    return table | {"env_kwargs": {**table.get("env_kwargs", {}), **options}} if options else table
 
 
 def _interface_to_3(interface: _Table) -> _Table:

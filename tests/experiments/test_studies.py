@@ -186,6 +186,17 @@ def test_a_study_of_format_2_opens_and_grows(tmp_path):
     )
 
 
+def test_a_study_from_before_atari_pooled_frames_grows_under_the_frames_that_it_had(tmp_path):
+    out = shutil.copytree(FIXTURES / "study-atari-2", tmp_path / "out")
+    settings = {"generations": 1, "population": 2, "validation_episodes": 1, "test_episodes": 1}
+    arms = {"neat": {"agent": "neat", "env_kwargs": {"game": "freeway", "max_frames": 80}}}
+    for seeds in (1, 2):
+        budgets = {"quick": {"seeds": seeds, "settings": settings}}
+        study = Study.parse({"title": "Freeway", "env": "phenogym/Atari-v0", "arms": arms, "budgets": budgets})
+        assert [row["generations"] for row in run_study(study, "quick", out, 1)] == [1] * seeds
+    assert [phenogym.load_policy(run).env_kwargs["pooled_frames"] for run in out.glob("neat/*")] == [1, 1]
+
+
 def test_other_test_labels_are_measured_again(tmp_path):
     rng = np.random.default_rng(0)
     images, labels = rng.integers(256, size=(60, 28, 28), dtype=np.uint8), np.zeros(60, int)

@@ -17,8 +17,7 @@ from numpy.typing import ArrayLike
 from phenogym.envs.softbot.bodies import MAX_SIDE, as_body
 from phenogym.envs.softbot.physics import COLOURS, COUNTER_MUSCLE, MUSCLE, PHASES, SOFT, STIFF, Materials, World
 from phenogym.envs.softbot.trial import Outcome, Trial
-from phenogym.envs.softbot.vxa_features import check_features, is_off
-from phenogym.envs.softbot.vxa_features import number as _number
+from phenogym.envs.softbot.vxa_features import check_features, is_off, number_at
 from phenogym.errors import InputError
 from phenogym.settings import ASSETS, read_limited
 from phenogym.storage.files import write_text
@@ -141,22 +140,22 @@ def _shared(root: ElementTree.Element) -> dict[str, str]:
 def _scene(root: ElementTree.Element) -> Scene:
     body, materials = _body(root)
     has_muscle, formula = (body >= MUSCLE).any(), root.find(".//StopConditionFormula")
-    materials["swells"] = bool(_number(root, ".//EnableExpansion", formula is None))  # only voxcraft has formulas
-    world = {name: _number(root, place, getattr(World(), name)) for name, place in WORLD.items()}
-    gravity = -_number(root, "Environment/Gravity/GravAcc", -World().gravity)
-    period = _number(root, "Environment/Thermal/TempPeriod", 1 / World().frequency)
+    materials["swells"] = bool(number_at(root, ".//EnableExpansion", formula is None))  # only voxcraft has formulas
+    world = {name: number_at(root, place, getattr(World(), name)) for name, place in WORLD.items()}
+    gravity = -number_at(root, "Environment/Gravity/GravAcc", -World().gravity)
+    period = number_at(root, "Environment/Thermal/TempPeriod", 1 / World().frequency)
     if period <= 0 and not has_muscle:
         period = 1 / World().frequency
     if period <= 0:
         raise InputError(f"its TempPeriod is {period:g}. Give the seconds that a cycle lasts.")
     world |= {"gravity": gravity if _is_on(root, "Gravity", "GravEnabled") else 0, "frequency": _tidy(1 / period)}
     world |= {} if _is_on(root, "Gravity", "FloorEnabled") else {"floor_stiffness": 0}
-    settle = _number(root, ".//InitCmTime", 0)
-    stop = _number(root, ".//SimStopTime", settle + 10 * period)
+    settle = number_at(root, ".//InitCmTime", 0)
+    stop = number_at(root, ".//SimStopTime", settle + 10 * period)
     if formula is not None:
         stop = _stop_time(formula)
-    elif (kind := _number(root, ".//StopConditionType", 0)) == 2:
-        stop = _number(root, ".//StopConditionValue", stop)
+    elif (kind := number_at(root, ".//StopConditionType", 0)) == 2:
+        stop = number_at(root, ".//StopConditionValue", stop)
     elif kind:
         raise InputError(f"its StopConditionType is {kind:g}. Use 2, with the seconds as StopConditionValue.")
     values = {"cycles": _tidy((stop - settle) / period), "settle": settle, "materials": materials, "world": world}
@@ -178,7 +177,7 @@ def _is_on(root: ElementTree.Element, section: str, switch: str) -> bool:
     has_section = root.find(f".//{section}") is not None
     if has_section and root.find(f".//{switch}") is None:
         logging.getLogger("phenogym").warning("The file's %s has no %s, so that is off, as in VoxCAD.", section, switch)
-    return bool(_number(root, f".//{switch}", not has_section))
+    return bool(number_at(root, f".//{switch}", not has_section))
 
 
 def _stop_time(formula: ElementTree.Element) -> float:
@@ -186,7 +185,7 @@ def _stop_time(formula: ElementTree.Element) -> float:
     terms = [(term.tag, (term.text or "").strip() * (term.tag == "mtVAR")) for term in formula.iter()][1:]
     if terms != [("mtSUB", ""), ("mtVAR", "t"), ("mtCONST", "")]:
         raise InputError("its StopConditionFormula is not t minus a constant. Stop it by time alone.")
-    return _number(formula, ".//mtCONST", 0)
+    return number_at(formula, ".//mtCONST", 0)
 
 
 def _phases(root: ElementTree.Element, body: np.ndarray) -> np.ndarray | None:
@@ -203,7 +202,7 @@ def _phases(root: ElementTree.Element, body: np.ndarray) -> np.ndarray | None:
 
 def _voxels(structure: ElementTree.Element) -> np.ndarray:
     """Material ids, as [x, y, z]."""
-    x, y, z = sides = [_number(structure, f"{axis}_Voxels", 1) for axis in "XYZ"]
+    x, y, z = sides = [number_at(structure, f"{axis}_Voxels", 1) for axis in "XYZ"]
     if not all(side in range(1, MAX_SIDE + 1) for side in sides):
         raise InputError(f"its grid is {x:g} × {y:g} × {z:g}. Use whole numbers from 1 to the limit of {MAX_SIDE}.")
     texts = ["".join((layer.text or "").split()) for layer in structure.findall("Data/Layer")]
@@ -232,7 +231,7 @@ def _decode(text: str, compression: str, number: int) -> bytes:
 
 
 def _palette(root: ElementTree.Element, used: list[int], strict: bool) -> dict[int, _Material]:
-    swing = _number(root, ".//TempAmplitude", _number(root, ".//TempAmp", 39) - _number(root, ".//TempBase", 25))
+    swing = number_at(root, ".//TempAmplitude", number_at(root, ".//TempAmp", 39) - number_at(root, ".//TempBase", 25))
     swing *= not strict or _is_on(root, "Thermal", "TempEnabled")
     is_steady = strict and swing and not _is_on(root, "Thermal", "VaryTempEnabled")
     palette: dict[int, _Material] = {}
@@ -240,14 +239,14 @@ def _palette(root: ElementTree.Element, used: list[int], strict: bool) -> dict[i
         name = element.get("ID", str(order)).strip()
         if not (name.isdecimal() and len(name) <= 3) or int(name) in palette:
             raise InputError(f"a material has the ID {name!r:.20}. Give each a number of its own.")
-        phase = _number(element, ".//MaterialTempPhase", 0)
-        amplitude = _tidy(_number(element, ".//CTE", 0) * swing * math.copysign(1, math.cos(phase)))
+        phase = number_at(element, ".//MaterialTempPhase", 0)
+        amplitude = _tidy(number_at(element, ".//CTE", 0) * swing * math.copysign(1, math.cos(phase)))
         if amplitude and int(name) in used and strict:
             if is_steady:
                 raise InputError("its heat is on but does not vary. Set VaryTempEnabled to 1, or TempEnabled to 0.")
             if abs(math.sin(phase)) > 0.01:
                 raise InputError(f"its material {name} has the phase {phase:g}. Our muscles' phases are 0 and π.")
-        palette[int(name)] = _Material(_number(element, ".//Elastic_Mod", math.nan), amplitude, element)
+        palette[int(name)] = _Material(number_at(element, ".//Elastic_Mod", math.nan), amplitude, element)
     return palette
 
 
@@ -271,7 +270,7 @@ def _identify(
             own["amplitude"] = abs(amplitude)
         else:
             kind, own = (SOFT, {"soft_modulus": modulus}) if modulus == soft else (STIFF, {"stiff_modulus": modulus})
-        own |= {name: _number(element, f".//{tag}", getattr(Materials(), name)) for name, tag in shared.items()}
+        own |= {name: number_at(element, f".//{tag}", getattr(Materials(), name)) for name, tag in shared.items()}
         for name, value in own.items():
             if number in used and values.setdefault(name, value) != value and strict:
                 raise InputError(

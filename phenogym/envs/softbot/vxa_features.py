@@ -53,23 +53,23 @@ def check_features(root: Element, materials: list[Element]) -> None:
 
 def is_off(root: Element, switch: str) -> bool:
     """Only if the file says so, since tools differ in their defaults."""
-    return bool(switch) and not number(root, f".//{switch}", 1)
+    return bool(switch) and not number_at(root, f".//{switch}", 1)
 
 
 def _switched_on(root: Element, materials: list[Element]) -> Iterator[tuple[str, str, str]]:
     for parent, features in ((root, OF_THE_WORLD), *((material, OF_A_MATERIAL) for material in materials)):
         for tag, (meaning, idle, switch) in features.items():
-            if not is_off(root, switch) and number(parent, f".//{tag}", idle) != idle:
+            if not is_off(root, switch) and number_at(parent, f".//{tag}", idle) != idle:
                 yield tag, meaning, f"Set it to {idle:g}."
     for term in root.iterfind(".//ForceField/*/*"):
-        if term.tag != "mtCONST" or number(term, ".", 0):
+        if term.tag != "mtCONST" or number_at(term, ".", 0):
             yield "ForceField", "a force of its own", "Remove it."
     for part in root.iterfind("VXC/Structure/*[Layer]"):
         if part.tag not in ("Data", "PhaseOffset") and not is_off(root, SWITCHES_OF_LAYERS.get(part.tag, "")):
             yield part.tag, "a property of each voxel", "Remove it."
 
 
-def number(parent: Element, place: str, default: float) -> float:
+def number_at(parent: Element, place: str, default: float) -> float:
     text = parent.findtext(place)
     if text is None:
         return default

@@ -8,7 +8,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from phenogym.agents import OURS, named_agent
+from phenogym.agents import OURS, imported_agent, named_agent
 from phenogym.agents.base import Agent
 from phenogym.errors import InputError, check_count
 from phenogym.experiments.benchmarking.blind import Blind
@@ -18,7 +18,6 @@ from phenogym.experiments.benchmarking.protocol import protocol
 from phenogym.experiments.benchmarking.results import FILE, AgentResult, Results, TaskResult, references
 from phenogym.experiments.replicates import Row
 from phenogym.experiments.runner import run_study
-from phenogym.importing import named_object
 from phenogym.reports.page import Document
 from phenogym.settings import Settings, read_toml
 from phenogym.storage.files import folder_name
@@ -104,7 +103,7 @@ def benchmark(
             other code. Nothing has been trained.
     """
     protocol().check_budget(budget)
-    named = named_agent(named_object(agent) if isinstance(agent, str) and ":" in agent else agent)
+    named = imported_agent(agent)
     given = CardSettings.parse({"settings": settings or {}, "task_settings": task_settings or {}}, "argument")
     given = CardSettings.parse(read_toml(config), "key").under(given) if config else given
     protocol().chosen([*given.task_settings, *named.kind.benchmark_settings] or None)
@@ -122,7 +121,7 @@ def benchmark(
         scores={name: score.value for name in result.tasks if (score := result.score(name))},
         mean=mean.value if (mean := result.mean()) else None,
         unfit={name: own.unfit for name, own in result.tasks.items() if own.unfit},
-        failures=[f"{name}, {failure}" for name, own in result.tasks.items() for failure in own.failures],
+        failures=result.failures,
         document=document,
     )
 
@@ -136,7 +135,7 @@ def make_references(
     for one in protocol().references:
         named = named_agent(Blind if one.agent == "blind" else OURS + one.agent)
         entry, label = Entry(named, budget, one.presets, {}, {}), _label(one.agent, one.presets)
-        agents.append(_play(entry, label, one.tasks, None, out / folder_name(label), workers, executor, callback))
+        agents.append(_play(entry, label, None, None, out / folder_name(label), workers, executor, callback))
     results = Results(protocol=protocol().version, budget=budget, agents=tuple(agents))
     results.write(out / FILE)
     write_card(budget, [], agents, ([], []), out)

@@ -7,7 +7,7 @@ import numpy as np
 
 from phenogym.experiments.benchmarking import figures
 from phenogym.experiments.benchmarking.protocol import protocol
-from phenogym.experiments.benchmarking.results import AgentResult, TaskResult
+from phenogym.experiments.benchmarking.results import AgentResult
 from phenogym.experiments.records import RunRecord
 from phenogym.experiments.replicates import folder_of
 from phenogym.experiments.statistics import Estimate
@@ -146,11 +146,8 @@ def _cells(agent: AgentResult, tasks: Sequence[str], cell: Callable[[AgentResult
 
 
 def _notes(agent: AgentResult) -> list[str]:
-    def of(name: str, own: TaskResult) -> list[str]:
-        failures = [f"Left out: {agent.label} on {name}, {failure}" for failure in own.failures]
-        return [f"{agent.label} does not fit {name}. {own.unfit}"] if own.unfit else failures
-
-    return [note for name, own in agent.tasks.items() for note in of(name, own)]
+    unfit = [f"{agent.label} does not fit {name}. {own.unfit}" for name, own in agent.tasks.items() if own.unfit]
+    return unfit + [f"Left out: {failure}" for failure in agent.failures]
 
 
 def _shown(score: Estimate | None, interval: bool) -> str:

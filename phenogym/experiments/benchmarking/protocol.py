@@ -45,7 +45,6 @@ class Contestant(Settings):
 
     agent: str
     presets: bool = True
-    tasks: tuple[str, ...] | None = None
 
 
 class Protocol(Settings):

@@ -42,6 +42,10 @@ class AgentResult(Settings):
     label: Annotated[str, Field(max_length=200)]
     tasks: dict[str, TaskResult]
 
+    @property
+    def failures(self) -> list[str]:
+        return [f"{self.label} on {name}, {why}" for name, own in self.tasks.items() for why in own.failures]
+
     def scores(self, task: str) -> np.ndarray:
         """Of each run."""
         runs = self.tasks[task].runs if task in self.tasks else ()
