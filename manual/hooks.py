@@ -1,14 +1,16 @@
 """MkDocs' hooks. The site has the README as its first page, the reference, and the source files that pages link to."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
 
 from mkdocs.structure.files import File, Files
 
-from manual.reference import pages
+from manual.reference import definitions, pages
 
 ROOT = Path(__file__).parent.parent
+FIELDS_TABLE = re.compile(r"<table>(?=\s*<thead>\s*<tr>\s*<th>(?:Name|Setting|Option|Argument|Flag|Key)</th>)")
 SOURCE_LINK = re.compile(r"\]\(((?:\.\./)*)\.\./((?:phenogym|examples)/[^)#]+)\)")
 
 
@@ -25,6 +27,19 @@ def on_files(files: Files, config: Any) -> Files:
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
     return SOURCE_LINK.sub(r"](\1source/\2.md)", markdown)
+
+
+def on_page_content(html: str, **_: Any) -> str:
+    return FIELDS_TABLE.sub('<table class="fields">', html)
+
+
+def on_post_build(config: Any) -> None:
+    """The search finds a name's definition first, since that has an entry of its own, and no source file."""
+    path = Path(config.site_dir, "search", "search_index.json")
+    index = json.loads(path.read_bytes())
+    index["docs"] = [entry for entry in index["docs"] if not entry["location"].startswith("source/")]
+    index["docs"] += [{"title": name, "location": place, "text": text} for name, place, text in definitions()]
+    path.write_text(json.dumps(index), encoding="utf-8")
 
 
 def _from_the_root(name: str) -> str:

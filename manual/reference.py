@@ -11,6 +11,7 @@ from typing import Any
 import gymnasium as gym
 import typer
 from gymnasium.envs.registration import load_env_creator
+from markdown.extensions.toc import slugify
 
 from phenogym.agents import AGENTS, agent_type
 from phenogym.cli import app
@@ -29,6 +30,22 @@ def pages() -> dict[str, str]:
     """Markdown, by the name of its file."""
     parts = {"python": _python(), "settings": _settings(), "options": _options(), "commands": _commands()}
     return {f"{name}.md": "\n\n".join(blocks) + "\n" for name, blocks in (parts | {"files": _files()}).items()}
+
+
+def definitions() -> Iterator[tuple[str, str, str]]:
+    """Each name, its address in the manual, and its meaning. A setting that several agents share comes once."""
+    seen = set()
+    for page, text in pages().items():
+        for title, body in re.findall(r"(?ms)^## (.+?)\n(.*?)(?=^## |\Z)", text):
+            address = f"reference/{page.removesuffix('.md')}.html"
+            found = re.findall(r"(?m)^\| `(\w+)` \|.*\| (.+) \|$", body)
+            if own := re.fullmatch(r"phenogym[ .](?:\w+\.)*(\w+)", title):
+                summary = re.sub(r"(?s)```.*?```", "", body).strip().partition("\n")[0]
+                found.insert(0, (own[1], summary))
+            for name, meaning in (pair for pair in found if pair not in seen):
+                seen.add((name, meaning))
+                # The search tells its entries apart by their addresses.
+                yield name, f"{address}?{name}#{slugify(title, '-')}", f"{title}: {meaning}"
 
 
 def public_names() -> Iterator[tuple[str, Any]]:

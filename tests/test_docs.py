@@ -174,3 +174,12 @@ def test_the_architecture_page_has_the_layers_that_are_enforced_and_names_real_f
     layers = read_toml(ROOT / "pyproject.toml")["tool"]["importlinter"]["contracts"][0]["layers"]
     assert [row.replace("`", "").replace(",", " |") for row in rows] == layers
     assert not [name for name in re.findall(r"`([\w/]+\.py)`", page) if not (ROOT / "phenogym" / name).exists()]
+
+
+def test_the_search_has_an_entry_for_each_definition():
+    found = {(name, address) for name, address, _ in reference.definitions()}
+    assert found >= {
+        ("add_node", "reference/settings.html?add_node#neat"),
+        ("faulty_joints", "reference/options.html?faulty_joints#phenogymquadruped-v1"),
+        ("resume", "reference/python.html?resume#phenogymresume"),
+    }

@@ -3,12 +3,14 @@
 import io
 import tempfile
 import threading
-from pathlib import Path
+from collections.abc import Callable
+from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
 
 from flask import Flask, Response, abort, request, send_file
 from pydantic import Field, Json
 from werkzeug.exceptions import HTTPException
+from werkzeug.utils import secure_filename
 
 from phenogym.breeder import inside
 from phenogym.breeder.autopilot import Autopilot
@@ -21,7 +23,7 @@ from phenogym.errors import InputError, PhenogymError
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.settings import Settings
 
-MOST_SIDE, MOST_GENERATIONS, MOST_BYTES = 8_192, 200, 200_000
+MOST_SIDE, MOST_GENERATIONS, MOST_BYTES = 8_192, 200, 5_000_000
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -31,13 +33,16 @@ Weights = dict[Annotated[int, Field(ge=0)], Annotated[float, Field(ge=-1e6, le=1
 
 
 class Action(Settings):
-    do: Literal["breed", "redo", "undo", "forward", "restart", "colour", "keep", "name", "evolve", "stop"]
+    do: Literal[
+        "breed", "redo", "undo", "forward", "reopen", "restart", "colour", "keep", "name", "remove", "evolve", "stop"
+    ]
     chosen: Annotated[tuple[MemberId, ...], Field(max_length=SIZE)] = ()
     controls: Controls = Controls()
     colour: bool = True
     weights: Weights = {}  # noqa: RUF012 (pydantic copies defaults)
     name: Annotated[str, Field(max_length=MOST_NAME)] | None = None
     generations: Annotated[int, Field(ge=1, le=MOST_GENERATIONS)] = 5
+    step: Annotated[int, Field(ge=1)] = 1
 
 
 class View(Settings):
@@ -63,7 +68,9 @@ class Breeder:
         app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
         app.add_url_rule("/state", view_func=self._state)
         app.add_url_rule("/act", view_func=self._act, methods=["POST"])
+        app.add_url_rule("/open", view_func=self._open, methods=["POST"])
         app.add_url_rule("/ancestors", "ancestors", studio.ancestors)
+        app.add_url_rule("/history", "history", studio.history)
         for view in (self._portrait, self._graph, self._patterns, self._trial, self._film):
             app.add_url_rule(f"/<member>/{view.__name__[1:]}", view_func=view)
         app.add_url_rule("/<member>/download.<suffix>", view_func=self._download)
@@ -83,10 +90,7 @@ class Breeder:
             abort(403, "The breeder answers only its own page, at 127.0.0.1 or localhost.")
 
     def _state(self) -> dict[str, Any]:
-        studio, progress = (
-            self._studio,
-            self._autopilot.progress,
-        )  # read first, so that it never ends before what it bred
+        studio, progress = self._studio, self._autopilot.progress  # read first, so that it is never ahead of the cards
         with studio.lock:
             state, generation = studio.state, studio.shown
             return {
@@ -101,6 +105,8 @@ class Breeder:
                 "canForward": bool(state.undone),
                 "colour": studio.colour,
                 "favourites": list(state.favourites.items()),
+                "removed": list(state.removed.items()),
+                "mostBytes": MOST_BYTES,
                 "downloads": (*studio.kind.downloads, ".npz"),
                 "evolving": progress,
                 "error": self._autopilot.error,
@@ -111,26 +117,41 @@ class Breeder:
             abort(400, "Send a JSON object.")
         action, studio = Action.parse(values, "field"), self._studio
         chosen = list(dict.fromkeys(action.chosen))
-        if not chosen and action.do in ("breed", "keep", "name", "evolve"):
+        if not chosen and action.do in ("breed", "keep", "name", "remove", "evolve"):
             raise InputError("Choose at least one first.")
         deeds = {
             "breed": lambda: studio.breed(chosen, action.controls),
             "redo": lambda: studio.redo(action.controls),
             "undo": studio.undo,
             "forward": studio.forward,
+            "reopen": lambda: studio.reopen(action.step),
             "restart": studio.start_again,
             "colour": lambda: studio.set_colour(action.colour),
             "keep": lambda: studio.keep_edit(chosen[0], action.weights, action.controls),
             "name": lambda: studio.set_favourite(chosen[0], action.name),
+            "remove": lambda: studio.remove_favourite(chosen[0]),
             "evolve": lambda: self._autopilot.start(chosen, action.generations),
             "stop": lambda: None,
         }
+        return self._do(deeds[action.do], interrupts=action.do not in ("name", "remove"))
+
+    def _open(self) -> dict[str, Any]:
+        """The body is a user's file. Its name only gives a suffix, and words for a message."""
+        name = PurePath(request.args.get("name", "")).name[:MOST_NAME] or "the file"
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, secure_filename(f"file{PurePath(name).suffix}"))).write_bytes(request.get_data())
+            try:
+                return self._do(lambda: self._studio.open_file(path))
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), name)) from None
+
+    def _do(self, deed: Callable[[], None], interrupts: bool = True) -> dict[str, Any]:
         with self._acting:
-            if action.do != "name":
+            if interrupts:
                 self._autopilot.stop()
                 self._autopilot.error = ""
-            with studio.lock:
-                deeds[action.do]()
+            with self._studio.lock:
+                deed()
         return self._state()
 
     def _viewed(self, member: str) -> tuple[EvolvedPolicy, View]:

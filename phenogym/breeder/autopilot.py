@@ -15,7 +15,7 @@ from phenogym.populations.population import Population
 
 
 class Autopilot:
-    """After each generation the best so far go on the page, so that a stop or a kill loses little."""
+    """The best so far go on the page after each generation, and before a record is announced, so a kill loses none."""
 
     def __init__(self, studio: Studio) -> None:
         self._studio, self._stopping = studio, threading.Event()
@@ -53,20 +53,21 @@ class Autopilot:
     def _evolve(self, robots: Robots, population: Population, chosen: Sequence[str], generations: int) -> None:
         studio = self._studio
         began_at, founders = studio.state.shown, [robots.sketch(studio.store.member(member)) for member in chosen]
-        tried: dict[bytes, tuple[float, EvolvedPolicy, str]] = {}  # by body
+        tried: dict[bytes, tuple[float, EvolvedPolicy, list[str]]] = {}  # by body
         for generation in range(1, generations + 1):
             fitness = []
-            for member in population.ask():
+            for count, member in enumerate(population.ask(), 1):
                 if self._stopping.is_set():
                     return
                 fitness.append(distance := robots.distance(member))
                 sketch = robots.sketch(member)
-                nearest = chosen[int(np.argmin([np.abs(sketch - founder).sum() for founder in founders]))]
-                tried.setdefault(sketch.astype(bool).tobytes(), (distance, member, nearest))
+                nearest = np.argsort([np.abs(sketch - founder).sum() for founder in founders], kind="stable")
+                tried.setdefault(sketch.astype(bool).tobytes(), (distance, member, [chosen[one] for one in nearest]))
                 assert self.progress
-                self.progress |= {"done": self.progress["done"] + 1, "best": max(self.progress["best"], distance)}
+                if distance > (best := self.progress["best"]) or count == SIZE:
+                    tried = dict(sorted(tried.items(), key=lambda item: -item[1][0])[:SIZE])
+                    _, members, parents = zip(*tried.values(), strict=True)
+                    with studio.lock:
+                        studio.show(members, chosen, parents, generations=generation, previous=began_at)
+                self.progress = self.progress | {"done": self.progress["done"] + 1, "best": max(best, distance)}
             population.tell(fitness)
-            tried = dict(sorted(tried.items(), key=lambda item: -item[1][0])[:SIZE])
-            _, members, parents = zip(*tried.values(), strict=True)
-            with studio.lock:
-                studio.show(members, chosen, parents, generations=generation, previous=began_at)

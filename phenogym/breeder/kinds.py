@@ -53,6 +53,10 @@ class Kind(ABC):
     @abstractmethod
     def export(self, policy: EvolvedPolicy, suffix: str, side: int) -> bytes: ...
 
+    def unlikeness(self, sketch: np.ndarray, other: np.ndarray) -> float:
+        """0 for the same. A mutant strays if this is above the strength of its mutation."""
+        return float(np.abs(sketch - other).mean())
+
     def to_keep(self, policy: EvolvedPolicy) -> EvolvedPolicy:
         """The policy that a user downloads."""
         return policy
@@ -72,7 +76,7 @@ def has_colour_switch(policy: EvolvedPolicy) -> bool:
 
 def aim_for(policy: EvolvedPolicy, aim: Aim) -> Aim:
     """A change of colour would not show in grey."""
-    return "all" if not has_colour_switch(policy) else aim if policy.agent.settings.colour else "shape"
+    return "shape" if has_colour_switch(policy) and not policy.agent.settings.colour else aim
 
 
 def with_settings(policy: EvolvedPolicy, changes: Mapping[str, Any]) -> EvolvedPolicy:

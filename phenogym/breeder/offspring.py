@@ -1,8 +1,8 @@
-"""Making a generation. A `Population` makes spare candidates, so that none that would waste a place need be shown."""
+"""Making a generation. There are spare candidates, so that none that would waste a place need be shown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -11,12 +11,13 @@ from phenogym.agents import OURS
 from phenogym.agents.picbreeder.variation import Aim, aimed, coloured
 from phenogym.breeder.kinds import Kind, aim_for, has_colour_switch, with_settings
 from phenogym.errors import InputError
+from phenogym.genomes.variation import Parents
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.policies.translation import knowing_functions_of, translated
 from phenogym.populations.population import Population
 from phenogym.settings import Settings
 
-SIZE, CANDIDATES, DRIFT_STRENGTH = 15, 60, 6
+SIZE, CANDIDATES, DRIFT_STRENGTH, ROUNDS = 15, 60, 6, 5
 
 
 class Controls(Settings):
@@ -33,32 +34,60 @@ def first_generation(kind: Kind, seed: int, colour: bool | None = None) -> list[
     members = members if colour is None else recoloured(members, colour, seed)
     sketches = [kind.sketch(member) for member in members]
     order = sorted(range(len(members)), key=lambda place: -kind.appeal(sketches[place]))
-    return [members[place] for place in sorted(_distinct(kind, sketches.__getitem__, order, []))]
+    ranks = _distinct(kind, map(sketches.__getitem__, order), [])
+    return [members[place] for place in sorted(order[rank] for rank in ranks)]
 
 
-def children(
-    kind: Kind, parents: Sequence[EvolvedPolicy], controls: Controls, seed: int
-) -> tuple[list[EvolvedPolicy], list[int]]:
-    """A generation, and the place among `parents` of each child's first parent."""
+class Child(NamedTuple):
+    policy: EvolvedPolicy
+    first: int
+    second: int
+    """The places of its parents among those chosen. They are the same unless it is a cross."""
+
+
+def children(kind: Kind, parents: Sequence[EvolvedPolicy], controls: Controls, seed: int) -> list[Child]:
+    """A generation. Where mutation would leave too few that resemble their parent, the rest have less of it."""
+    alike, rng = _alike(parents, controls.aim, seed), np.random.default_rng(seed)
+    looks, made = [kind.sketch(parent) for parent in alike], list[Child]()
+
+    def candidates() -> Iterator[np.ndarray | None]:
+        for halvings in range(ROUNDS):
+            for child in _bred(kind, alike, controls.aim, controls.strength / 2**halvings, rng):
+                made.append(child)
+                sketch, look = kind.sketch(child.policy), looks[child.first]
+                strays = child.first == child.second and kind.unlikeness(sketch, look) > controls.strength
+                yield None if strays else sketch
+
+    return [made[place] for place in _distinct(kind, candidates(), looks, controls.strength)]
+
+
+def gains_colour(parent: EvolvedPolicy, aim: Aim) -> bool:
+    """A grey parent has no colour to change, so its children are given some."""
+    return aim == "colour" and has_colour_switch(parent) and not parent.agent.settings.colour
+
+
+def _alike(parents: Sequence[EvolvedPolicy], aim: Aim, seed: int) -> list[EvolvedPolicy]:
+    """Under one blueprint. Children are all grey or all in colour, as the first parent is."""
     if len({type(parent.agent) for parent in parents}) > 1:
         raise InputError("These come from different agents, and cannot be crossed. Choose parents of one family.")
-    # Children are all grey or all in colour, as the first parent is, and so are the others taken to be.
+    if aim != "all" and not has_colour_switch(parents[0]):
+        raise InputError("Only Picbreeder's pictures have their shape and colour apart. Set Change to everything.")
     agent = knowing_functions_of(parents[0].agent, [parent.agent for parent in parents])
-    genomes = [translated(parent.genome, parent.agent, agent) for parent in parents]
-    alike = [EvolvedPolicy.of(replace(parents[0].blueprint, agent=agent), genome) for genome in genomes]
-    population = Population(start_from=alike, size=CANDIDATES, seed=seed, settings=kind.growth(parents))
-    population.breed(range(len(parents)), controls.strength)
-    bred, aim = population.ask(), aim_for(parents[0], controls.aim)
-    made: dict[int, EvolvedPolicy] = {}
+    blueprint = replace(parents[0].blueprint, agent=agent)
+    alike = [EvolvedPolicy.of(blueprint, translated(parent.genome, parent.agent, agent)) for parent in parents]
+    return recoloured(alike, True, seed) if aim == "colour" else alike
 
-    def sketch(place: int) -> np.ndarray:
-        made[place] = EvolvedPolicy.of(
-            bred[place].blueprint, aimed(bred[place].genome, genomes[place % len(parents)], aim)
-        )
-        return kind.sketch(made[place])
 
-    places = _distinct(kind, sketch, range(CANDIDATES), [kind.sketch(parent) for parent in parents], controls.strength)
-    return [made[place] for place in places], [place % len(parents) for place in places]
+def _bred(
+    kind: Kind, parents: list[EvolvedPolicy], aim: Aim, strength: float, rng: np.random.Generator
+) -> Iterator[Child]:
+    blueprint, agent = parents[0].blueprint, parents[0].agent.with_settings(kind.growth(parents))
+    pairs = Parents.among(np.arange(len(parents)), CANDIDATES // 2, agent.settings.crossover, rng)
+    variation = agent.variation()
+    bred = variation.breed(variation.adopt(EvolvedPolicy.genomes_of(parents)), pairs, rng, strength)
+    for place, (first, second) in enumerate(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True)):
+        genome = aimed(bred.take([place]), parents[first].genome, aim_for(parents[0], aim))
+        yield Child(EvolvedPolicy.of(blueprint, genome), first, second)
 
 
 def recoloured(members: Sequence[EvolvedPolicy], colour: bool, seed: int) -> list[EvolvedPolicy]:
@@ -69,15 +98,21 @@ def recoloured(members: Sequence[EvolvedPolicy], colour: bool, seed: int) -> lis
 
 
 def _distinct(
-    kind: Kind, sketch: Callable[[int], np.ndarray], order: Sequence[int], seen: list[np.ndarray], strength: float = 1.0
+    kind: Kind, sketches: Iterable[np.ndarray | None], seen: list[np.ndarray], strength: float = 1.0
 ) -> list[int]:
-    """The first that look like something, and like none before them. If those are too few, others fill up."""
-    kept: list[int] = []
+    """The places of the first that look like something, and like none before them. None stands for one that strays.
+
+    If those are too few, others fill up.
+    """
+    kept, spare, strays = list[int](), list[int](), list[int]()
     least = kind.least_change * min(strength, 1)
-    for place in order:
-        own = sketch(place)
-        if kind.appeal(own) and all(one.shape != own.shape or np.abs(one - own).mean() > least for one in seen):
+    for place, own in enumerate(sketches):
+        if own is None:
+            strays.append(place)
+        elif kind.appeal(own) and all(one.shape != own.shape or np.abs(one - own).mean() > least for one in seen):
             kept, seen = [*kept, place], [*seen, own]
+        else:
+            spare.append(place)
         if len(kept) == SIZE:
             break
-    return [*kept, *(place for place in order if place not in kept)][:SIZE]
+    return [*kept, *spare, *strays][:SIZE]

@@ -45,6 +45,11 @@ class Pictures(Kind):
         detail = min(np.abs(np.diff(light, axis=axis)).mean() for axis in (0, 1))
         return 0.0 if contrast < LEAST_CONTRAST else contrast * (1e-3 + min(detail, 0.06, max(0.2 - detail, 0)))
 
+    def unlikeness(self, sketch: np.ndarray, other: np.ndarray) -> float:
+        """The change of brightness, as a share of the other's contrast."""
+        light, before = sketch.max(axis=2), other.max(axis=2)
+        return float(np.sqrt(np.square(light - before).mean()) / max(before.std(), LEAST_CONTRAST))
+
     def portrait(self, policy: EvolvedPolicy, side: int) -> np.ndarray:
         agent: Any = policy.agent
         pixels = np.empty((side, side, 3), np.uint8)

@@ -82,7 +82,7 @@ class Robots(Kind):
 
     def distance(self, policy: EvolvedPolicy) -> float:
         with closing(self._tried(policy)) as simulation:
-            return float(simulation.rewards[0])
+            return float(simulation.info()["distance"][0])
 
     def film(self, policy: EvolvedPolicy) -> Film:
         body, options = self._body(policy), _options(policy)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from waitress.server import create_server
 
-from phenogym.breeder.app import Breeder
+from phenogym.breeder.app import MOST_BYTES, Breeder
 from phenogym.breeder.studio import opened
 from phenogym.errors import InputError
 
@@ -27,7 +27,10 @@ def serve(
             closing(Breeder(studio, listener.getsockname()[1])) as breeder,
         ):
             logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page asks for many pictures at once
-            server = create_server(breeder.app, sockets=[listener], threads=THREADS)
+            # Waitress reads a whole request before Flask sees it, so it needs the limit too.
+            server = create_server(
+                breeder.app, sockets=[listener], threads=THREADS, max_request_body_size=MOST_BYTES + 1
+            )
             address = f"http://{HOST}:{listener.getsockname()[1]}/"
             print(f"Breeding {studio.kind.name} at {address}")
             print(f"Every step is saved in {studio.store.folder}. Stop with Ctrl-C.", flush=True)

@@ -35,6 +35,8 @@ class State(Settings):
     """The number of the generation that is on the page."""
     undone: tuple[int, ...] = ()
     favourites: dict[MemberId, Annotated[str, Field(max_length=MOST_NAME)]] = {}  # noqa: RUF012 (pydantic copies it)
+    removed: dict[MemberId, Annotated[str, Field(max_length=MOST_NAME)]] = {}  # noqa: RUF012
+    """Favourites that were taken out of the gallery, with their names."""
 
 
 class Origin(Settings):
@@ -47,6 +49,11 @@ class Origin(Settings):
     """Those that it was bred from. A first generation has none."""
     parents: tuple[MemberId | None, ...]
     """Each member's first parent."""
+    mates: dict[int, tuple[MemberId, ...]] = {}  # noqa: RUF012
+    """The other parents of each cross, by its place."""
+
+    def parents_of(self, place: int) -> list[str]:
+        return [*filter(None, [self.parents[place]]), *self.mates.get(place, ())]
 
 
 @dataclass(frozen=True)

@@ -46,34 +46,47 @@ class Studio:
         """It is the first of a generation whose others are its children."""
         self._show_with_children(policy, None, Controls())
 
-    def breed(self, chosen: Sequence[str], controls: Controls) -> None:
-        members, firsts = offspring.children(self.kind, [*map(self.store.member, chosen)], controls, self.next_seed())
-        self.show(members, chosen, [chosen[place] for place in firsts])
+    def open_file(self, path: Path) -> None:
+        """As `start_from`, for a policy's file or a Picbreeder genome."""
+        found, policy = _adopted(str(path))
+        if found != self.kind.name:
+            raise InputError(f"{path} makes {found}, and this page breeds {self.kind.name}. Use phenogym breed --from.")
+        self.start_from(policy)
+
+    def breed(self, chosen: Sequence[str], controls: Controls, colour: bool | None = None) -> None:
+        """With `colour`, the parents are first taken to be in colour, or grey."""
+        parents, seed = [*map(self.store.member, chosen)], self.next_seed()
+        if colour is not None:
+            parents = [offspring.recoloured([parent], colour, seed)[0] for parent in parents]
+        brood = offspring.children(self.kind, parents, controls, seed)
+        families = [dict.fromkeys([chosen[child.first], chosen[child.second]]) for child in brood]
+        self.show([child.policy for child in brood], chosen, [*map(list, families)])
 
     def redo(self, controls: Controls) -> None:
         """Other children of the same parents."""
-        if not (chosen := self.shown.origin.chosen):
+        if chosen := self.shown.origin.chosen:
+            self.breed(chosen, controls, self.colour)
+        else:
             self.start_again()
-            return
-        parents = [*map(self.store.member, chosen)]
-        if (colour := self.colour) is not None:
-            parents = [offspring.recoloured([parent], colour, self.next_seed())[0] for parent in parents]
-        members, firsts = offspring.children(self.kind, parents, controls, self.next_seed())
-        self.show(members, chosen, [chosen[place] for place in firsts])
 
     def keep_edit(self, member: str, weights: dict[int, float], controls: Controls) -> None:
-        self._show_with_children(self.edited(member, weights), member, controls)
+        """The edited one stays as it was seen, so children that gain colour need a generation of their own."""
+        gains_colour = offspring.gains_colour(policy := self.edited(member, weights), controls.aim)
+        self._show_with_children(policy, member, Controls() if gains_colour else controls)
+        if gains_colour:
+            self.breed([f"{self.state.shown}-0"], controls)
 
     def set_colour(self, colour: bool) -> None:
-        if (
-            (previous := self.shown.origin.previous)
-            and colour != self.colour
-            and self._differs_only_in_colour(previous)
-        ):
-            self.undo()  # so that its stars and names come back
+        """This is a way to see a generation, so Forward still leads where it did."""
+        origin = self.shown.origin
+        if colour == self.colour:
             return
-        origin, members = self.shown.origin, offspring.recoloured(self.shown.members, colour, self.next_seed())
-        self._add(Generation(origin.model_copy(update={"previous": self.state.shown}), members))
+        if origin.previous and self._differs_only_in_colour(origin.previous):
+            self._update(shown=origin.previous)  # so that its stars and names come back
+            return
+        members = offspring.recoloured(self.shown.members, colour, self.next_seed())
+        origin = origin.model_copy(update={"previous": self.state.shown})
+        self._update(shown=self.store.add(Generation(origin, members)))
 
     def _differs_only_in_colour(self, number: int) -> bool:
         pairs = zip(self.shown.members, self.store.generation(number).members, strict=False)
@@ -87,11 +100,21 @@ class Studio:
         if undone := self.state.undone:
             self._update(shown=undone[-1], undone=undone[:-1])
 
+    def reopen(self, number: int) -> None:
+        self.store.member(f"{number}-0")
+        self._update(shown=number, undone=())
+
     def set_favourite(self, member: str, name: str | None) -> None:
-        """None takes it out of the gallery."""
+        """With None for a name, it has the one that it last had."""
         self.store.member(member)
-        favourites = self.state.favourites | {member: name}
-        self._update(favourites={key: value for key, value in favourites.items() if value is not None})
+        favourites, removed = self.state.favourites, dict(self.state.removed)
+        last = removed.pop(member, favourites.get(member, ""))
+        self._update(favourites=favourites | {member: last if name is None else name}, removed=removed)
+
+    def remove_favourite(self, member: str) -> None:
+        if member in (favourites := dict(self.state.favourites)):
+            removed = self.state.removed | {member: favourites.pop(member)}
+            self._update(favourites=favourites, removed=removed)
 
     @property
     def colour(self) -> bool | None:
@@ -111,37 +134,41 @@ class Studio:
         return policy.with_genes(genes)
 
     def ancestors(self) -> list[dict[str, Any]]:
-        """Every member that has been bred from, the oldest first, with its own first parent."""
+        """Every member that has been bred from, the oldest first, with its own parents."""
         origins = map(self.store.origin, range(1, self.store.count + 1))
         found, waiting = {}, [member for origin in origins for member in origin.chosen]
         while waiting:
             if (member := waiting.pop()) not in found:
                 number, place = split(member)
-                found[member] = parent = self.store.origin(number).parents[place]
-                waiting += [parent] if parent else []
-        return [{"id": member, "parent": found[member]} for member in sorted(found, key=split)]
+                found[member] = self.store.origin(number).parents_of(place)
+                waiting += found[member]
+        return [{"id": member, "parents": found[member]} for member in sorted(found, key=split)]
+
+    def history(self) -> list[dict[str, int]]:
+        """Every step that has been shown, the latest first."""
+        origins = ((number, self.store.origin(number)) for number in range(self.store.count, 0, -1))
+        return [{"step": number, "generation": own.generation, "size": len(own.parents)} for number, own in origins]
 
     def show(
-        self, members: Sequence[EvolvedPolicy], chosen: Sequence[str] = (), parents: Sequence[str | None] = (),
+        self, members: Sequence[EvolvedPolicy], chosen: Sequence[str] = (), parents: Sequence[Sequence[str]] = (),
         *, generations: int = 1, previous: int | None = None,
     ) -> None:  # fmt: skip
+        """`parents` has those of each member, the first one first."""
         before = max((self.store.origin(split(member)[0]).generation for member in chosen), default=0)
         origin = Origin(
             previous=self.state.shown if previous is None else previous, generation=before + generations,
-            chosen=tuple(chosen), parents=tuple(parents) or (None,) * len(members),
+            chosen=tuple(chosen), parents=tuple(own[0] for own in parents) or (None,) * len(members),
+            mates={place: tuple(own[1:]) for place, own in enumerate(parents) if own[1:]},
         )  # fmt: skip
         self._add(Generation(origin, members))
 
     def _show_with_children(self, policy: EvolvedPolicy, parent: str | None, controls: Controls) -> None:
-        members, own = (
-            offspring.children(self.kind, [policy], controls, self.next_seed())[0],
-            f"{self.store.count + 1}-0",
-        )
-        first = EvolvedPolicy.of(members[0].blueprint, policy.genome)
+        brood, own = offspring.children(self.kind, [policy], controls, self.next_seed()), f"{self.store.count + 1}-0"
         generation = self.store.origin(split(parent)[0]).generation + 1 if parent else 1
-        parents = (parent, *[own] * (len(members) - 1))
+        parents = (parent, *[own] * (len(brood) - 1))
         origin = Origin(previous=self.state.shown, generation=generation, chosen=(own,), parents=parents)
-        self._add(Generation(origin, [first, *members[:-1]]))
+        first = EvolvedPolicy.of(brood[0].policy.blueprint, policy.genome)
+        self._add(Generation(origin, [first, *(child.policy for child in brood[:-1])]))
 
     def _add(self, generation: Generation) -> None:
         self._update(shown=self.store.add(generation), undone=())

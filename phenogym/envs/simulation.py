@@ -95,6 +95,9 @@ class Simulation(ABC):
     observation_space: Space
     action_space: Space
     observations: Any
+    observation_names: Sequence[str] = ()
+    action_names: Sequence[str] = ()
+    """Of each value, or of each choice of a discrete action, for a report's drawing of a network."""
     deterministic = False
     """Whether all seeds give the same episode."""
     geometry: Geometry | None = None

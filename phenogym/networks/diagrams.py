@@ -1,6 +1,7 @@
 """Descriptions of networks that an agent gives and `phenogym.reports` draws."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +16,15 @@ class NetworkDiagram:
     links: np.ndarray  # (links, 2): the places of source and target
     weights: np.ndarray
     labels: list[str] | None = None
+    is_numbered: bool = False
+    """Whether the labels of its inputs and outputs are their places in an observation and an action."""
+
+    def named(self, inputs: Sequence[str], outputs: Sequence[str]) -> "NetworkDiagram":
+        """With names in place of those numbers."""
+        names = {(INPUT, str(place)): name for place, name in enumerate(inputs)}
+        names |= {(OUTPUT, str(place)): name for place, name in enumerate(outputs)}
+        labels = [names.get(pair, pair[1]) for pair in zip(self.roles.tolist(), self.labels or (), strict=False)]
+        return replace(self, labels=labels, is_numbered=False) if self.is_numbered else self
 
 
 @dataclass(frozen=True)

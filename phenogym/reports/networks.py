@@ -1,5 +1,7 @@
 """Drawings of networks."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -9,11 +11,15 @@ from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
 from phenogym.networks.diagrams import HIDDEN, INPUT, OUTPUT, Diagram, FieldsDiagram, NetworkDiagram, PlacementDiagram
-from phenogym.reports.style import BLUE, ORANGE, Figure
+from phenogym.reports.style import BLUE, ORANGE, Figure, literal
 
 MOST_ARROWS = 150
 MOST_LINES = 1_500
 MOST_LABELS = 60
+LONGEST_INSIDE, LONGEST_NAME = 4, 24  # letters of a label that fits in its node, and of any
+WIDTH, HEIGHTS = 350, (150, 230)  # points: about the room that the nodes have, with names outside them and without
+CLEARANCE = 15  # points, from a link to the middle of a node that it passes
+BENDS = (0, 0.12, -0.12, 0.24, -0.24, 0.36, -0.36, 0.5, -0.5)
 _SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#f1f1f1", BLUE])
 _ROLES = {INPUT: ("input", "#dfe3ea"), HIDDEN: ("hidden", "#fbe3a1"), OUTPUT: ("output", "#b5e3c0")}
 
@@ -66,9 +72,11 @@ def _draw_placement(axes: Axes, diagram: PlacementDiagram) -> None:
 
 
 def _draw_network(axes: Axes, diagram: NetworkDiagram, scale: float) -> None:
-    """Line width shows a weight's size. A link that leads down or sideways is bent."""
+    """Line width shows a weight's size. A link bends round the nodes in its way, and if it leads down or sideways."""
     labelled = diagram.labels is not None and len(diagram.roles) <= MOST_LABELS
-    diameter = scale * (22 if labelled else float(np.clip(80 / np.sqrt(len(diagram.roles)), 2, 11)))  # points
+    widest = int(np.unique(diagram.positions[:, 1], return_counts=True)[1].max())
+    points = min(22, WIDTH / widest) if labelled else float(np.clip(80 / np.sqrt(len(diagram.roles)), 2, 11))
+    diameter = scale * points
     strongest = np.argsort(np.abs(diagram.weights))[-MOST_LINES:]
     weights, ends = diagram.weights[strongest], diagram.positions[diagram.links[strongest]]
     strength = np.abs(weights) / max(np.abs(weights).max(initial=0), 1e-9)
@@ -77,7 +85,7 @@ def _draw_network(axes: Axes, diagram: NetworkDiagram, scale: float) -> None:
         axes.add_collection(LineCollection(list(ends), colors=colours, linewidths=scale * (0.1 + strength), alpha=0.45))
     else:
         for (source, target), colour, width in zip(ends, colours, scale * (0.3 + 2 * strength), strict=True):
-            _draw_link(axes, source, target, colour, width, diameter)
+            _draw_link(axes, source, target, colour, width, diameter, _bend(source, target, diagram.positions))
     if len(weights) < len(diagram.weights):
         axes.set_title(f"the {len(weights):,} strongest of {len(diagram.weights):,} links", fontsize=8)
     fills = [_ROLES[role][1] for role in diagram.roles]
@@ -91,13 +99,45 @@ def _draw_network(axes: Axes, diagram: NetworkDiagram, scale: float) -> None:
         zorder=3,
     )
     if diagram.labels and labelled:
-        for (x, y), text in zip(diagram.positions, diagram.labels, strict=True):
-            axes.text(x, y, text, ha="center", va="center", fontsize=(7 if len(text) < 5 else 5.5) * scale, zorder=4)
+        _draw_labels(axes, diagram.positions, diagram.roles, diagram.labels, diameter, scale)
     axes.margins(0.09)
     axes.set_axis_off()
 
 
-def _draw_link(axes: Axes, source: np.ndarray, target: np.ndarray, colour: str, width: float, diameter: float) -> None:
+def _draw_labels(
+    axes: Axes, positions: np.ndarray, roles: np.ndarray, labels: list[str], diameter: float, scale: float
+) -> None:
+    """If any input's name is long, they all stand below their nodes. Likewise the outputs', above."""
+    outside = {role for role, text in zip(roles, labels, strict=True) if len(text) > LONGEST_INSIDE} - {HIDDEN}
+    for (x, y), role, text in zip(positions, roles, labels, strict=True):
+        words = literal(text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 1] + "…")
+        if role in outside:
+            way, side = (-1, "right") if role == INPUT else (1, "left")
+            style: dict[str, Any] = {"rotation": 55, "rotation_mode": "anchor", "ha": side, "fontsize": 7 * scale}
+            axes.annotate(
+                words, (x, y), (0, way * (diameter / 2 + 3)), textcoords="offset points", va="center", **style
+            )
+        else:
+            size = 7 if len(text) <= LONGEST_INSIDE else 5.5
+            axes.text(x, y, words, ha="center", va="center", fontsize=size * scale, zorder=4)
+
+
+def _bend(source: np.ndarray, target: np.ndarray, nodes: np.ndarray) -> float:
+    """The least of `BENDS` that keeps a link clear of the other nodes, or else the one that comes least near them."""
+    others = nodes[(nodes != source).any(axis=1) & (nodes != target).any(axis=1)]
+    bends, along = np.array(BENDS[0 if target[1] > source[1] else 3 :]), np.linspace(0, 1, 40)[:, None]
+    room = np.full(len(bends), float(CLEARANCE))
+    for height in HEIGHTS:
+        end, places = ((one - source) * (WIDTH, height) / np.ptp(nodes, axis=0).clip(1e-9) for one in (target, others))
+        # Matplotlib's arc is a parabola. Its control point lies right of the middle, by its bend times its length.
+        curves = along * end + (2 * along * (1 - along) * [end[1], -end[0]]) * bends[:, None, None]
+        room = np.minimum(room, np.linalg.norm(curves[:, :, None] - places, axis=3).min(axis=(1, 2), initial=np.inf))
+    return float(bends[room.argmax()])
+
+
+def _draw_link(
+    axes: Axes, source: np.ndarray, target: np.ndarray, colour: str, width: float, diameter: float, bend: float
+) -> None:
     if (source == target).all():
         # A ring beside the node: a circle marker, shifted off its centre.
         turn = np.linspace(0, 2 * np.pi, 24)
@@ -114,7 +154,7 @@ def _draw_link(axes: Axes, source: np.ndarray, target: np.ndarray, colour: str, 
         return
     arrow = FancyArrowPatch(
         tuple(source), tuple(target), arrowstyle="-|>", mutation_scale=diameter / 3 + 2, color=colour, linewidth=width,
-        alpha=0.75, shrinkA=diameter / 2, shrinkB=diameter / 2,
-        connectionstyle=f"arc3,rad={0 if target[1] > source[1] else 0.2}",
+        alpha=0.75, clip_on=False, shrinkA=diameter / 2, shrinkB=diameter / 2,
+        connectionstyle=f"arc3,rad={bend}",
     )  # fmt: skip
     axes.add_patch(arrow)

@@ -11,6 +11,7 @@ from phenogym.config.run import RunConfig
 from phenogym.envs.simulation import Timeline
 from phenogym.errors import InputError, PhenogymError
 from phenogym.evaluation.results import describe_score
+from phenogym.networks.diagrams import Diagram, NetworkDiagram
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.reports import curves, networks, timelines, video
 from phenogym.reports.page import Document, Picture, Section
@@ -31,8 +32,8 @@ def write_report(path: str | Path, env: EnvLike | Task | None = None, wrappers: 
     return list(document.notes)
 
 
-def outline(path: str | Path) -> Document:
-    """The part that is quick to make, since it plays no episode."""
+def outline(path: str | Path, task: Task | None = None) -> Document:
+    """The part that is quick to make, since it plays no episode. A `task` names the network's inputs and outputs."""
     folder = RunFolder(path)
     config, history, champion = folder.read_config(), folder.read_begun_history(), EvolvedPolicy.load(folder.champion)
     score, trainer = "return" if config.has_environment else "fitness", trainer_type(champion.agent)
@@ -41,7 +42,7 @@ def outline(path: str | Path) -> Document:
             "Learning curve", curves.learning_curve(history, trainer.axis, trainer.mean, trainer.best, score)
         )
     ]
-    pictures += [Picture.of_figure(one.title, networks.draw(one)) for one in champion.agent.diagrams(champion.genome)]
+    pictures += [Picture.of_figure(one.title, networks.draw(one)) for one in _diagrams(champion, task)]
     facts, settings = _facts(folder, config, history, champion, score), tomli_w.dumps(config.table())
     title, notes = f"{config.agent.name} on {config.env}", _score_notes(config, history)
     return Document(title, facts, notes, [Section("", [], pictures)], settings)
@@ -73,11 +74,20 @@ def gather(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappe
     except InputError as error:
         notes.append(f"The course of the search is not shown. {error}")
 
-    brief = outline(path)
+    brief = outline(path, task)
     curve, *diagrams = brief.sections[0].pictures
     narrow, wide = ([picture for picture in pictures if picture.wide == side] for side in (False, True))
     pictures = [curve, *narrow, *replays, *charts, *diagrams, *wide]
     return brief._replace(notes=notes, sections=[Section("", [], pictures), Section("", tables, [])])
+
+
+def _diagrams(champion: EvolvedPolicy, task: Task | None) -> list[Diagram]:
+    diagrams = champion.agent.diagrams(champion.genome)
+    if not (task and task.native and diagrams):
+        return diagrams
+    with closing(task.open(1)) as simulation:
+        names = simulation.observation_names, simulation.action_names
+    return [one.named(*names) if isinstance(one, NetworkDiagram) else one for one in diagrams]
 
 
 def _score_notes(config: RunConfig, history: list[Record]) -> list[str]:
@@ -152,7 +162,7 @@ def _facts(
         "Generations": f"{last['generation']:,}",
         "Environment steps" if config.has_environment else "Calls": f"{last['steps']:,}",
         "Failed evaluations": f"{sum(record['failures'] for record in history):,}",
-        "Time": f"{seconds['evaluation']:.2f} s evaluating, {seconds['breeding']:.2f} s {work}",
+        "Time on the clock": f"{seconds['evaluation']:.2f} s evaluating, {seconds['breeding']:.2f} s {work}",
         "Parameters": f"{champion.agent.parameters(champion.genome):,}",
         "Seed": str(config.training.seed),
         **origin,

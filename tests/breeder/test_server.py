@@ -15,7 +15,9 @@ from PIL import Image
 import phenogym
 from phenogym import InputError
 from phenogym.breeder.app import Breeder
+from phenogym.breeder.robots import Robots
 from phenogym.breeder.serving import serve
+from phenogym.breeder.store import Store
 from phenogym.breeder.studio import opened
 from phenogym.envs.softbot import read_vxa
 from tests.agents.test_picbreeder import genome, painted, xml
@@ -58,8 +60,8 @@ def page(tmp_path):
         yield page
 
 
-def small_robot(folder):
-    members = phenogym.Population("cppn", DESIGN, env_kwargs=SMALL_ROBOTS, size=10).ask()
+def small_robot(folder, **options):
+    members = phenogym.Population("cppn", DESIGN, env_kwargs=SMALL_ROBOTS | options, size=10).ask()
     scores = [result.fitness for result in phenogym.evaluate_population(members, DESIGN, env_kwargs=SMALL_ROBOTS)]
     members[np.argmax(scores)].save(folder / "robot.npz")
     return folder / "robot.npz"
@@ -87,10 +89,90 @@ def test_redo_undo_forward_and_branching_survive_a_restart(tmp_path):
     with page_of(tmp_path) as page:
         assert page.state == before and (page.pictures() == bred).all()
         assert page.act("breed", chosen=["4-7"])["generation"] == 4
-        tree = {node["id"]: node["parent"] for node in page.client.get("/ancestors").json}
-        assert tree == {"1-0": None, "1-4": None, "3-1": "1-4", "4-7": "3-1"}
+        tree = {node["id"]: node["parents"] for node in page.client.get("/ancestors").json}
+        assert tree.pop("3-1")[0] == "1-4" and tree == {"1-0": [], "1-4": [], "4-7": ["3-1"]}
         name = page.client.get("/4-7/download.png").headers["Content-Disposition"]
         assert name.endswith("filename*=UTF-8''%C3%9Cn%C3%AB-b.png")
+
+
+def test_every_step_can_be_reopened_and_a_look_in_grey_keeps_the_way_forward(page):
+    page.act("breed", chosen=["1-0"])
+    page.act("undo")
+    assert [page.act("colour", colour=colour)["shown"] for colour in (False, True)] == [3, 1]
+    assert page.act("forward")["shown"] == 2
+    page.act("undo")
+    page.act("breed", chosen=["1-1"])
+    assert [step["step"] for step in page.client.get("/history").json] == [4, 3, 2, 1]
+    assert page.act("reopen", step=2)["parents"] == ["1-0"] and "no member" in page.act("reopen", 400, step=5)["error"]
+
+
+def test_a_removed_favourite_comes_back_with_its_name(tmp_path):
+    with page_of(tmp_path) as page:
+        page.act("name", chosen=["1-2"], name="Moth")
+        assert not page.act("remove", chosen=["1-2"])["favourites"]
+    with page_of(tmp_path) as page:
+        assert page.state["removed"] == [["1-2", "Moth"]]
+        state = page.act("name", chosen=["1-2"])
+        assert (state["favourites"], state["removed"]) == ([["1-2", "Moth"]], [])
+
+
+def test_a_cross_has_both_its_parents_among_the_ancestors(page):
+    members = page.act("breed", chosen=["1-0", "1-4"])["members"]
+    page.act("breed", chosen=members)
+    parents = {tuple(node["parents"]) for node in page.client.get("/ancestors").json if node["id"] in members}
+    assert parents == {("1-0",), ("1-4",), ("1-0", "1-4"), ("1-4", "1-0")}
+
+
+def test_colour_only_keeps_the_shape_of_a_grey_parent(page):
+    page.act("colour", colour=False)
+    grey = page.picture("2-3")
+    page.act("breed", chosen=["2-3"], controls={"aim": "colour"})
+    assert np.abs(page.pictures().max(axis=3) - grey[..., 0]).max() <= 1 and np.ptp(page.pictures(), axis=3).mean() > 10
+    kept = page.act("keep", chosen=["2-3"], weights={0: 0.5}, controls={"aim": "colour"})["parents"][0]
+    assert (page.picture(kept) == page.picture("2-3", weights='{"0": 0.5}')).all() and page.state["colour"]
+
+
+def test_children_resemble_their_parent_however_much_each_weight_matters(page):
+    """A family that is bred hard for its detail has a deep network with large weights."""
+    for _ in range(6):
+        detail = np.abs(np.diff(page.pictures().max(axis=3))).mean(axis=(1, 2))
+        parent = page.state["members"][detail.argmax()]
+        page.act("breed", chosen=[parent], controls={"strength": 4})
+    light = page.picture(parent, 32).max(axis=2)
+    changes = []
+    for member in page.act("breed", chosen=[parent])["members"]:
+        changes.append(np.sqrt(np.square(page.picture(member, 32).max(axis=2) - light).mean()) / light.std())
+    assert 0.3 < max(changes) <= 1.001
+
+
+def test_a_file_is_opened_from_the_page(page, tmp_path):
+    (source := tmp_path / "mine.xml").write_text(xml(*genome(["ink"])))
+    assert page.client.post("/open?name=../mine.xml", data=source.read_bytes()).json["shown"] == 2
+    assert np.abs(page.picture("2-0", 12) - 255 * painted(phenogym.load_policy(source))).max() <= 0.51
+    refusal = page.client.post("/open?name=notes.xml", data=b"text").json["error"]
+    assert refusal.startswith("Cannot read notes.xml as a Picbreeder genome")
+    robot = small_robot(tmp_path).read_bytes()
+    assert "robot.npz makes robots" in page.client.post("/open?name=robot.npz", data=robot).json["error"]
+    assert page.state["shown"] == 2
+
+
+def test_a_record_is_stored_before_it_is_announced_and_is_a_distance(tmp_path, monkeypatch):
+    seen, distance = [], Robots.distance
+
+    def watched(robots, member):
+        if state := page.state["evolving"]:
+            stored = Store(tmp_path / "out")
+            seen.append((state["best"], stored.member(f"{stored.read_state().shown}-0")))
+        return distance(robots, member)
+
+    with page_of(tmp_path / "out", source=small_robot(tmp_path, cost="voxels")) as page:
+        monkeypatch.setattr(Robots, "distance", watched)
+        page.act("evolve", chosen=["1-3"], generations=2)
+        wait_until(lambda: not page.state["evolving"])
+    records = dict(seen[1:])
+    assert len(records) > 1
+    for best, first in records.items():
+        assert Robots().film(first).distance == pytest.approx(best)
 
 
 def test_grey_is_the_brightness_and_a_change_of_colour_keeps_it(page):

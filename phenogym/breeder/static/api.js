@@ -2,11 +2,16 @@
 
 export const $ = (id) => document.getElementById(id);
 export let state = null;
-const listeners = [];
-let asked = 0;
+const listeners = [], returnListeners = [];
+let asked = 0, wasLost = false;
 
 export function onChange(listener) {
   listeners.push(listener);
+}
+
+/** For when the server answers again, after a request that it did not. */
+export function onReturn(listener) {
+  returnListeners.push(listener);
 }
 
 export function element(tag, properties = {}, ...children) {
@@ -19,8 +24,8 @@ export function address(member, what, parameters = {}) {
   return `/${member}/${what}?${new URLSearchParams({ ...parameters, of: state.identity })}`;
 }
 
-export function nameOf(member) {
-  return state.favourites.find(([id]) => id === member)?.[1];
+export function nameOf(member, list = state.favourites) {
+  return list.find(([id]) => id === member)?.[1];
 }
 
 export function complain(message) {
@@ -34,7 +39,10 @@ export const LOST = "The breeder has stopped. Start it again with the same comma
 
 /** The response, or an error whose message is fit to show. */
 export async function request(url, options) {
-  const response = await fetch(url, options).catch(() => Promise.reject(new Error(LOST)));
+  const response = await fetch(url, options).catch(() => {
+    wasLost = true;
+    throw new Error(LOST);
+  });
   if (response.ok) return response;
   throw new Error((await response.json().catch(() => ({}))).error ?? `The breeder failed: ${response.statusText}.`);
 }
@@ -58,32 +66,48 @@ export async function refresh() {
   try {
     await take("/state");
     if ($("error").textContent === LOST) complain("");
+    if (!wasLost) return;
+    wasLost = false;
+    for (const picture of document.images) if (picture.src && !picture.naturalWidth) picture.src += "";
+    for (const listener of returnListeners) listener();
   } catch (error) {
     complain(error.message);
   }
 }
 
-/** Actions are sent one at a time, in order. Resolves to whether it was done. */
-export function act(action) {
+let waiting = null; // the last action, until it is answered
+
+/** Actions are sent one at a time, in order, and not again while they wait. Resolves to whether it was done. */
+function send(url, type, body) {
+  if (body === waiting) return Promise.resolve(false);
+  waiting = body;
   turn = turn.then(async () => {
     document.body.classList.add("busy");
     try {
       complain("");
-      const headers = { "Content-Type": "application/json" };
-      await take("/act", { method: "POST", headers, body: JSON.stringify(action) });
+      await take(url, { method: "POST", headers: { "Content-Type": type }, body });
       return true;
     } catch (error) {
       complain(error.message);
       return false;
     } finally {
+      if (body === waiting) waiting = null;
       document.body.classList.remove("busy");
     }
   });
   return turn;
 }
 
+export const act = (action) => send("/act", "application/json", JSON.stringify(action));
+
+export async function openFile(file) {
+  if (file.size <= state.mostBytes) return send(`/open?${new URLSearchParams({ name: file.name })}`, "application/octet-stream", file);
+  complain(`${file.name} is larger than the limit of ${state.mostBytes / 1e6} MB. Give a Picbreeder genome, or a CPPN's policy file.`);
+}
+
+/** A control that is hidden has no say. */
 export function controls() {
-  return { strength: 2 ** Number($("strength").value), aim: $("aim").value };
+  return { strength: 2 ** Number($("strength").value), aim: state?.colour === null ? "all" : $("aim").value };
 }
 
 /** A curved line from left to right, on an SVG drawing. */

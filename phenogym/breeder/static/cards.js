@@ -1,12 +1,12 @@
 // The grid of this generation, and the gallery. Both are lists of cards.
 
-import { $, act, address, complain, controls, element, nameOf, onChange, request, state } from "./api.js";
+import { $, act, address, complain, controls, element, nameOf, onChange, onReturn, request, state } from "./api.js";
 import { lookInside } from "./inside.js";
 
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 export let chosen = new Set();
 
-const storageKey = () => `chosen ${state.identity} ${state.shown}`;
+const here = () => `${state.identity} ${state.shown}`;
 const portrait = (member) => address(member, "portrait", { size: state.kind === "robots" ? 264 : devicePixelRatio > 1.4 ? 384 : 256 });
 
 function card(member, label, onPick) {
@@ -17,14 +17,15 @@ function card(member, label, onPick) {
   item.querySelector(".pick").onclick = onPick;
   item.querySelector(".look").onclick = () => lookInside(member);
   item.querySelector(".look").ariaLabel = `Look inside ${label}`;
-  item.querySelector(".star").onclick = () => act({ do: "name", chosen: [member], name: nameOf(member) === undefined ? "" : null });
+  item.querySelector(".star").onclick = () => act({ do: nameOf(member) === undefined ? "name" : "remove", chosen: [member] });
   item.querySelector(".star").ariaLabel = `Keep ${label} in the gallery`;
   return item;
 }
 
 export function choose(members) {
   chosen = new Set(members);
-  sessionStorage.setItem(storageKey(), JSON.stringify([...chosen]));
+  // It outlasts a reload. But a generation that is shown again begins with none chosen.
+  sessionStorage.setItem("chosen", JSON.stringify({ [here()]: [...chosen] }));
   for (const item of $("grid").children) item.querySelector(".pick").ariaPressed = chosen.has(item.dataset.member);
   $("do-breed").disabled = $("do-evolve").disabled = !chosen.size;
   const hint = chosen.size ? `${chosen.size} chosen` : "Choose one or more parents";
@@ -50,7 +51,7 @@ function showGeneration() {
     return element("button", { onclick: () => lookInside(member) }, picture);
   });
   $("parents").replaceChildren(parents.length ? "Bred from" : "", ...parents);
-  choose(JSON.parse(sessionStorage.getItem(storageKey()) ?? "[]"));
+  choose(JSON.parse(sessionStorage.getItem("chosen"))?.[here()] ?? []);
 }
 
 function describeTrial(trial) {
@@ -77,25 +78,30 @@ async function simulate(cards) {
 }
 
 function label(item) {
-  const name = nameOf(item.dataset.member);
+  const name = nameOf(item.dataset.member), former = item.closest("#removed") && nameOf(item.dataset.member, state.removed);
   const caption = item.querySelector(".caption");
-  caption.title = caption.textContent = [name, item.dataset.tried].filter(Boolean).join(", ");
+  caption.title = caption.textContent = [name ?? former, item.dataset.tried].filter(Boolean).join(", ");
   Object.assign(item.querySelector(".star"), { ariaPressed: name !== undefined, textContent: name === undefined ? "☆" : "★" });
 }
 
-export function showGallery() {
-  const kept = new Map([...$("favourites").children].map((item) => [item.dataset.member, item]));
-  const cards = state.favourites.map(([member, name]) => kept.get(member) ?? card(member, name || member, () => lookInside(member)));
-  if (cards.some((item, place) => item !== $("favourites").children[place]) || cards.length !== kept.size) {
-    $("favourites").replaceChildren(...cards);
-  }
+function showList(list, members) {
+  const kept = new Map([...list.children].map((item) => [item.dataset.member, item]));
+  const cards = members.map(([member, name]) => kept.get(member) ?? card(member, name || member, () => lookInside(member)));
+  if (cards.some((item, place) => item !== list.children[place]) || cards.length !== kept.size) list.replaceChildren(...cards);
   cards.forEach(label);
+  return cards;
+}
+
+export function showGallery() {
+  const cards = showList($("favourites"), state.favourites);
+  $("former").hidden = !showList($("removed"), [...state.removed].reverse()).length;
   $("gallery-note").textContent = cards.length
     ? "Open one to name it, download it or breed from it."
     : "Nothing is kept yet. The star under a card puts it here.";
   if (state.kind === "robots") simulate(cards);
 }
 
+onReturn(() => state.kind === "robots" && simulate([...$($("gallery").hidden ? "grid" : "favourites").children]));
 onChange((before) => {
   const isNew = before?.shown !== state.shown || before?.identity !== state.identity;
   if (isNew) showGeneration();

@@ -1,6 +1,6 @@
 // One member, close up: its network with the pattern at each node, a slider on each weight, its name and its files.
 
-import { $, act, address, board, complain, controls, curve, element, nameOf, onChange, request, state } from "./api.js";
+import { $, act, address, board, complain, controls, curve, element, nameOf, onChange, onReturn, request, state } from "./api.js";
 
 const BOX = 76, ICON = 50, COLUMN = 104, ROW = 78, MARGIN = 10;
 const FILES = { ".png": "PNG", ".gif": "GIF", ".stl": "STL", ".vxa": "VoxCAD", ".npz": "Policy" };
@@ -9,15 +9,28 @@ let open = null; // the member, its graph, and the weights that have been moved
 const isEdited = () => Object.keys(open.weights).length > 0;
 const edits = () => (isEdited() ? { weights: JSON.stringify(open.weights) } : {});
 
+const draftKey = (member) => `draft ${state.identity} ${member}`;
+const savedName = () => nameOf(open.member) ?? nameOf(open.member, state.removed) ?? "";
+
+/** Moved sliders and a typed name outlast the dialog, and the tab, until they are saved or taken back. */
+function keepDraft() {
+  const name = $("name").value.trim() === savedName() ? undefined : $("name").value;
+  $("inside-draft").hidden = !isEdited() && name === undefined;
+  if ($("inside-draft").hidden) localStorage.removeItem(draftKey(open.member));
+  else localStorage.setItem(draftKey(open.member), JSON.stringify({ weights: open.weights, name }));
+}
+
 export async function lookInside(member) {
+  const draft = JSON.parse(localStorage.getItem(draftKey(member))) ?? { weights: {} };
   try {
     const graph = await (await request(address(member, "graph"))).json();
-    open = { member, graph, weights: {}, drawing: false, stale: false };
+    open = { member, graph, weights: draft.weights, drawing: false, stale: false };
   } catch (error) {
     return complain(error.message);
   }
   $("inside-picture").removeAttribute("src");
-  $("name").value = nameOf(member) ?? "";
+  complain("");
+  $("name").value = draft.name ?? savedName();
   $("size-label").hidden = !state.downloads.includes(".png");
   $("download-buttons").replaceChildren(...state.downloads.map((suffix) => element("button", { value: suffix }, `↓ ${FILES[suffix]}`)));
   $("network-note").textContent = `The pattern at each node${state.kind === "robots" ? ", on a slice through the middle" : ""}: blue is negative, and red positive. Choose a node to see only its links.`;
@@ -75,9 +88,10 @@ function showSliders() {
   for (const link of open.graph.links) {
     const limit = Math.max(open.graph.limit, Math.ceil(Math.abs(link.weight)));
     const slider = element("input", { type: "range", min: -limit, max: limit, step: 0.02, ariaLabel: link.name });
-    const number = element("output", { ariaHidden: true }, link.weight.toFixed(2));
-    slider.value = link.weight;
-    link.row = element("label", {}, element("span", {}, link.name), slider, number);
+    const weight = open.weights[link.place] ?? link.weight;
+    const number = element("output", { ariaHidden: true }, weight.toFixed(2));
+    slider.value = weight;
+    link.row = element("label", { className: link.place in open.weights ? "changed" : "" }, element("span", {}, link.name), slider, number);
     slider.oninput = () => {
       open.weights[link.place] = slider.valueAsNumber;
       number.textContent = slider.valueAsNumber.toFixed(2);
@@ -88,7 +102,7 @@ function showSliders() {
     slider.onchange = showMoving;
     slider.onfocus = link.row.onpointerenter = () => link.path.classList.add("lit");
     slider.onblur = link.row.onpointerleave = () => link.path.classList.remove("lit");
-    stroke(link, link.weight);
+    stroke(link, weight);
   }
   $("sliders").replaceChildren(...open.graph.links.map((link) => link.row));
 }
@@ -96,6 +110,7 @@ function showSliders() {
 /** One request at a time: a slider that moves meanwhile is drawn next, at its latest place. */
 async function redraw() {
   const own = open;
+  keepDraft();
   $("inside-reset").disabled = !isEdited();
   $("inside-caption").textContent = "";
   own.stale = true;
@@ -147,33 +162,43 @@ function showMoving() {
 }
 
 /** Moved weights make a new member, the first of a new generation. Resolves to the member, if all went well. */
-async function settled() {
+async function settled(forChildren) {
   if (!isEdited()) return open.member;
-  const done = await act({ do: "keep", chosen: [open.member], weights: open.weights, controls: controls() });
-  return done && state.members[0];
+  const { member, weights } = open;
+  if (!(await act({ do: "keep", chosen: [member], weights, controls: forChildren }))) return null;
+  localStorage.removeItem(draftKey(member));
+  return state.parents[0];
 }
 
 $("inside-close").onclick = () => $("inside").close();
+$("inside").onclose = () => $("inside").open || complain("");
+$("name").oninput = keepDraft;
 $("inside-reset").onclick = () => {
   open.weights = {};
   showSliders();
   redraw().then(showMoving);
 };
 $("inside-breed").onclick = async () => {
-  if (!(await (isEdited() ? settled() : act({ do: "breed", chosen: [open.member], controls: controls() })))) return;
+  const name = $("name").value.trim(), isRenamed = name !== savedName();
+  const done = await (isEdited() ? settled(controls()) : act({ do: "breed", chosen: [open.member], controls: controls() }));
+  if (!done) return;
+  if (isEdited() && isRenamed) localStorage.setItem(draftKey(done), JSON.stringify({ weights: {}, name }));
   $("inside").close();
   location.hash = "#breed";
 };
 $("naming").onsubmit = async (event) => {
   event.preventDefault();
-  const name = $("name").value.trim(), member = await settled();
-  if (member && (await act({ do: "name", chosen: [member], name })) && member !== open.member) lookInside(member);
+  const name = $("name").value.trim(), member = await settled({});
+  if (!member || !(await act({ do: "name", chosen: [member], name }))) return;
+  if (member === open.member) keepDraft();
+  else lookInside(member);
 };
-$("name-remove").onclick = () => act({ do: "name", chosen: [open.member], name: null });
+$("name-remove").onclick = () => act({ do: "remove", chosen: [open.member] });
 $("downloads").onsubmit = async (event) => {
   event.preventDefault();
   const button = event.submitter;
   button.disabled = true;
+  complain("");
   try {
     const response = await request(address(open.member, `download${button.value}`, { ...edits(), size: $("size").value }));
     const header = response.headers.get("Content-Disposition");
@@ -188,3 +213,4 @@ $("downloads").onsubmit = async (event) => {
   button.focus();
 };
 onChange(() => open && showName());
+onReturn(() => $("inside").open && redraw().then(showMoving));

@@ -1,12 +1,16 @@
 // The page's views, buttons and keys.
 
-import { $, act, controls, onChange, refresh, state } from "./api.js";
+import { $, act, controls, onChange, openFile, refresh, state } from "./api.js";
 import { breed, choose, chosen, showGallery } from "./cards.js";
+import "./clicks.js";
+import { showHistory } from "./history.js";
 import { lookInside } from "./inside.js";
 import { showTree } from "./tree.js";
 
-const VIEWS = { breed: () => {}, tree: showTree, gallery: showGallery };
+const VIEWS = { breed: () => {}, tree: showTree, history: showHistory, gallery: showGallery };
 const REMEMBERED = ["strength", "aim", "generations"];
+
+const isOverview = () => !$("tree").hidden || !$("history").hidden;
 
 function showView() {
   const wanted = location.hash.slice(1), view = Object.hasOwn(VIEWS, wanted) ? wanted : "breed";
@@ -27,7 +31,6 @@ onChange((before) => {
   $("do-undo").disabled = !state.canUndo;
   $("do-forward").disabled = !state.canForward;
   $("colour").checked = Boolean(state.colour);
-  $("aim").disabled = !state.colour;
   const has = { colour: state.colour !== null, robots: state.kind === "robots" };
   for (const part of document.querySelectorAll("[data-for]")) part.hidden = !has[part.dataset.for];
   $("evolving").hidden = !state.evolving;
@@ -35,7 +38,7 @@ onChange((before) => {
     Object.assign($("progress"), { max: state.evolving.total, value: state.evolving.done });
     $("progress-text").textContent = `Evolving. The best so far goes ${state.evolving.best.toFixed(2)} lengths.`;
   }
-  if (!before || (!$("tree").hidden && before.shown !== state.shown)) showView();
+  if (!before || (isOverview() && before.shown !== state.shown)) showView();
 });
 
 function evolve(members = [...chosen]) {
@@ -49,6 +52,11 @@ $("do-evolve").onclick = () => evolve();
 $("do-redo").onclick = () => act({ do: "redo", controls: controls() });
 for (const name of ["undo", "forward", "restart", "stop"]) $(`do-${name}`).onclick = () => act({ do: name });
 $("colour").onchange = () => act({ do: "colour", colour: $("colour").checked });
+$("do-open").onclick = () => $("file").click();
+$("file").onchange = () => {
+  for (const file of $("file").files) openFile(file);
+  $("file").value = "";
+};
 $("strength").oninput = showStrength;
 $("help-button").onclick = () => $("help").showModal();
 for (const id of REMEMBERED) {
@@ -57,7 +65,7 @@ for (const id of REMEMBERED) {
 }
 
 function moveAmongCards(key) {
-  const list = $("breed").hidden ? $("favourites") : $("grid"), cards = [...list.children];
+  const list = document.activeElement.closest(".cards") ?? $($("breed").hidden ? "favourites" : "grid"), cards = [...list.children];
   const across = getComputedStyle(list).gridTemplateColumns.split(" ").length;
   const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[key];
   const place = cards.indexOf(document.activeElement.closest(".card"));
@@ -68,7 +76,7 @@ addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input:not([type=checkbox], [type=range])");
   if (!state || event.ctrlKey || event.metaKey || event.altKey || isTyping || document.querySelector("dialog[open]")) return;
   if (event.key.startsWith("Arrow")) {
-    if (event.target.matches("input, select") || !$("tree").hidden) return;
+    if (event.target.matches("input, select") || isOverview()) return;
     event.preventDefault();
     return moveAmongCards(event.key);
   }

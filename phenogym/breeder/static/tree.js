@@ -9,9 +9,9 @@ export async function showTree() {
   const nodes = await request("/ancestors").then((response) => response.json(), (error) => complain(error.message));
   if (!nodes) return;
   const height = state.kind === "robots" ? (SIDE * 3) / 4 : SIDE;
-  const byId = new Map(nodes.map((node) => [node.id, Object.assign(node, { children: [] })]));
+  const byId = new Map(nodes.map((node) => [node.id, Object.assign(node, { parent: node.parents[0], children: [] })]));
   for (const node of nodes) {
-    node.column = node.parent ? byId.get(node.parent).column + 1 : 0;
+    node.column = Math.max(0, ...node.parents.map((id) => byId.get(id).column + 1));
     byId.get(node.parent)?.children.push(node);
   }
   // Depth first. A first child stays in its parent's row.
@@ -25,8 +25,9 @@ export async function showTree() {
   const columns = Math.max(0, ...nodes.map((node) => node.column + 1));
   const drawing = board($("tree-canvas"), MARGIN + columns * STEP, MARGIN + rows * (height + MARGIN));
   for (const node of nodes) {
-    const parent = byId.get(node.parent);
-    if (parent) curve(drawing, x(parent) + SIDE, y(parent) + height / 2, x(node), y(node) + height / 2);
+    for (const parent of node.parents.map((id) => byId.get(id))) {
+      curve(drawing, x(parent) + SIDE, y(parent) + height / 2, x(node), y(node) + height / 2);
+    }
     const picture = element("img", { loading: "lazy", alt: `Ancestor ${node.id}`, src: address(node.id, "portrait", { size: 2 * SIDE }) });
     const box = element("div", { className: "node" }, element("button", { onclick: () => lookInside(node.id) }, picture));
     box.classList.toggle("current", state.parents.includes(node.id));

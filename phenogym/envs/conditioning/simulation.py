@@ -42,6 +42,7 @@ class ConditioningSimulation(Simulation):
     Options = ConditioningOptions
     options: ConditioningOptions
     is_light = True
+    observation_names = (*(f"light {light}" for light in range(STIMULI)), "reward", "punishment")
     max_lanes = 1024
     geometry = Geometry(
         inputs=Layer(points=(*Layer.row(STIMULI, 0).points, (-1, -1), (1, -1))),  # type: ignore[misc]

@@ -29,6 +29,8 @@ class ForagingSimulation(Simulation):
     Options = ForagingOptions
     is_light = True
     max_lanes = 1024
+    observation_names = (*(f"{kind}, sector {sector}" for kind in "AB" for sector in range(1, 6)), "pleasure", "pain")
+    action_names = ("left", "forward", "right")
     geometry = _geometry()
 
     def __init__(self, options: ForagingOptions, lanes: int, watched: bool = False) -> None:

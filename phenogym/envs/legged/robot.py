@@ -100,6 +100,12 @@ class Robot:
         inputs, outputs = (Layer(points=own.round(6).tolist()) for own in (places, places[self.motors["sense"]]))
         return Geometry(inputs=inputs, hidden=(inputs,), outputs=outputs)
 
+    @property
+    def sense_names(self) -> list[str]:
+        names = [self.model.joint(hinge).name or f"joint{hinge}" for hinge in range(1, self.model.njnt)]
+        names += [*(f"{leg.name} touch" for leg in self.legs), "roll", "pitch", "yaw", "clock"]
+        return [names[place] for place in np.argsort(np.concatenate(self.senses))]
+
     def _placed(self, pose: np.ndarray) -> np.ndarray:
         data, geoms = posed(self.model, pose), self.points["geom"]
         return data.geom_xpos[geoms] + np.einsum(

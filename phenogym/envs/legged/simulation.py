@@ -80,6 +80,7 @@ class LeggedSimulation(Simulation):
         self.timelines = {"footfall": Timeline("Footfall", names, "faulty", "the faults begin")}
         self.observation_space = spaces.Box(-rules.SENSOR_LIMIT, rules.SENSOR_LIMIT, (robot.sense_count,), np.float32)
         self.action_space = spaces.Box(-1, 1, (motors,), np.float32)
+        self.observation_names, self.action_names = robot.sense_names, robot.joint_names
         self.observations = np.zeros((lanes, robot.sense_count), np.float32)
         self._faults = FaultSource(options, robot.joint_names, USUAL_SIZES, math.radians(1), CONTROL_STEP)
         is_drawn = any(one and one.varies for one in (options.friction, options.load))

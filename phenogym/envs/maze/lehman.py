@@ -27,6 +27,7 @@ class DeceptiveMazeOptions(MazeOptions):
 class DeceptiveMazeSimulation(OneMazeSimulation):
     Options = DeceptiveMazeOptions
     radius, goal_radius, ray_angles, ray_reach, motors = RADIUS, GOAL_RADIUS, RAY_ANGLES, RAY_RANGE, 2
+    action_names = ("turn", "speed")
 
     def _advance(self, lanes: np.ndarray, actions: np.ndarray, moving: bool) -> None:
         _advance(

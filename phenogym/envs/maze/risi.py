@@ -32,6 +32,7 @@ class WaypointSimulation(MazeSimulation):
     """The robot and its fitness, in whatever mazes the lanes have."""
 
     radius, goal_radius, ray_angles, ray_reach, motors = RADIUS, GOAL_RADIUS, RAY_ANGLES, RADIUS + RAY_RANGE, 3
+    action_names = ("left", "forward", "right")
 
     def __init__(self, options: Any, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)

@@ -49,6 +49,8 @@ class MazeSimulation(Simulation):
         rays = len(self.ray_angles)
         self.observation_space = spaces.Box(0, 1, (rays + RADAR_SLICES,), np.float32)
         self.action_space = spaces.Box(0, 1, (self.motors,), np.float32)
+        self.observation_names = [f"wall at {math.degrees(angle):z.0f}°".replace("-", "−") for angle in self.ray_angles]
+        self.observation_names += [f"goal {side}" for side in ("in front", "to the right", "behind", "to the left")]
         self.is_noisy = bool(options.start_jitter or options.heading_jitter or options.sensor_noise)
         self.geometry = _geometry(rays, self.motors)
         self.observations = np.zeros((lanes, rays + RADAR_SLICES), np.float32)

@@ -115,7 +115,7 @@ def replays_of(agent: AgentResult, out: Path) -> Replays:
                 champion = RunRecord.read(folder_of(out, name, middle.seed)).champion
                 played = Task.resolve(next(iter(task.tested_on), task.env), task.env_kwargs)
                 replay = video.record(champion, played, 0, REPLAY_FRAMES, REPLAY_HEIGHT)
-                pictures.append(Picture(f"{name}: return {replay.total:.4g}", "image/gif", replay.gif()))
+                pictures.append(Picture(f"{name}: this episode returns {replay.total:.4g}", "image/gif", replay.gif()))
             except Exception as error:  # it must not cost the card
                 notes.append(f"There is no replay of {name}. {error}")
     return pictures, notes

@@ -167,7 +167,8 @@ def _section(
         try:
             task = stored_task(middle.champion.env_id, middle.champion.env_kwargs, middle.champion.given_as_code, known)
             replay = video.record(middle.champion, task, 0, REPLAY_FRAMES, REPLAY_HEIGHT)
-            pictures.append(Picture(f"{agent}'s median run: return {replay.total:.4g}", "image/gif", replay.gif()))
+            caption = f"{agent}'s median run, which scores {middle.score:.4g}. This episode returns {replay.total:.4g}"
+            pictures.append(Picture(caption, "image/gif", replay.gif()))
         except Exception as error:  # an environment that cannot draw must not cost the rest
             notes.append(f"There is no replay of {agent} on {env}. {error}")
     return Section(env, tables, pictures)

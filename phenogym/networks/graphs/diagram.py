@@ -38,4 +38,5 @@ def graph_diagram(title: str, genome: Graphs, anatomy: Anatomy) -> NetworkDiagra
     functions = [_SHORT_NAMES.get(name, name).rpartition("/")[2] for name in anatomy.functions.names]
     hidden = [functions[kind] if functions != ["sig"] else "" for kind in genome.nodes["function"][shape.outputs :]]
     names = [*anatomy.inputs, "bias", *anatomy.outputs, *hidden]
-    return NetworkDiagram(title, positions, roles, links, terms["weight"], [names[slot] for slot in slots])
+    labels = [names[slot] for slot in slots]
+    return NetworkDiagram(title, positions, roles, links, terms["weight"], labels, anatomy.reads_observations)
