@@ -61,8 +61,8 @@ class Autopilot:
                     return
                 fitness.append(distance := robots.distance(member))
                 sketch = robots.sketch(member)
-                nearest = np.argsort([np.abs(sketch - founder).sum() for founder in founders], kind="stable")
-                tried.setdefault(sketch.astype(bool).tobytes(), (distance, member, [chosen[one] for one in nearest]))
+                nearest = chosen[int(np.argmin([robots.unlikeness(sketch, founder) for founder in founders]))]
+                tried.setdefault(sketch.astype(bool).tobytes(), (distance, member, [nearest]))
                 assert self.progress
                 if distance > (best := self.progress["best"]) or count == SIZE:
                     tried = dict(sorted(tried.items(), key=lambda item: -item[1][0])[:SIZE])

@@ -54,8 +54,8 @@ class Kind(ABC):
     def export(self, policy: EvolvedPolicy, suffix: str, side: int) -> bytes: ...
 
     def unlikeness(self, sketch: np.ndarray, other: np.ndarray) -> float:
-        """0 for the same. A mutant strays if this is above the strength of its mutation."""
-        return float(np.abs(sketch - other).mean())
+        """0 for the same, and 1 or more for two that are not alike at all."""
+        return float(np.abs(sketch - other).mean()) if sketch.shape == other.shape else 1.0
 
     def to_keep(self, policy: EvolvedPolicy) -> EvolvedPolicy:
         """The policy that a user downloads."""

@@ -18,6 +18,7 @@ from phenogym.populations.population import Population
 from phenogym.settings import Settings
 
 SIZE, CANDIDATES, DRIFT_STRENGTH, ROUNDS = 15, 60, 6, 5
+MOST_UNLIKENESS = 0.9  # to the nearer parent, at the usual strength. A cross is allowed this much at any
 
 
 class Controls(Settings):
@@ -54,9 +55,9 @@ def children(kind: Kind, parents: Sequence[EvolvedPolicy], controls: Controls, s
         for halvings in range(ROUNDS):
             for child in _bred(kind, alike, controls.aim, controls.strength / 2**halvings, rng):
                 made.append(child)
-                sketch, look = kind.sketch(child.policy), looks[child.first]
-                strays = child.first == child.second and kind.unlikeness(sketch, look) > controls.strength
-                yield None if strays else sketch
+                sketch, own = kind.sketch(child.policy), (looks[child.first], looks[child.second])
+                allowed = MOST_UNLIKENESS * max(controls.strength, child.first != child.second)
+                yield sketch if min(kind.unlikeness(sketch, look) for look in own) <= allowed else None
 
     return [made[place] for place in _distinct(kind, candidates(), looks, controls.strength)]
 

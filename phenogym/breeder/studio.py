@@ -81,8 +81,13 @@ class Studio:
         origin = self.shown.origin
         if colour == self.colour:
             return
-        if origin.previous and self._differs_only_in_colour(origin.previous):
-            self._update(shown=origin.previous)  # so that its stars and names come back
+        later = range(self.state.shown + 1, self.store.count + 1)
+        neighbours = [
+            origin.previous,
+            *(step for step in later if self.store.origin(step).previous == self.state.shown),
+        ]
+        if twin := next((step for step in neighbours if step and self._differs_only_in_colour(step)), None):
+            self._update(shown=twin)  # so that its stars and names come back
             return
         members = offspring.recoloured(self.shown.members, colour, self.next_seed())
         origin = origin.model_copy(update={"previous": self.state.shown})

@@ -98,7 +98,7 @@ def test_redo_undo_forward_and_branching_survive_a_restart(tmp_path):
 def test_every_step_can_be_reopened_and_a_look_in_grey_keeps_the_way_forward(page):
     page.act("breed", chosen=["1-0"])
     page.act("undo")
-    assert [page.act("colour", colour=colour)["shown"] for colour in (False, True)] == [3, 1]
+    assert [page.act("colour", colour=colour)["shown"] for colour in (False, True, False, True)] == [3, 1, 3, 1]
     assert page.act("forward")["shown"] == 2
     page.act("undo")
     page.act("breed", chosen=["1-1"])
@@ -142,7 +142,7 @@ def test_children_resemble_their_parent_however_much_each_weight_matters(page):
     changes = []
     for member in page.act("breed", chosen=[parent])["members"]:
         changes.append(np.sqrt(np.square(page.picture(member, 32).max(axis=2) - light).mean()) / light.std())
-    assert 0.3 < max(changes) <= 1.001
+    assert 0.3 < max(changes) <= 0.901
 
 
 def test_a_file_is_opened_from_the_page(page, tmp_path):

@@ -78,8 +78,8 @@ export async function refresh() {
 let waiting = null; // the last action, until it is answered
 
 /** Actions are sent one at a time, in order, and not again while they wait. Resolves to whether it was done. */
-function send(url, type, body) {
-  if (body === waiting) return Promise.resolve(false);
+function send(url, type, body, repeats = false) {
+  if (body === waiting && !repeats) return Promise.resolve(false);
   waiting = body;
   turn = turn.then(async () => {
     document.body.classList.add("busy");
@@ -98,7 +98,7 @@ function send(url, type, body) {
   return turn;
 }
 
-export const act = (action) => send("/act", "application/json", JSON.stringify(action));
+export const act = (action) => send("/act", "application/json", JSON.stringify(action), ["undo", "forward"].includes(action.do));
 
 export async function openFile(file) {
   if (file.size <= state.mostBytes) return send(`/open?${new URLSearchParams({ name: file.name })}`, "application/octet-stream", file);

@@ -101,7 +101,7 @@ export function showGallery() {
   if (state.kind === "robots") simulate(cards);
 }
 
-onReturn(() => state.kind === "robots" && simulate([...$($("gallery").hidden ? "grid" : "favourites").children]));
+onReturn(() => state.kind === "robots" && simulate([...$("grid").children]));
 onChange((before) => {
   const isNew = before?.shown !== state.shown || before?.identity !== state.identity;
   if (isNew) showGeneration();

@@ -34,7 +34,6 @@ export async function lookInside(member) {
   $("size-label").hidden = !state.downloads.includes(".png");
   $("download-buttons").replaceChildren(...state.downloads.map((suffix) => element("button", { value: suffix }, `↓ ${FILES[suffix]}`)));
   $("network-note").textContent = `The pattern at each node${state.kind === "robots" ? ", on a slice through the middle" : ""}: blue is negative, and red positive. Choose a node to see only its links.`;
-  showName();
   showGraph();
   showSliders();
   $("inside").showModal();
@@ -45,7 +44,7 @@ export async function lookInside(member) {
 function showName() {
   const name = nameOf(open.member);
   $("inside-title").textContent = name || `Inside ${state.kind.slice(0, -1)} ${open.member}`;
-  $("name-save").textContent = name === undefined ? "Keep in gallery" : "Rename";
+  $("name-save").textContent = name === undefined ? "Keep in gallery" : isEdited() ? "Keep as new" : "Rename";
   $("name-remove").hidden = name === undefined;
 }
 
@@ -111,6 +110,7 @@ function showSliders() {
 async function redraw() {
   const own = open;
   keepDraft();
+  showName();
   $("inside-reset").disabled = !isEdited();
   $("inside-caption").textContent = "";
   own.stale = true;
@@ -191,7 +191,7 @@ $("naming").onsubmit = async (event) => {
   const name = $("name").value.trim(), member = await settled({});
   if (!member || !(await act({ do: "name", chosen: [member], name }))) return;
   if (member === open.member) keepDraft();
-  else lookInside(member);
+  else if ($("inside").open) lookInside(member);
 };
 $("name-remove").onclick = () => act({ do: "remove", chosen: [open.member] });
 $("downloads").onsubmit = async (event) => {

@@ -1,6 +1,6 @@
 // The page's views, buttons and keys.
 
-import { $, act, controls, onChange, openFile, refresh, state } from "./api.js";
+import { $, act, controls, onChange, onReturn, openFile, refresh, state } from "./api.js";
 import { breed, choose, chosen, showGallery } from "./cards.js";
 import "./clicks.js";
 import { showHistory } from "./history.js";
@@ -12,8 +12,10 @@ const REMEMBERED = ["strength", "aim", "generations"];
 
 const isOverview = () => !$("tree").hidden || !$("history").hidden;
 
+const viewNow = () => (Object.hasOwn(VIEWS, location.hash.slice(1)) ? location.hash.slice(1) : "breed");
+
 function showView() {
-  const wanted = location.hash.slice(1), view = Object.hasOwn(VIEWS, wanted) ? wanted : "breed";
+  const view = viewNow();
   for (const name of Object.keys(VIEWS)) $(name).hidden = name !== view;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
   scrollTo(0, 0);
@@ -38,8 +40,11 @@ onChange((before) => {
     Object.assign($("progress"), { max: state.evolving.total, value: state.evolving.done });
     $("progress-text").textContent = `Evolving. The best so far goes ${state.evolving.best.toFixed(2)} lengths.`;
   }
-  if (!before || (isOverview() && before.shown !== state.shown)) showView();
+  if (!before) showView();
+  // While evolution runs, steps come too fast for a list to be clicked on.
+  else if (isOverview() && !state.evolving && (before.evolving || before.shown !== state.shown)) VIEWS[viewNow()]();
 });
+onReturn(() => VIEWS[viewNow()]());
 
 function evolve(members = [...chosen]) {
   if (members.length && state.kind === "robots" && $("generations").reportValidity()) {
@@ -51,7 +56,9 @@ $("do-breed").onclick = () => breed();
 $("do-evolve").onclick = () => evolve();
 $("do-redo").onclick = () => act({ do: "redo", controls: controls() });
 for (const name of ["undo", "forward", "restart", "stop"]) $(`do-${name}`).onclick = () => act({ do: name });
-$("colour").onchange = () => act({ do: "colour", colour: $("colour").checked });
+$("colour").onchange = async () => {
+  if (!(await act({ do: "colour", colour: $("colour").checked }))) $("colour").checked = Boolean(state.colour);
+};
 $("do-open").onclick = () => $("file").click();
 $("file").onchange = () => {
   for (const file of $("file").files) openFile(file);
