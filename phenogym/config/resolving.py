@@ -34,7 +34,7 @@ Given = Mapping[str, Any]
 
 def resolve(
     problem: Problem, agent: AgentLike | None, layers: Sequence[Given], start: Start | None = None,
-    *, has_run: bool = True, uses_preset: bool = True,
+    *, has_run: bool = True, uses_preset: bool = True, tuned: bool = True,
 ) -> RunConfig:  # fmt: skip
     """The settings for an agent on a problem.
 
@@ -45,6 +45,7 @@ def resolve(
         start: The genomes to begin with.
         has_run: Whether the layers may hold the run's settings too, and not only the agent's.
         uses_preset: Whether the preset applies.
+        tuned: Whether its table for this agent does too, and not only what it has for all.
 
     Raises:
         InputError: A name or a value is wrong.
@@ -56,7 +57,9 @@ def resolve(
     if not (has_run or problem.task):  # whose inputs are never seen
         preset = preset._replace(shared=preset.shared | {"scale_observations": False})
     budget = Values(BASELINE_BUDGET if issubclass(named.kind, LearningAgent) else {}, {})
-    shared, own = (_from_preset(table, named) for table in (preset.shared, preset.own_under(given.agent)))
+    shared, own = (
+        _from_preset(table, named) for table in (preset.shared, preset.own_under(given.agent) if tuned else {})
+    )
     values = shared.under(budget, own, given)
     if start:
         values.run["start_from"] = start.source or "an object"
@@ -143,16 +146,20 @@ def _yielding_to_options(config: RunConfig, problem: Problem) -> RunConfig:
 
 
 def _holding_out(config: RunConfig, problem: Problem) -> RunConfig:
-    """A run that trains on a few cases is validated and tested on the others, unless the user has said otherwise."""
+    """A run that trains on a few cases is validated and tested on the others, unless the user has said otherwise.
+
+    A champion's options are those that it was judged with. So a run that is given them trains on the few too.
+    """
     native, chosen = problem.task.native if problem.task else None, _chosen_options(config)
     if native is None:
         return config
     called_for = (options for name, options in native.kind.judged_with.items() if name in chosen)
-    judged = {name: value for options in called_for for name, value in options.items() if name not in chosen}
+    judged = {name: value for options in called_for for name, value in options.items()}
     if not judged:
         return config
-    for_training = {name: getattr(native.options, name) for name in judged} | config.training.training_env_kwargs
-    return replace(config, env_kwargs=config.env_kwargs | judged).with_training(training_env_kwargs=for_training)
+    for_training = {name: native.kind.Options.model_fields[name].default for name in judged}
+    config = replace(config, env_kwargs=judged | config.env_kwargs)
+    return config.with_training(training_env_kwargs=for_training | config.training.training_env_kwargs)
 
 
 def _chosen_options(config: RunConfig) -> set[str]:

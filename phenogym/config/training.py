@@ -64,6 +64,8 @@ class TrainingSettings(Settings):
     """Options for the training episodes alone, such as a smaller screen. They override the run's own."""
     test_episodes: EpisodeCount = 100
     """Episodes on which the last champion is scored."""
+    strict_steps: bool = False
+    """A generation that ends beyond the budget of steps gives no champion, unless it is the first."""
     early_stop: bool = True
     """Stop once the champion solves the task."""
     target: float | None = None

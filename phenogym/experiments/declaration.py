@@ -48,6 +48,8 @@ class Arm(Settings):
     """In place of the budget's."""
     settings: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     """The agent's, below those of the budget."""
+    tuned: bool = True
+    """Whether the agent has its own table of the task's preset, and not only what that gives to all agents."""
     env_kwargs: dict[str, Any] = {}  # noqa: RUF012
     """The environment's options."""
     group: str = ""

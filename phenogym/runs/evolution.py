@@ -46,7 +46,9 @@ class Evolution:
         with clock.breeding():
             members = self.trainer.ask(self.generation)
         self.last = scored = self.trainer.score(members, self.generation)
-        has_champion = self.selection.consider(scored.challenger, self.generation, self.steps)
+        training = self.config.training
+        is_late = training.strict_steps and self.champion and self.steps + scored.steps > (training.steps or np.inf)
+        has_champion = not is_late and self.selection.consider(scored.challenger, self.generation, self.steps)
         with clock.breeding():
             summary = self.trainer.tell(has_champion)
 

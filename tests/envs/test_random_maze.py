@@ -67,6 +67,16 @@ def test_a_run_that_is_held_to_a_few_mazes_is_judged_on_others(tmp_path):
     assert len(phenogym.resume(tmp_path, generations=2, report=False).history) == 2
 
 
+def test_a_comparison_trains_on_the_few_mazes_too(tmp_path):
+    brief = {"population": 4, "validation_episodes": 2, "test_episodes": 2}
+    phenogym.compare(
+        ["neat"], [RANDOM_MAZE], seeds=1, generations=1, settings=brief, sweep={"mazes": [3]}, out=tmp_path
+    )
+    config = phenogym.settings.read_toml(next(tmp_path.rglob("config.toml")))
+    assert len(mazes_of(range(60), **config["env_kwargs"] | config["training_env_kwargs"])) == 3
+    assert len(mazes_of(range(60), **config["env_kwargs"])) == 60
+
+
 def test_a_folder_or_a_list_of_the_users_own_mazes_is_drawn_from(tmp_path):
     for place in range(3):
         (tmp_path / f"room {place}.toml").write_text(ROOM.replace("[170, 50]", f"[170, {30 + 20 * place}]"))

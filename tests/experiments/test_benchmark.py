@@ -1,6 +1,8 @@
 import csv
+import importlib
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +17,8 @@ from phenogym.experiments.benchmarking.api import make_references
 from phenogym.experiments.benchmarking.blind import Blind
 from phenogym.experiments.benchmarking.entry import Entry
 from phenogym.experiments.procedures.controls import RandomPolicy
+from phenogym.experiments.procedures.training import _new_run
+from phenogym.experiments.replicates import Replicate
 from phenogym.plugins import VectorAgent
 from phenogym.settings import read_toml
 from phenogym.tasks.task import Task
@@ -47,6 +51,17 @@ steps = { quick = 1200, full = 2400 }
 test_episodes = 4
 settings = { episodes = 1, validation_episodes = 2 }
 ours.neat = { population = 20, scale_observations = false }
+"""
+
+
+EDITED = """
+from tests.experiments.test_comparing import Constant
+
+class MySettings(Constant.Settings):
+    sigma: float = {start}  {comment}
+
+class Mine(Constant):
+    Settings = MySettings
 """
 
 
@@ -100,7 +115,28 @@ def test_a_card_scales_test_returns_between_fixed_ends_and_resumes_beside_the_re
     saved = (checkpoint := runs[0].folder / "checkpoint.npz").stat().st_mtime_ns
     more = phenogym.benchmark("neat", tasks=["push"], seeds=3, out="card")
     assert checkpoint.stat().st_mtime_ns == saved and more.mean is None
-    assert len([row for row in rows_of(more) if row["agent"] == "neat (this card)"]) == 3
+    assert [row["task"] for row in rows_of(more) if row["agent"] == "neat (this card)"] == ["push"] * 3 + ["choose"] * 2
+    assert "| 2 to 3 |" in (more.page.parent / "card.md").read_text()
+
+
+def test_runs_from_before_an_agent_was_edited_are_refused(small, tmp_path, monkeypatch):
+    def benchmark(start, comment=""):
+        (tmp_path / "edited.py").write_text(EDITED.format(start=start, comment=comment))
+        importlib.invalidate_caches()
+        return phenogym.benchmark(importlib.reload(importlib.import_module("edited")).Mine, tasks=["push"], seeds=1)
+
+    monkeypatch.syspath_prepend(tmp_path)
+    assert benchmark(0.5).scores == benchmark(0.5, "# a remark").scores
+    with pytest.raises(InputError, match="The code of MySettings has changed"):
+        benchmark(0.75)
+
+
+def test_an_untuned_agent_has_no_part_of_its_preset():
+    vision = protocols.protocol().chosen(["vision"])
+    study, _ = Entry(named_agent("attention"), "quick", False, {}, {}).study(vision, 1)
+    replicate = Replicate(study, "quick", "vision", 0, Path())
+    settings = _new_run(replicate, replicate.resolved_task()).config.settings
+    assert all(getattr(settings, name) == type(settings).model_fields[name].default for name in ("search", "coarse"))
 
 
 def test_a_task_that_does_not_fit_and_a_run_that_fails_are_shown_and_score_nothing(small):
@@ -112,6 +148,19 @@ def test_a_task_that_does_not_fit_and_a_run_that_fails_are_shown_and_score_nothi
     assert list(second.scores) == ["push"] and len(second.failures) == 2 and "gave 1 outputs" in second.failures[0]
     page = second.page.read_text()
     assert "does not fit" in page and "(2 failed)" in page and "&lt;b&gt;=mine" in page and "<b>=" not in page
+
+
+def test_the_generation_that_passes_a_strict_budget_gives_no_champion(in_tmp):
+    def champions(name, **settings):
+        settings |= {"population": 4, "early_stop": False}
+        run = phenogym.evolve(lambda x: -np.square(x - 3).sum(), genome=2, settings=settings, out=name, report=False)
+        return [line["champion"] for line in run.history], [line["steps"] for line in run.history]
+
+    scores, steps = champions("whole", generations=12)
+    better = 1 + int(np.flatnonzero(np.diff(scores) > 0)[-1])
+    for strict in (False, True):
+        cut = champions(f"cut-{strict}", steps=steps[better] - 1, strict_steps=strict)[0]
+        assert cut == [*scores[:better], scores[better - strict]]
 
 
 def test_a_run_far_over_its_budget_is_left_out(small):
@@ -127,6 +176,8 @@ def test_a_run_far_over_its_budget_is_left_out(small):
         ({"task_settings": {"posh": {}}}, "Did you mean 'push'"),
         ({"settings": {"steps": 10**6}}, "sets steps for all"),
         ({"settings": {"populaton": 5}}, "Did you mean 'population'"),
+        ({"settings": {"push": {"population": 5}}}, r"under \[task_settings.push\]"),
+        ({"task_settings": {"push": {"keep_playing": 0.5, "novelty": True}}}, "On the task push"),
         ({"beside": "old.json"}, "is of version 6"),
         ({"beside": "shipped/protocol.toml"}, "is not a card"),
     ],

@@ -12,12 +12,14 @@ from phenogym.agents import OURS, imported_agent, named_agent
 from phenogym.agents.base import Agent
 from phenogym.errors import InputError, check_count
 from phenogym.experiments.benchmarking.blind import Blind
+from phenogym.experiments.benchmarking.digests import as_one_agent
 from phenogym.experiments.benchmarking.entry import Entry
 from phenogym.experiments.benchmarking.page import PAGE, replays_of, write_card
 from phenogym.experiments.benchmarking.protocol import protocol
 from phenogym.experiments.benchmarking.results import FILE, AgentResult, Results, TaskResult, references
 from phenogym.experiments.replicates import Row
 from phenogym.experiments.runner import run_study
+from phenogym.policies.loading import ZOO_PREFIX
 from phenogym.reports.page import Document
 from phenogym.settings import Settings, read_toml
 from phenogym.storage.files import folder_name
@@ -84,10 +86,10 @@ def benchmark(
     Args:
         agent: A name, a class, or ``MODULE:CLASS``.
         budget: ``"quick"`` or ``"full"``.
-        tasks: The names of those to play. By default, all but ``doom``.
+        tasks: The names of those to play. By default, all but ``doom``. The card keeps any others that `out` has.
         seeds: How many, counted from 0. By default the budget's.
         settings: The agent's, for every task.
-        task_settings: Further settings, by the name of their task. The card marks those tasks as tuned.
+        task_settings: Further settings, by the name of their task. The card marks a task with any as tuned.
         config: A TOML file with the tables ``settings`` and ``task_settings``, which the arguments override.
         presets: Whether the agent has its presets, and its own ``benchmark_settings``.
         label: Its name on the card.
@@ -103,6 +105,8 @@ def benchmark(
             other code. Nothing has been trained.
     """
     protocol().check_budget(budget)
+    if isinstance(agent, str) and agent.startswith(ZOO_PREFIX):
+        raise InputError(f"The benchmark trains an agent. To score the policy {agent}, use `phenogym evaluate`.")
     named = imported_agent(agent)
     given = CardSettings.parse({"settings": settings or {}, "task_settings": task_settings or {}}, "argument")
     given = CardSettings.parse(read_toml(config), "key").under(given) if config else given
@@ -114,6 +118,9 @@ def benchmark(
     with executing(scheduler, executor, workers) as (executor, workers):
         entry = Entry(named, budget, presets, given.settings, given.task_settings)
         result = _play(entry, label, tasks, seeds, out, workers, executor, callback)
+    if (out / FILE).exists():  # so that playing one task does not take the others off the card
+        own = Results.read(out, budget).agents[0].tasks | result.tasks
+        result = result.model_copy(update={"tasks": {name: own[name] for name in protocol().chosen(list(own))}})
     Results(protocol=protocol().version, budget=budget, agents=(result,)).write(out / FILE)
     document = write_card(budget, [result, *others], references(budget), replays_of(result, out), out)
     return Card(
@@ -131,11 +138,18 @@ def make_references(
 ) -> Results:
     """Train every reference agent, each in a folder of its own. `out` gains their card, whose file is what ships."""
     protocol().check_budget(budget)
-    agents = []
-    for one in protocol().references:
-        named = named_agent(Blind if one.agent == "blind" else OURS + one.agent)
-        entry, label = Entry(named, budget, one.presets, {}, {}), _label(one.agent, one.presets)
-        agents.append(_play(entry, label, None, None, out / folder_name(label), workers, executor, callback))
+    entries = {
+        _label(one.agent, one.presets): Entry(
+            named_agent(Blind if one.agent == "blind" else OURS + one.agent), budget, one.presets, {}, {}
+        )
+        for one in protocol().references
+    }
+    for entry in entries.values():  # so that a missing package is met before hours of training
+        entry.study(protocol().chosen(None), 1)
+    agents = [
+        _play(entry, label, None, None, out / folder_name(label), workers, executor, callback)
+        for label, entry in entries.items()
+    ]
     results = Results(protocol=protocol().version, budget=budget, agents=tuple(agents))
     results.write(out / FILE)
     write_card(budget, [], agents, ([], []), out)
@@ -156,7 +170,8 @@ def _play(
     if study is None:
         name, reason = next(iter(unfit.items()))
         raise InputError(f"{label} fits none of these tasks. On {name}: {reason}")
-    rows = run_study(study, entry.budget, out, workers, callback, executor)
+    with as_one_agent(entry, study.arms, out):
+        rows = run_study(study, entry.budget, out, workers, callback, executor)
     results = {
         name: TaskResult(unfit=unfit[name]) if name in unfit else entry.result(name, rows, out) for name in chosen
     }

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ from phenogym.agents import NamedAgent
 from phenogym.config.presets import preset_for
 from phenogym.config.resolving import resolve
 from phenogym.config.run import RUN, Values
-from phenogym.config.training import TrainingSettings
 from phenogym.errors import InputError, MissingExtra
 from phenogym.experiments.benchmarking.protocol import BenchmarkTask, protocol
 from phenogym.experiments.benchmarking.results import RunResult, TaskResult
@@ -31,6 +30,7 @@ FIXED = {
     *UNITS,
     "seed",
     "early_stop",
+    "strict_steps",
     "test_episodes",
     "deterministic",
     "start_from",
@@ -38,7 +38,6 @@ FIXED = {
     "training_env_kwargs",
 }
 """They would change what is measured, or bring in experience that the budget did not pay for."""
-MOST_OVERSHOOT = 1.25  # of the budget; a generation is always finished
 NEVER = 1e9  # seconds. A run counts its CPU time only if that has a limit
 CURVE_POINTS = 20
 
@@ -60,14 +59,18 @@ class Entry:
         arms, probes, unfit = {}, dict[str, Probe](), {}
         for name, task in tasks.items():
             try:
-                settings = self._settings(name)
-                reason = _misfit(self.agent, _problem(task), settings)
+                reason, plain = self._misfit(name), replace(self, settings={}, task_settings={})
+                if reason and self != plain and not plain._misfit(name):
+                    raise InputError(reason)  # it is the settings that do not fit
             except InputError as error:
                 raise InputError(f"On the task {name}: {error}") from None
             if reason:
                 unfit[name] = reason
                 continue
-            arms[name] = Arm(agent=self.agent.full_name, env=task.env, env_kwargs=task.env_kwargs, settings=settings)
+            arms[name] = Arm(
+                agent=self.agent.full_name, env=task.env, env_kwargs=task.env_kwargs, settings=self._settings(name),
+                tuned=self.presets,
+            )  # fmt: skip
             probes |= {env: Probe(env=env, episodes=task.test_episodes, arms=(name,)) for env in task.tested_on}
         title, budgets = f"Benchmark {protocol().version}, {self.budget}", {self.budget: Budget(seeds=seeds)}
         study = Study(title=title, arms=arms, probes=probes, budgets=budgets, times_runs=True) if arms else None
@@ -81,7 +84,7 @@ class Entry:
                 failures.append(f"seed {row['seed']}: {outcome}")
             else:
                 runs.append(outcome)
-        is_tuned = bool(self._brought(name) or (self.presets and self._preset(name)))
+        is_tuned = bool(self.settings or self._brought(name) or self.preset(name))
         return TaskResult(runs=tuple(runs), failures=tuple(failures), tuned=is_tuned)
 
     def _run_result(self, task: BenchmarkTask, row: Row, out: Path) -> RunResult | str:
@@ -89,9 +92,12 @@ class Entry:
         tested = [row[env] for env in task.tested_on] or [record.success if task.measure == "success" else record.score]
         if not math.isfinite(record.score + sum(tested)):
             return "a test episode failed, or returned NaN."
-        if row["steps"] > MOST_OVERSHOOT * allowed:
-            return f"it took {row['steps']:,} steps on a budget of {allowed:,}. Use fewer genomes or episodes."
         steps, returns = np.array(record.column("steps")), np.array(record.column("champion"), float)
+        if steps[0] > allowed:
+            return (
+                f"its first generation took {steps[0]:,} steps on a budget of {allowed:,}. "
+                "Use fewer genomes or episodes, with another --out."
+            )
         points = np.unique(np.searchsorted(steps, np.linspace(0, steps[-1], CURVE_POINTS)))
         curve = [(steps[point], float(f"{returns[point]:.4g}")) for point in points if np.isfinite(returns[point])]
         return RunResult(
@@ -101,14 +107,13 @@ class Entry:
 
     def _settings(self, name: str) -> dict[str, Any]:
         task = protocol().tasks[name]
+        if misplaced := [key for key in protocol().tasks if isinstance(self.settings.get(key), Mapping)]:
+            raise InputError(f"{misplaced[0]} is a task. Put its settings under [task_settings.{misplaced[0]}].")
         given = Values({}, {}).under(*(Values.of(own, self.agent) for own in (self.settings, self._brought(name))))
         if taken := FIXED & given.run.keys():
             raise InputError(f"the benchmark sets {min(taken)} for all agents. Take it out of the settings.")
-        undone = Values.of({} if self.presets else self._undone_preset(name), self.agent)
-        fixed = {"steps": task.steps[self.budget], "seconds": NEVER, "early_stop": False}
-        run, own = undone.under(
-            Values(task.settings, {}), given, Values(fixed | {"test_episodes": task.test_episodes}, {})
-        )
+        fixed = {"steps": task.steps[self.budget], "seconds": NEVER, "early_stop": False, "strict_steps": True}
+        run, own = Values(task.settings, {}).under(given, Values(fixed | {"test_episodes": task.test_episodes}, {}))
         return own | {RUN: run}
 
     def _brought(self, name: str) -> dict[str, Any]:
@@ -117,32 +122,27 @@ class Entry:
         own = own if self.agent.is_plugin else protocol().tasks[name].ours.get(self.agent.name, {})
         return {**(own if self.presets else {}), **self.task_settings.get(name, {})}
 
-    def _preset(self, name: str) -> dict[str, Any]:
-        own = preset_for(_problem(protocol().tasks[name]), self.agent).own_under(self.settings)
+    def preset(self, name: str) -> dict[str, Any]:
+        """What a task's preset has for this agent alone."""
+        own = preset_for(_problem(protocol().tasks[name]), self.agent).own_under(self.settings) if self.presets else {}
         return {key: value for key, value in own.items() if key not in UNITS}
 
-    def _undone_preset(self, name: str) -> dict[str, Any]:
-        """It keeps what the task's preset gives to all agents, as a plug-in does."""
-        shared = preset_for(_problem(protocol().tasks[name]), self.agent).shared
-        fields = TrainingSettings.model_fields | self.agent.kind.Settings.model_fields
-        return {key: shared.get(key, fields[key].default) for key in self._preset(name)}
+    def _misfit(self, name: str) -> str:
+        """Why the agent refuses the task, if it does. Wrong settings raise."""
+        problem = _problem(protocol().tasks[name])
+        config = resolve(problem, self.agent, [self._settings(name)], tuned=self.presets)
+        try:
+            objective = objective_for(config, problem, Workers(1))
+            with closing(Evolution(config, config.blueprint(problem.interface), objective)):
+                pass
+        except MissingExtra:
+            raise
+        except InputError as error:
+            return str(error)
+        except Exception:  # its runs will fail in the same way, and be listed
+            return ""
+        return ""
 
 
 def _problem(task: BenchmarkTask) -> Problem:
     return Problem.of_task(Task.resolve(task.env, task.env_kwargs))
-
-
-def _misfit(agent: NamedAgent, problem: Problem, settings: Mapping[str, Any]) -> str:
-    """Why the agent refuses the task, if it does. Wrong settings raise."""
-    config = resolve(problem, agent, [settings])
-    try:
-        objective = objective_for(config, problem, Workers(1))
-        with closing(Evolution(config, config.blueprint(problem.interface), objective)):
-            pass
-    except MissingExtra:
-        raise
-    except InputError as error:
-        return str(error)
-    except Exception:  # its runs will fail in the same way, and be listed
-        return ""
-    return ""

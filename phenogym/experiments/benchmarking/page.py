@@ -20,7 +20,8 @@ from phenogym.tasks.task import Task
 PAGE, REPLAY_FRAMES, REPLAY_HEIGHT = "card.html", 60, 240
 TUNED, UNFIT = "*", "does not fit"
 LEGEND = (
-    "0 is random play, and 1 the task's reference. A figure is the mean of the seeds, with Student's 95% interval. "
+    "0 is random play, and 1 the task's reference. A figure is the mean of the seeds, with Student's 95% interval "
+    "if they differ. "
     f"{TUNED} marks an agent that had settings for that task. The mean leaves out the tasks with pictures."
 )
 Replays = tuple[list[Picture], list[str]]
@@ -77,17 +78,21 @@ def score_table(agents: Sequence[AgentResult], tasks: Sequence[str], intervals: 
             return -mean.value if (mean := agent.mean()) else np.inf
         return -float(np.mean([score.value if (score := agent.score(name)) else -1e9 for name in tasks]))
 
+    def seeds(agent: AgentResult) -> str:
+        counts = {len(own.runs) for name, own in agent.tasks.items() if name in tasks and own.runs} or {0}
+        return " to ".join(map(str, sorted({min(counts), max(counts)})))
+
     def cell(agent: AgentResult, name: str) -> str:
         own = agent.tasks[name]
         failed = f" ({len(own.failures)} failed)" * bool(own.failures)
         return (_shown(agent.score(name), intervals) + TUNED * (own.tuned and bool(own.runs)) + failed).strip()
 
     lines = [
-        [agent.label, *[_shown(agent.mean(), intervals)] * has_mean, *_cells(agent, tasks, cell)]
+        [agent.label, seeds(agent), *[_shown(agent.mean(), intervals)] * has_mean, *_cells(agent, tasks, cell)]
         for agent in sorted(agents, key=rank)
         if agent.tasks.keys() & tasks
     ]
-    return Table("Scores", ["agent", *["mean"] * has_mean, *tasks], lines)
+    return Table("Scores", ["agent", "seeds", *["mean"] * has_mean, *tasks], lines)
 
 
 def task_table(tasks: Sequence[str], budgets: Sequence[str]) -> Table:
@@ -153,4 +158,5 @@ def _notes(agent: AgentResult) -> list[str]:
 def _shown(score: Estimate | None, interval: bool) -> str:
     if score is None:
         return ""
-    return f"{score.value:z.2f}" + f" ± {score.high - score.value:.2f}" * bool(interval and np.isfinite(score.high))
+    margin = score.high - score.value
+    return f"{score.value:z.2f}" + f" ± {margin:.2f}" * bool(interval and 0 < margin < np.inf)

@@ -108,7 +108,8 @@ def _new_run(replicate: Replicate, task: Task) -> NewRun:
     agent = named_agent(replicate.agent or replicate.arm.agent)
     layers = [replicate.inherited or {}, replicate.settings, {RUN: {"seed": replicate.seed}}]
     start = read_start(start_source(agent, layers[1:]), agent)
-    config = resolve(Problem.of_task(task), agent, layers, start, uses_preset=replicate.inherited is None)
+    problem, is_new = Problem.of_task(task), replicate.inherited is None
+    config = resolve(problem, agent, layers, start, uses_preset=is_new, tuned=replicate.arm.tuned)
     return NewRun(config, start, replicate.folder)
 
 
