@@ -1,8 +1,9 @@
 """Making a generation. There are spare candidates, so that none that would waste a place need be shown."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated, NamedTuple
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -18,7 +19,7 @@ from phenogym.populations.population import Population
 from phenogym.settings import Settings
 
 SIZE, CANDIDATES, DRIFT_STRENGTH, ROUNDS = 15, 60, 6, 5
-MOST_UNLIKENESS = 0.9  # to the nearer parent, at the usual strength. A cross is allowed this much at any
+MOST_UNLIKENESS = 0.9  # that mutation may cause, at the usual strength
 
 
 class Controls(Settings):
@@ -53,11 +54,11 @@ def children(kind: Kind, parents: Sequence[EvolvedPolicy], controls: Controls, s
 
     def candidates() -> Iterator[np.ndarray | None]:
         for halvings in range(ROUNDS):
-            for child in _bred(kind, alike, controls.aim, controls.strength / 2**halvings, rng):
+            for child, unmutated in _bred(kind, alike, controls.aim, controls.strength / 2**halvings, rng):
                 made.append(child)
-                sketch, own = kind.sketch(child.policy), (looks[child.first], looks[child.second])
-                allowed = MOST_UNLIKENESS * max(controls.strength, child.first != child.second)
-                yield sketch if min(kind.unlikeness(sketch, look) for look in own) <= allowed else None
+                sketch = kind.sketch(child.policy)
+                before = looks[child.first] if child.first == child.second else kind.sketch(unmutated())
+                yield sketch if kind.unlikeness(sketch, before) <= MOST_UNLIKENESS * controls.strength else None
 
     return [made[place] for place in _distinct(kind, candidates(), looks, controls.strength)]
 
@@ -81,14 +82,20 @@ def _alike(parents: Sequence[EvolvedPolicy], aim: Aim, seed: int) -> list[Evolve
 
 def _bred(
     kind: Kind, parents: list[EvolvedPolicy], aim: Aim, strength: float, rng: np.random.Generator
-) -> Iterator[Child]:
+) -> Iterator[tuple[Child, Callable[[], EvolvedPolicy]]]:
+    """Each child, and a way to get it as it was after crossover alone."""
     blueprint, agent = parents[0].blueprint, parents[0].agent.with_settings(kind.growth(parents))
-    pairs = Parents.among(np.arange(len(parents)), CANDIDATES // 2, agent.settings.crossover, rng)
-    variation = agent.variation()
-    bred = variation.breed(variation.adopt(EvolvedPolicy.genomes_of(parents)), pairs, rng, strength)
-    for place, (first, second) in enumerate(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True)):
-        genome = aimed(bred.take([place]), parents[first].genome, aim_for(parents[0], aim))
-        yield Child(EvolvedPolicy.of(blueprint, genome), first, second)
+    variation, places = agent.variation(), np.arange(CANDIDATES // 2)
+    pairs = Parents.among(np.arange(len(parents)), len(places), agent.settings.crossover, rng)
+    crossed = variation.breed(variation.adopt(EvolvedPolicy.genomes_of(parents)), pairs, rng, 0.0)
+    mutated = variation.breed(crossed, Parents(places, places, pairs.elite), rng, strength)
+
+    def policy(genomes: Any, place: int) -> EvolvedPolicy:
+        first = parents[pairs.first[place]]
+        return EvolvedPolicy.of(blueprint, aimed(genomes.take([place]), first.genome, aim_for(first, aim)))
+
+    for place, first, second in zip(places.tolist(), pairs.first.tolist(), pairs.second.tolist(), strict=True):
+        yield Child(policy(mutated, place), first, second), partial(policy, crossed, place)
 
 
 def recoloured(members: Sequence[EvolvedPolicy], colour: bool, seed: int) -> list[EvolvedPolicy]:

@@ -85,7 +85,8 @@ def _draw_network(axes: Axes, diagram: NetworkDiagram, scale: float) -> None:
         axes.add_collection(LineCollection(list(ends), colors=colours, linewidths=scale * (0.1 + strength), alpha=0.45))
     else:
         for (source, target), colour, width in zip(ends, colours, scale * (0.3 + 2 * strength), strict=True):
-            _draw_link(axes, source, target, colour, width, diameter, _bend(source, target, diagram.positions))
+            nodes = diagram.positions if labelled else np.array([source, target])  # a substrate's lie too close
+            _draw_link(axes, source, target, colour, width, diameter, _bend(source, target, nodes))
     if len(weights) < len(diagram.weights):
         axes.set_title(f"the {len(weights):,} strongest of {len(diagram.weights):,} links", fontsize=8)
     fills = [_ROLES[role][1] for role in diagram.roles]
@@ -154,7 +155,7 @@ def _draw_link(
         return
     arrow = FancyArrowPatch(
         tuple(source), tuple(target), arrowstyle="-|>", mutation_scale=diameter / 3 + 2, color=colour, linewidth=width,
-        alpha=0.75, clip_on=False, shrinkA=diameter / 2, shrinkB=diameter / 2,
+        alpha=0.75, clip_on=False, in_layout=False, shrinkA=diameter / 2, shrinkB=diameter / 2,
         connectionstyle=f"arc3,rad={bend}",
     )  # fmt: skip
     axes.add_patch(arrow)

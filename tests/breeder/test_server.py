@@ -90,7 +90,7 @@ def test_redo_undo_forward_and_branching_survive_a_restart(tmp_path):
         assert page.state == before and (page.pictures() == bred).all()
         assert page.act("breed", chosen=["4-7"])["generation"] == 4
         tree = {node["id"]: node["parents"] for node in page.client.get("/ancestors").json}
-        assert tree.pop("3-1")[0] == "1-4" and tree == {"1-0": [], "1-4": [], "4-7": ["3-1"]}
+        assert {"1-0", "1-4"} >= set(tree.pop("3-1")) != set() and tree == {"1-0": [], "1-4": [], "4-7": ["3-1"]}
         name = page.client.get("/4-7/download.png").headers["Content-Disposition"]
         assert name.endswith("filename*=UTF-8''%C3%9Cn%C3%AB-b.png")
 
