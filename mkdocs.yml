@@ -26,7 +26,8 @@ nav:
       [results/README.md, results/maze.md, results/novelty.md, results/boxes.md, results/checkers.md,
        results/attention.md, results/foraging.md, results/conditioning.md, results/gaits.md, results/regularity.md,
        results/saturation.md,
-       results/damage.md, results/encodings.md, results/softbots.md, results/dppn.md, results/digits.md,
+       results/damage.md, results/damage-hexapod.md, results/encodings.md,
+       results/softbots.md, results/dppn.md, results/digits.md,
        results/atari.md, results/baselines.md, results/classics.md, performance.md]
   - Reference:
       [reference/python.md, reference/settings.md, reference/options.md, reference/commands.md, reference/files.md,
