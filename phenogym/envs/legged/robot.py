@@ -51,7 +51,7 @@ class Robot:
         self.legs = self._find_legs()
         self.senses = self._order_senses()
         hinges, ranges = self.model.actuator_trnid[:, 0], self.model.actuator_ctrlrange
-        self.joint_names = tuple(self.model.joint(hinge).name or f"joint{hinge}" for hinge in hinges)
+        self.joint_names = tuple(map(self._hinge_name, hinges))
         """Of the motors' joints."""
         self.motors = np.zeros(len(hinges), MOTOR)
         self.motors["angle"], self.motors["sense"] = FIRST_ANGLE + hinges - 1, self.senses.angles[hinges - 1]
@@ -100,11 +100,14 @@ class Robot:
         inputs, outputs = (Layer(points=own.round(6).tolist()) for own in (places, places[self.motors["sense"]]))
         return Geometry(inputs=inputs, hidden=(inputs,), outputs=outputs)
 
-    @property
-    def sense_names(self) -> list[str]:
-        names = [self.model.joint(hinge).name or f"joint{hinge}" for hinge in range(1, self.model.njnt)]
+    @cached_property
+    def sense_names(self) -> tuple[str, ...]:
+        names = list(map(self._hinge_name, range(1, self.model.njnt)))
         names += [*(f"{leg.name} touch" for leg in self.legs), "roll", "pitch", "yaw", "clock"]
-        return [names[place] for place in np.argsort(np.concatenate(self.senses))]
+        return tuple(names[place] for place in np.argsort(np.concatenate(self.senses)))
+
+    def _hinge_name(self, hinge: int) -> str:
+        return self.model.joint(hinge).name or f"joint{hinge}"
 
     def _placed(self, pose: np.ndarray) -> np.ndarray:
         data, geoms = posed(self.model, pose), self.points["geom"]
