@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from phenogym.baselines.learner import Sb3Learner
 
 MAX_BUFFER_BYTES = 1_500_000_000
+ADAM_EPSILON = 1e-5  # SB3's own for PPO, which it drops if the optimiser has any other argument
 
 
 class Baseline(Sb3Agent):
@@ -45,7 +46,7 @@ class Ppo(Baseline):
 
     def policy_kwargs(self) -> dict[str, Any]:
         own = {} if self.actions.only_ranks else {"log_std_init": self.settings.log_std_init}
-        return super().policy_kwargs() | own
+        return super().policy_kwargs() | own | {"optimizer_kwargs": {"eps": ADAM_EPSILON, "fused": True}}
 
     def acting_modules(self, policy: Any) -> list[Any]:
         return [policy.pi_features_extractor, policy.mlp_extractor.policy_net, policy.action_net]

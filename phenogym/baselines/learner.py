@@ -22,7 +22,7 @@ from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
 from phenogym.baselines.crossing import INHERITED_OBSERVATIONS
 from phenogym.baselines.learning import Experience
-from phenogym.baselines.settings import DqnSettings
+from phenogym.baselines.settings import DqnSettings, RecurrentPpoSettings
 from phenogym.baselines.training_envs import TrainingEnvs
 from phenogym.errors import EvaluationError, PhenogymError
 from phenogym.genomes.vectors import Vectors
@@ -57,6 +57,10 @@ class Sb3Learner:
                 policy, self._normaliser, policy_kwargs=agent.policy_kwargs(), device="cpu", **arguments
             )
         self.model.set_logger(Logger(None, []))
+        if isinstance(settings, RecurrentPpoSettings):
+            from phenogym.baselines.sequences import process_sequence  # only this agent needs sb3-contrib
+
+            self.model.policy._process_sequence = process_sequence
         if isinstance(settings, DqnSettings):  # SB3's schedule depends on the budget, which a resume may change
             falling = (0, settings.exploration_steps), (1, settings.exploration_final_eps)
             self.model.exploration_schedule = lambda _: float(np.interp(self.model.num_timesteps, *falling))

@@ -16,6 +16,8 @@ from phenogym.geometry import Geometry
 from phenogym.settings import Settings
 
 HUGE = 1e4
+VALIDATION_SEEDS = range(1_000_000, 1_999_000)
+"""Those of the episodes on which a run chooses its champion."""
 T = TypeVar("T")
 
 

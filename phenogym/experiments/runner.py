@@ -54,7 +54,7 @@ def run_study(
                 done[one.name, one.seed] = [one.row({FAILED: f"the arm before it, {one.arm.after}, failed."})]
             else:
                 due.append(one)
-        for index, rows in run_on_executor(_run, due, executor) if executor else _run_locally(due, workers):
+        for index, rows in _run_on(executor, due) if executor else _run_locally(due, workers):
             done[due[index].name, due[index].seed] = rows
             if on_row:
                 on_row(len(done), len(replicates), rows[-1])
@@ -94,6 +94,11 @@ def _run(replicate: Replicate) -> list[Row]:
     except (Exception, SystemExit) as error:
         cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
         return [replicate.row({FAILED: cause.rstrip()})]
+
+
+def _run_on(executor: Executor, replicates: list[Replicate]) -> Iterator[tuple[int, list[Row]]]:
+    killed = {FAILED: "every worker that took it died. It may crash its process or exhaust memory."}
+    return run_on_executor(_run, replicates, executor, lambda index: [replicates[index].row(killed)])
 
 
 def _run_locally(replicates: list[Replicate], workers: int) -> Iterator[tuple[int, list[Row]]]:

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from phenogym.envs.simulation import VALIDATION_SEEDS
+
 MAX_SEED = 2**63 - 1
-FIRST_VALIDATION_SEED = 1_000_000
-FIRST_PROBE_SEED = 1_999_000  # of the random play that tells one environment from another
+FIRST_VALIDATION_SEED = VALIDATION_SEEDS.start
+FIRST_PROBE_SEED = VALIDATION_SEEDS.stop  # of the random play that tells one environment from another
 TRAINING_SEEDS = (2_000_000, 2**31 - 1_000_000)
 
 

@@ -26,6 +26,8 @@ ATTEMPTS = 4
 LAST_JOBS = 0.5  # seconds that the other jobs have to end in after one has failed, or else their workers are killed
 VERSIONED = ("phenogym", "numpy", "numba", "gymnasium")  # another version of these may give other results
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
+IfKilled = Callable[[int], Any]
+"""Given a job's place."""
 
 
 class _Pool:
@@ -106,11 +108,12 @@ def run_on_pool(function: Callable[[Any], Any], jobs: Sequence[Any], workers: in
 
 
 def run_on_executor(
-    function: Callable[[Any], Any], jobs: Sequence[Any], executor: Executor
+    function: Callable[[Any], Any], jobs: Sequence[Any], executor: Executor, if_killed: IfKilled | None = None
 ) -> Iterator[tuple[int, Any]]:
+    """`if_killed` gives the result of a job that Dask gave up on, since every worker that took it died."""
     waiting, futures = _pack(function, jobs), dict[Future, int]()
     try:
-        yield from _results(futures := _submit(executor, waiting), waiting)
+        yield from _results(futures := _submit(executor, waiting), waiting, if_killed)
     except PhenogymError:
         raise
     except Exception as error:
@@ -131,10 +134,13 @@ def _submit(executor: Executor, waiting: dict[int, bytes], folder: Path | None =
     }
 
 
-def _results(futures: dict[Future, int], waiting: dict[int, bytes]) -> Iterator[tuple[int, Any]]:
+def _results(
+    futures: dict[Future, int], waiting: dict[int, bytes], if_killed: IfKilled | None = None
+) -> Iterator[tuple[int, Any]]:
     """Jobs are removed from `waiting` as they finish."""
     for future in as_completed(futures):
-        result = future.result()
+        is_killer = type(future.exception()).__name__ == "KilledWorker"  # by name, since Dask is an extra
+        result = if_killed(futures[future]) if if_killed and is_killer else future.result()
         del waiting[futures[future]]
         yield futures[future], result
 

@@ -125,3 +125,19 @@ def test_a_missing_extra_gives_its_command(tmp_path, monkeypatch, module, extra,
     with pytest.raises(phenogym.InputError, match=rf'pip install "phenogym\[{extra}\]"'):
         phenogym.train(MAZE, out=tmp_path, **arguments)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("starts_later", [False, True])
+def test_our_pass_over_sequences_gives_what_sb3s_does(starts_later):
+    from phenogym.baselines.sequences import RecurrentActorCriticPolicy, process_sequence
+
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        lstm, features, states = torch.nn.LSTM(3, 4), torch.randn(3 * 5, 3), tuple(torch.randn(2, 1, 3, 4))
+    starts = torch.zeros(3, 5)
+    starts[1, 0], starts[2, 3] = 1, starts_later
+    ours, theirs = (
+        process(features, states, starts.ravel(), lstm)
+        for process in (process_sequence, RecurrentActorCriticPolicy._process_sequence)
+    )
+    torch.testing.assert_close(ours, theirs)

@@ -240,3 +240,20 @@ def test_without_the_extra_the_error_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pybullet", None)
     with pytest.raises(InputError, match=r'pip install "phenogym\[bullet\]"'):
         gym.make(QUADRUPED, engine="bullet")
+
+
+@pytest.mark.parametrize("engine", ["mujoco", "compiled"])
+def test_with_a_random_direction_the_same_gait_earns_its_part_along_x(engine):
+    def walk(seed, **options):
+        with gym.make(QUADRUPED, start_jitter=0, engine=engine, **options) as env:
+            yaw, total = env.reset(seed=seed)[0][14], 0
+            for _ in range(25):
+                _, reward, _, _, info = env.step(LEAN)
+                total += reward
+        return yaw, total, complex(*info["behaviour"])
+
+    _, distance, place = walk(0)
+    turned = [walk(seed, random_direction=True) for seed in range(3)]
+    assert distance > 0.01 and np.ptp([yaw for yaw, *_ in turned]) > 1
+    for yaw, total, _ in turned:
+        assert total == pytest.approx((place * np.exp(1j * yaw)).real, abs=0.1 * distance)

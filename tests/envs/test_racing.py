@@ -129,3 +129,18 @@ def test_racing_needs_neither_box2d_nor_pygame():
         f"env = gymnasium.make('{RACING}', render_mode='rgb_array'); env.reset(); print(env.render().shape)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "(400, 600, 3)"
+
+
+@pytest.mark.parametrize("action", [(0, 0, 0), (0, 0.3, 0)], ids=["until time is up", "off the playfield"])
+def test_a_step_with_frame_skip_is_that_many_plain_steps(action):
+    plain, skipping, action = gym.make(RACING), gym.make(RACING, frame_skip=7), np.float32(action)
+    plain.reset(seed=1), skipping.reset(seed=1)
+    ended = [False]
+    while not any(ended):
+        seen, reward, *ended, _ = skipping.step(action)
+        steps = [plain.step(action)]
+        while len(steps) < 7 and not any(steps[-1][2:4]):
+            steps.append(plain.step(action))
+        assert (seen == steps[-1][0]).all() and reward == pytest.approx(sum(step[1] for step in steps))
+        assert tuple(ended) == steps[-1][2:4]
+    assert ended == [action.any(), not action.any()]

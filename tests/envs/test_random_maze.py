@@ -7,6 +7,7 @@ from scipy import ndimage
 
 import phenogym
 from phenogym import InputError
+from phenogym.envs.simulation import VALIDATION_SEEDS
 from tests.envs.test_maze import ROOM, compare
 from tests.helpers import RANDOM_MAZE
 from tests.references import maze as reference
@@ -83,8 +84,9 @@ def test_a_folder_or_a_list_of_the_users_own_mazes_is_drawn_from(tmp_path):
     (tmp_path / "notes.md").write_text("Three rooms.")
     env = gym.make(RANDOM_MAZE, layout=tmp_path)
     assert {layout_of(env, seed).goal[1] for seed in range(20)} == {30, 50, 70}
-    assert mazes_of(range(20), layout=tmp_path, mazes=2) == {0, 1}
-    assert mazes_of(range(20), layout=tmp_path, mazes=2, unseen=True) == {2}
+    assert mazes_of(range(20), layout=tmp_path, mazes=1) == {0}
+    judged = {"layout": tmp_path, "mazes": 1, "unseen": True}
+    assert (mazes_of(VALIDATION_SEEDS[:20], **judged), mazes_of(range(20), **judged)) == ({1}, {2})
 
     mixed = {"layout": ["risi", str(tmp_path / "room 0.toml")]}  # of different numbers of walls
     together, apart = (gym.make_vec(RANDOM_MAZE, 5, vectorization_mode=mode, **mixed) for mode in (None, "sync"))
@@ -98,7 +100,7 @@ def test_a_folder_or_a_list_of_the_users_own_mazes_is_drawn_from(tmp_path):
     [
         ({"layout": []}, "has 0 mazes"),
         ({"layout": "."}, "has no mazes"),
-        ({"layout": ["risi"], "mazes": 1}, "leaves none"),
+        ({"layout": ["risi", "hard"], "mazes": 1}, "must leave two"),
         ({"layout": ["risi"], "difficulty": 3}, "Leave one of them out"),
         ({"start_jitter": 30}, "start_jitter"),
     ],

@@ -195,3 +195,15 @@ def test_a_walker_with_a_loose_piece_is_refused_with_the_way_to_drop_it():
     with pytest.raises(phenogym.InputError, match="central_piece"):
         gym.make(WALK, body=body)
     assert gym.make(WALK, body=central_piece(body)).unwrapped.simulation.options.voxels().ravel().tolist() == [3, 3, 3]
+
+
+def test_with_a_random_direction_only_travel_that_way_counts_and_the_body_is_told_the_way():
+    envs = gym.make_vec(WALK, 3, random_direction=True)
+    ways, total = envs.reset(seed=0)[0][:, -4:-2], np.zeros(3)
+    for step in range(24):
+        actions = np.tile(np.sin(step * np.pi / 4 + np.arange(8) * 1.3), (3, 1))
+        _, rewards, _, _, info = envs.step(actions)
+        total += rewards
+    assert np.linalg.norm(ways, axis=1) == pytest.approx(1, abs=1e-3) and np.ptp(ways, axis=0).min() > 0.1
+    assert np.linalg.norm(info["behaviour"][0]) > 0.03
+    assert total == pytest.approx((info["behaviour"] * ways).sum(axis=1), abs=1e-3)

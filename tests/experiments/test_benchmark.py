@@ -225,6 +225,7 @@ def test_the_protocol_fits_neat_and_the_manual_has_its_tasks():
     for name, task in protocols.protocol().tasks.items():
         [line] = [line for line in page.splitlines() if line.startswith(f"| `{name}`")]
         assert task.measure == "success" or f"| {task.random:g} | {task.top:g}" in line
+        assert line.endswith("| {:g}M, {:g}M |".format(*(steps / 1e6 for steps in task.steps.values())))
 
 
 @pytest.mark.parametrize("name", ["waypoints", "generalisation", "memory", "learning"])

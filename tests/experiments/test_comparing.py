@@ -3,7 +3,9 @@ import json
 import os
 import shutil
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import gymnasium as gym
 import numpy as np
@@ -92,6 +94,21 @@ def test_classes_with_one_name_stay_apart(tmp_path):
     agents = [type("Same", (Constant,), {"network": lambda *_, y=y: lambda _: [y]}) for y in (0, 1)]
     result = phenogym.compare(agents, "Toy-v0", seeds=1, steps=9, settings=FEW, out=tmp_path)
     assert {run["agent"]: run["test_return"] for run in result.results["runs"]} == {"same": 0, "same-2": 3}
+
+
+def test_a_run_that_dask_gives_up_on_loses_no_other(tmp_path):
+    from distributed import KilledWorker
+
+    class Cluster(ThreadPoolExecutor):
+        jobs = 0
+
+        def submit(self, *job):
+            self.jobs += 1
+            return super().submit(*job if self.jobs > 1 else [Mock(side_effect=KilledWorker("run", Mock(), 3))])
+
+    with Cluster(1) as cluster:
+        result = phenogym.compare([Constant], "Toy-v0", seeds=2, steps=9, settings=FEW, executor=cluster, out=tmp_path)
+    assert [run["seed"] for run in result.results["runs"]] == [1] and "died" in result.failures[0]
 
 
 def test_a_run_that_kills_its_worker_loses_no_other(tmp_path, monkeypatch):

@@ -74,7 +74,7 @@ def _sensed(state: Any, joint: Any, angle: float) -> float:
 
 @lean_kernel
 def judge(
-    lanes: np.ndarray, max_reversals: int, states: np.ndarray, poses: np.ndarray, parts: np.ndarray,
+    lanes: np.ndarray, max_reversals: int, along_x: bool, states: np.ndarray, poses: np.ndarray, parts: np.ndarray,
     rewards: np.ndarray, ended: np.ndarray,
 ) -> None:  # fmt: skip
     for lane in lanes:
@@ -89,7 +89,7 @@ def judge(
             for axis in range(3):
                 state.place[axis] = pose[axis]
         forfeit = state.blew_up or state.jittered
-        distance = 0.0 if forfeit else math.hypot(pose[0], pose[1])
+        distance = 0.0 if forfeit else pose[0] if along_x else math.hypot(pose[0], pose[1])
         rewards[lane] = np.nan if state.bad_action else distance - state.distance
         state.distance, ended[lane] = distance, forfeit or state.fell or state.bad_action
 

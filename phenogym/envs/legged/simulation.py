@@ -41,6 +41,8 @@ class QuadrupedOptions(FaultOptions):
     """Seconds in a step of the physics, shortened if need be to divide the control step."""
     start_jitter: Annotated[float, Field(ge=0, le=20)] = 5.0
     """Each joint starts up to this many degrees from its first pose."""
+    random_direction: bool = False
+    """The robot starts facing any way, and only its travel along x counts, where its yaw is 0."""
     friction: Annotated[Varying, reads(Annotated[float, Field(ge=0.01, le=10)]), WRITES] | None = None
     """The floor's coefficient of friction, in place of the robot's file's."""
     load: Annotated[Varying, reads(Annotated[float, Field(ge=0, le=1000)]), WRITES] | None = None
@@ -84,6 +86,7 @@ class LeggedSimulation(Simulation):
         self.observations = np.zeros((lanes, robot.sense_count), np.float32)
         self._faults = FaultSource(options, robot.joint_names, USUAL_SIZES, math.radians(1), CONTROL_STEP)
         is_drawn = any(one and one.varies for one in (options.friction, options.load))
+        is_drawn |= options.random_direction
         self.deterministic = not (options.start_jitter or self._faults.varies or self._faults.is_noisy or is_drawn)
         self.engine = ENGINES[options.engine](robot, lanes, options.time_step)
         self.max_lanes = self.engine.max_lanes
@@ -115,6 +118,9 @@ class LeggedSimulation(Simulation):
         angles.clip(*self.robot.stops.T, out=angles)
         stream, faults = new_streams(rng, 1)[0], self._faults.draw(rng)
         friction, load = (one.draw(rng) if one else None for one in (options.friction, options.load))
+        if options.random_direction:  # the torso's quaternion is turned about the vertical
+            half, (w, x, y, z) = rng.uniform(-math.pi, math.pi) / 2, pose[3:FIRST_ANGLE].tolist()
+            pose[3:FIRST_ANGLE] = math.cos(half) * np.array([w, x, y, z]) + math.sin(half) * np.array([-z, -y, x, w])
         return _Start(pose, stream, faults, friction, load)
 
     def step(self, lanes: np.ndarray, actions: Any) -> None:
@@ -134,7 +140,7 @@ class LeggedSimulation(Simulation):
         return [
             bound(rules.command, self._actions, robot.motors, states, joints, self._streams, poses, targets),
             surveyor(robot, poses, parts),
-            bound(rules.judge, limit, states, poses, parts, self.rewards, self.ended),
+            bound(rules.judge, limit, self.options.random_direction, states, poses, parts, self.rewards, self.ended),
             bound(
                 rules.sense, robot.motors, *robot.senses, states, joints, self._legs, self._products, poses, parts,
                 self.observations,

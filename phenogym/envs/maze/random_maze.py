@@ -1,6 +1,7 @@
 """The hard maze's robot, in another maze for each episode."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from phenogym.envs.maze.layout import Layout, load_layouts
 from phenogym.envs.maze.physics import HEADING
 from phenogym.envs.maze.risi import WaypointSimulation
 from phenogym.envs.maze.simulation import RobotOptions
-from phenogym.envs.simulation import Generators
+from phenogym.envs.simulation import VALIDATION_SEEDS, Generators
 from phenogym.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,10 +40,10 @@ class RandomMazeOptions(RobotOptions):
     def _check(self) -> Self:
         if self.layout and self.difficulty != DEFAULT_DIFFICULTY:
             raise ValueError("difficulty is for new mazes, and layout gives your own. Leave one of them out.")
-        if self.layout and self.mazes and self.mazes >= len(self.layout):
+        if self.layout and self.mazes and self.mazes + 2 > len(self.layout):
             raise ValueError(
-                f"mazes = {self.mazes} leaves none of the {len(self.layout)} in layout unseen. "
-                "Use fewer, or leave it out."
+                f"mazes = {self.mazes} must leave two of the {len(self.layout)} in layout unseen: one to choose the "
+                "champion, and one to test it. Use fewer, or leave it out."
             )
         return self
 
@@ -62,7 +63,6 @@ class RandomMazeSimulation(WaypointSimulation):
                 self._check_start(layout.start_clearance)
             except InputError as error:
                 raise InputError(f"Maze {place} of layout: {error}") from None
-        self._numbers = _numbers(options)
         self.deterministic = len(own) == 1 and not self.is_noisy
         most = max((len(layout.walls) for layout in own), default=most_walls(self._side))
         self._lane_walls, self._wall_counts = np.zeros((lanes, most, 4)), np.zeros(lanes, np.int64)
@@ -86,8 +86,10 @@ class RandomMazeSimulation(WaypointSimulation):
         return super().info() | {"maze": self._maze}
 
     def _place(self, lanes: np.ndarray, generators: Generators) -> None:
-        first, end = self._numbers
-        self._maze[lanes] = generators.draws(lanes, lambda rng: rng.integers(first, end), is_last=not self.is_noisy)
+        validates = np.array([int(generators.seeds[lane] or 0) in VALIDATION_SEEDS for lane in lanes], np.bool_)
+        for is_validation in (False, True):
+            own, draw = lanes[validates == is_validation], partial(_draw_maze, self.options, is_validation)
+            self._maze[own] = generators.draws(own, draw, is_last=not self.is_noisy)
         if layouts := self.options.layout:
             for number in np.unique(self._maze[lanes]):
                 self._copy(layouts[number], lanes[self._maze[lanes] == number])
@@ -115,13 +117,17 @@ class RandomMazeSimulation(WaypointSimulation):
         return self._painters[lane]
 
 
-def _numbers(options: RandomMazeOptions) -> tuple[int, int]:
-    """The first of the mazes that an episode may have, and the end of them."""
+def _draw_maze(options: RandomMazeOptions, is_validation: bool, rng: np.random.Generator) -> int:
+    """Its number. A user's unseen mazes are few, so validation has the first half of them, and tests the others."""
     held = options.mazes or 0
-    if options.layout:
-        return (0, held) if held and not options.unseen else (held, len(options.layout))
-    first = options.maze_seed * MOST_HELD
-    return (first, first + held) if held and not options.unseen else (MOST_HELD**2, 2 * MOST_HELD**2)
+    if held and not options.unseen:
+        first = 0 if options.layout else options.maze_seed * MOST_HELD
+        return int(rng.integers(first, first + held))
+    if not options.layout:
+        return int(rng.integers(MOST_HELD**2, 2 * MOST_HELD**2))
+    end = len(options.layout)
+    middle = (held + end) // 2
+    return int(rng.integers(*((0, end) if not held else (held, middle) if is_validation else (middle, end))))
 
 
 @lean_kernel

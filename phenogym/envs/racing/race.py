@@ -32,22 +32,28 @@ def start(race: np.ndarray, car: np.ndarray, paving: np.ndarray, heading: float,
 @kernel
 def step(
     lanes: np.ndarray, controls: np.ndarray, lap_share: float, races: np.ndarray, cars_: np.ndarray,
-    pavings: np.ndarray, rewards: np.ndarray, ended: np.ndarray, finished: np.ndarray,
+    pavings: np.ndarray, rewards: np.ndarray, ended: np.ndarray, finished: np.ndarray, frames: int,
+    frames_left: np.ndarray,
 ) -> None:  # fmt: skip
-    """`controls` has a row of steering, gas and brake for each lane."""
+    """`controls` has a row of steering, gas and brake for each lane, which it holds for that many `frames`."""
     parts = np.empty((PARTS, 4, 2))
     for lane in lanes:
         race = races[lane]
         if not math.isfinite(controls[lane, 0] + controls[lane, 1] + controls[lane, 2]):
             rewards[lane], ended[lane] = np.nan, True
             continue
-        _advance(race, cars_[lane], pavings[lane], controls[lane], lap_share, parts)
-        race["score"] -= STEP_COST
-        x, y = cars.origin(cars_[lane])
-        lost = max(abs(x), abs(y)) > PLAYFIELD
-        rewards[lane], race["paid"] = LOST_REWARD if lost else race["score"] - race["paid"], race["score"]
-        finished[lane] = (race["visited"] == race["tiles"] or race["lapped"] == 1) and not lost
-        ended[lane] = finished[lane] or lost
+        rewards[lane] = 0
+        for _ in range(min(frames, frames_left[lane])):
+            _advance(race, cars_[lane], pavings[lane], controls[lane], lap_share, parts)
+            race["score"] -= STEP_COST
+            x, y = cars.origin(cars_[lane])
+            lost = max(abs(x), abs(y)) > PLAYFIELD
+            rewards[lane] += LOST_REWARD if lost else race["score"] - race["paid"]
+            race["paid"] = race["score"]
+            finished[lane] = (race["visited"] == race["tiles"] or race["lapped"] == 1) and not lost
+            ended[lane] = finished[lane] or lost
+            if ended[lane]:
+                break
 
 
 @inline

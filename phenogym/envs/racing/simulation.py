@@ -13,7 +13,7 @@ from phenogym.envs.racing.track import MOST_POINTS, Track, make_track
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.settings import Probability, Settings
 
-SIDE = 96
+SIDE, FRAMES = 96, 1_000
 VIDEO_WIDTH, VIDEO_HEIGHT = 600, 400
 ROAD, GRASS, SQUARES = (102, 102, 102), (102, 204, 102), (102, 230, 102)
 KERBS = np.array([(255, 255, 255), (255, 0, 0)])
@@ -33,6 +33,8 @@ class RacingOptions(Settings):
     """As in CarRacing-v3, where it has no effect in practice: a lap ends when every tile has been touched."""
     verbose: bool = False
     """Accepted as CarRacing-v3 accepts it. Nothing is printed."""
+    frame_skip: Annotated[int, Field(ge=1, le=50)] = 1
+    """Frames in a step. Only the last is drawn, and above 1 an episode is truncated after 1,000 frames."""
     color: Strength = 0.0
     """Shifts the brightness of road and grass in each episode; 1 is up to a fifth of the range."""
     color_channels: bool = False
@@ -59,7 +61,7 @@ class RacingSimulation(Simulation):
         self.races = np.zeros(lanes, race.RACE)
         self.cars = np.zeros((lanes, 5, COLUMNS))
         self.pavings = np.zeros((lanes, MOST_POINTS), race.PAVING)
-        self._finished = np.zeros(lanes, np.bool_)
+        self._finished, self._frames_left = np.zeros(lanes, np.bool_), np.full(lanes, FRAMES)
         self._look = scene.Look(options.bars, options.blob, options.noise)
         self._canvas = new_canvas(SIDE, SIDE)
         self.palettes: dict[int, np.ndarray] = {}
@@ -73,15 +75,20 @@ class RacingSimulation(Simulation):
             track = make_track(generators[lane])
             self._lay(lane, track)
             race.start(self.races[lane : lane + 1], self.cars[lane], self.pavings[lane], *track.points[0])
-        self._finished[lanes] = False
+        self._finished[lanes], self._frames_left[lanes] = False, FRAMES
         self.observe(lanes)
 
     def step(self, lanes: np.ndarray, actions: Any) -> None:
         controls = actions.astype(np.float64) if self.options.continuous else CHOICES[actions]
+        skip = self.options.frame_skip
         race.step(
             lanes, controls, self.options.lap_complete_percent, self.races, self.cars, self.pavings,
-            self.rewards, self.ended, self._finished,
+            self.rewards, self.ended, self._finished, skip, self._frames_left,
         )  # fmt: skip
+        if skip > 1:
+            self._frames_left[lanes] -= skip
+            self.expired[lanes] = (self._frames_left[lanes] <= 0) & ~self.ended[lanes]
+            self.ended[lanes] |= self.expired[lanes]
         self.observe(lanes)
 
     def observe(self, lanes: np.ndarray) -> None:

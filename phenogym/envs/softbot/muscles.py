@@ -71,9 +71,12 @@ def command(
 @kernel
 def sense(
     cells: np.ndarray, columns: np.ndarray, groups: Groups, levels: np.ndarray, travelled: np.ndarray,
-    start: np.ndarray, speed_gain: float, step: int, observation: np.ndarray,
+    start: np.ndarray, direction: np.ndarray, speed_gain: float, step: int, observation: np.ndarray,
 ) -> tuple[float, float]:  # fmt: skip
-    """Fill in `observation`, and return the way along x and y from the mean offset `start`."""
+    """Fill in `observation`, and return the way along x and y from the mean offset `start`.
+
+    `direction` is the way to go, as a unit vector; or zeros, for any way out.
+    """
     felt, touching = np.zeros((len(levels), 4)), np.zeros(groups.region_of_voxel.max() + 1)
     means = np.zeros(10)
     for voxel, column in enumerate(columns):
@@ -101,7 +104,8 @@ def sense(
     distance, at = math.hypot(x, y), GROUP_SENSORS * len(levels)
     turn = means[6], means[7], means[8], means[9]
     velocity = _seen(turn, means[3] * speed_gain, means[4] * speed_gain, means[5] * speed_gain)
-    up, outward = _seen(turn, 0.0, 0.0, 1.0), _seen(turn, x / max(distance, 1), y / max(distance, 1), 0.0)
+    way = (direction[0], direction[1]) if direction.any() else (x / max(distance, 1), y / max(distance, 1))
+    up, outward = _seen(turn, 0.0, 0.0, 1.0), _seen(turn, way[0], way[1], 0.0)
     beat = math.tau * (step + 1) / STEPS_PER_CYCLE
     for index, value in enumerate((*velocity, *up, outward[0], outward[1], math.sin(beat), math.cos(beat))):
         observation[at + index] = value

@@ -39,6 +39,8 @@ class WalkOptions(Physics):
     """"quadruped", "worm", "biped", the path of a .vxa file, or an array [x][y][z] of materials."""
     regions: tuple[Cuts, Cuts, Cuts] = (2, 2, 1)
     """How many parts the body is cut into along x, y and z. Each kind of muscle in a part is one action."""
+    random_direction: bool = False
+    """Each episode's seed chooses the way to go. Otherwise any way counts."""
 
     @field_validator("body", mode="before")
     @classmethod
@@ -68,7 +70,6 @@ class WalkOptions(Physics):
 class WalkSimulation(Simulation):
     Options = WalkOptions
     options: WalkOptions
-    deterministic = True
     max_lanes = 16  # bodies take turns, and should stay in the cache
 
     def __init__(self, options: WalkOptions, lanes: int, watched: bool = False) -> None:
@@ -88,11 +89,15 @@ class WalkSimulation(Simulation):
         self._lattices = [self._settled] * lanes
         self._levels, self._steps = np.zeros((lanes, count)), np.zeros(lanes, np.int64)
         self._distances, self._diverged = np.zeros(lanes), np.zeros(lanes, np.bool_)
-        self._places = np.zeros((lanes, 2))
+        self._places, self._directions = np.zeros((lanes, 2)), np.zeros((lanes, 2))
+        self.deterministic = not options.random_direction
 
     def reset(self, lanes: np.ndarray, generators: Generators) -> None:
         for array in (self._levels, self._steps, self._distances, self._diverged, self._places):
             array[lanes] = 0
+        if self.options.random_direction:
+            angles = np.array(generators.draws(lanes, lambda rng: rng.uniform(0, math.tau)))
+            self._directions[lanes] = np.stack([np.cos(angles), np.sin(angles)], axis=1)
         for lane in lanes:
             self._lattices[lane] = copy.copy(self._settled)
             self._sense(lane)
@@ -109,7 +114,9 @@ class WalkSimulation(Simulation):
             x, y = self._sense(lane)
             if lattice.diverged or not math.isfinite(x + y):
                 self._diverged[lane], x, y = True, 0, 0
-            self._places[lane], distance = (x / self._length, y / self._length), math.hypot(x, y) / self._length
+            way = self._directions[lane]
+            distance = (x * way[0] + y * way[1] if way.any() else math.hypot(x, y)) / self._length
+            self._places[lane] = x / self._length, y / self._length
             self.rewards[lane], self._distances[lane] = distance - self._distances[lane], distance
         self.ended[lanes] = self._diverged[lanes]
 
@@ -124,5 +131,5 @@ class WalkSimulation(Simulation):
         lattice = self._lattices[lane]
         return sense(
             lattice.cells, lattice.columns, self.groups, self._levels[lane], lattice.travelled, self._start,
-            self._speed_gain, self._steps[lane], self.observations[lane],
+            self._directions[lane], self._speed_gain, self._steps[lane], self.observations[lane],
         )  # fmt: skip

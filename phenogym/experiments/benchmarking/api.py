@@ -138,21 +138,19 @@ def make_references(
 ) -> Results:
     """Train every reference agent, each in a folder of its own. `out` gains their card, whose file is what ships."""
     protocol().check_budget(budget)
-    entries = {
-        _label(one.agent, one.presets): Entry(
-            named_agent(Blind if one.agent == "blind" else OURS + one.agent), budget, one.presets, {}, {}
-        )
+    entries = [
+        (one, Entry(named_agent(Blind if one.agent == "blind" else OURS + one.agent), budget, one.presets, {}, {}))
         for one in protocol().references
-    }
-    for entry in entries.values():  # so that a missing package is met before hours of training
-        entry.study(protocol().chosen(None), 1)
-    agents = [
-        _play(entry, label, None, None, out / folder_name(label), workers, executor, callback)
-        for label, entry in entries.items()
     ]
-    results = Results(protocol=protocol().version, budget=budget, agents=tuple(agents))
-    results.write(out / FILE)
-    write_card(budget, [], agents, ([], []), out)
+    for one, entry in entries:  # so that a missing package is met before hours of training
+        entry.study(protocol().chosen(one.tasks), 1)
+    results = Results(protocol=protocol().version, budget=budget, agents=())
+    for one, entry in entries:
+        label = _label(one.agent, one.presets)
+        result = _play(entry, label, one.tasks, None, out / folder_name(label), workers, executor, callback)
+        results = results.model_copy(update={"agents": (*results.agents, result)})
+        results.write(out / FILE)
+    write_card(budget, [], results.agents, ([], []), out)
     return results
 
 

@@ -6,12 +6,16 @@ from itertools import count
 import numpy as np
 
 from phenogym.agents.custom import VectorAgent
+from phenogym.experiments.benchmarking.protocol import EVOLVED, protocol
 
 PERIODS = 2.0 ** np.arange(3, 11)  # steps
 
 
 class Blind(VectorAgent):
     """Ignores its observations. Each output is an evolved sum of waves, so it can learn a rhythm or a route."""
+
+    # It searches as our other agents do, so that it lacks nothing but their senses.
+    benchmark_settings = {name: task.ours.get(EVOLVED, {}) for name, task in protocol().tasks.items()}  # noqa: RUF012
 
     @property
     def size(self) -> int:

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from phenogym.agents import NamedAgent
+from phenogym.baselines.learning import LearningAgent
 from phenogym.config.presets import preset_for
 from phenogym.config.resolving import resolve
 from phenogym.config.run import RUN, Values
 from phenogym.errors import InputError, MissingExtra
-from phenogym.experiments.benchmarking.protocol import BenchmarkTask, protocol
+from phenogym.experiments.benchmarking.protocol import EVOLVED, BenchmarkTask, protocol
 from phenogym.experiments.benchmarking.results import RunResult, TaskResult
 from phenogym.experiments.declaration import Arm, Budget, Probe, Study
 from phenogym.experiments.records import RunRecord
@@ -30,6 +31,8 @@ FIXED = {
     *UNITS,
     "seed",
     "early_stop",
+    "target",
+    "target_of",
     "strict_steps",
     "test_episodes",
     "deterministic",
@@ -112,14 +115,16 @@ class Entry:
         given = Values({}, {}).under(*(Values.of(own, self.agent) for own in (self.settings, self._brought(name))))
         if taken := FIXED & given.run.keys():
             raise InputError(f"the benchmark sets {min(taken)} for all agents. Take it out of the settings.")
-        fixed = {"steps": task.steps[self.budget], "seconds": NEVER, "early_stop": False, "strict_steps": True}
+        fixed = {"steps": task.steps[self.budget], "seconds": NEVER, "early_stop": True, "strict_steps": True}
         run, own = Values(task.settings, {}).under(given, Values(fixed | {"test_episodes": task.test_episodes}, {}))
         return own | {RUN: run}
 
     def _brought(self, name: str) -> dict[str, Any]:
         """Its settings for one task, beyond any preset."""
-        own = self.agent.kind.benchmark_settings.get(name, {})
-        own = own if self.agent.is_plugin else protocol().tasks[name].ours.get(self.agent.name, {})
+        kind, ours = self.agent.kind, protocol().tasks[name].ours
+        own = kind.benchmark_settings.get(name, {})
+        if not self.agent.is_plugin:
+            own = ({} if issubclass(kind, LearningAgent) else ours.get(EVOLVED, {})) | ours.get(self.agent.name, {})
         return {**(own if self.presets else {}), **self.task_settings.get(name, {})}
 
     def preset(self, name: str) -> dict[str, Any]:

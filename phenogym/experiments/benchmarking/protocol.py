@@ -8,6 +8,7 @@ from phenogym.errors import InputError, unknown
 from phenogym.settings import ASSETS, Settings, listed, read_toml
 
 FOLDER = ASSETS / "benchmark"
+EVOLVED = "evolved"
 
 
 class BenchmarkTask(Settings):
@@ -30,7 +31,7 @@ class BenchmarkTask(Settings):
     settings: dict[str, Any] = {}  # noqa: RUF012
     """Of every agent's runs, unless it brings its own."""
     ours: dict[str, dict[str, Any]] = {}  # noqa: RUF012
-    """What our agents bring, beyond their presets."""
+    """What our agents bring, beyond their presets: by name, over what `EVOLVED` has for all but the baselines."""
     in_mean: bool = True
     """Whether it counts toward the mean. Tasks with pictures do not, since many agents cannot take those."""
     is_optional: bool = False
@@ -45,6 +46,13 @@ class Contestant(Settings):
 
     agent: str
     presets: bool = True
+    also: tuple[str, ...] = ()
+    """The optional tasks that it plays."""
+    without: tuple[str, ...] = ()
+
+    @property
+    def tasks(self) -> list[str]:
+        return [name for name in (*protocol().chosen(None), *self.also) if name not in self.without]
 
 
 class Protocol(Settings):
