@@ -20,10 +20,11 @@ nav:
        environments/boxes.md, environments/checkers.md,
        environments/picture.md, environments/foraging.md, environments/conditioning.md, environments/quadruped.md,
        environments/legged.md,
-       environments/softbot-design.md, environments/softbot-walk.md, voxels.md, environments/racing.md,
+       environments/softbot-design.md, environments/softbot-walk.md, environments/softbot-courses.md,
+       voxels.md, environments/racing.md,
        environments/doom.md, environments/atari.md]
   - Results:
-      [results/README.md, results/maze.md, results/novelty.md, results/boxes.md, results/checkers.md,
+      [results/README.md, results/maze.md, results/novelty.md, results/generalisation.md, results/boxes.md, results/checkers.md,
        results/attention.md, results/foraging.md, results/conditioning.md, results/gaits.md, results/regularity.md,
        results/saturation.md,
        results/damage.md, results/damage-hexapod.md, results/encodings.md,

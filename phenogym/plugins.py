@@ -12,7 +12,7 @@ from phenogym.genomes.plain import Variation
 from phenogym.genomes.vectors import Vectors, Weights
 from phenogym.networks.base import Networks
 from phenogym.search.base import BaseSearch, Page, Search, generator_for
-from phenogym.search.settings import SpeciesSettings
+from phenogym.search.settings import ProtectionSettings, SpeciesSettings
 from phenogym.search.strategies.settings import StrategySettings
 from phenogym.settings import Settings
 
@@ -25,6 +25,7 @@ __all__ = [
     "Networks",
     "Page",
     "Parts",
+    "ProtectionSettings",
     "Search",
     "Settings",
     "Simulation",

@@ -21,6 +21,8 @@ RACING, DOOM = "phenogym/CarRacing-v0", "phenogym/TakeCover-v0"
 FORAGING, QUADRUPED = "phenogym/Foraging-v0", "phenogym/Quadruped-v1"
 LEGGED = "phenogym/Legged-v0"
 DESIGN, WALK = "phenogym/SoftBotDesign-v0", "phenogym/SoftBotWalk-v0"
+COURSES = [f"phenogym/SoftBot{name}-v0" for name in ("Run", "Stairs", "Rough", "Carry", "Swim")]
+RUN = COURSES[0]
 CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
 RANDOM_MAZE = "phenogym/RandomMaze-v0"
 ATARI, CONDITIONING = "phenogym/Atari-v0", "phenogym/Conditioning-v0"
@@ -30,7 +32,8 @@ COMMAND = [sys.executable, "-m", "phenogym"]
 
 
 class Toy(gym.Env):
-    """Three steps of random observations. `reward` names what is paid for; see `step`. A `grid` of 3 is a picture."""
+    """Three steps of random observations. `reward` names what is paid for; see `step`. A `grid` of 3 is a picture,
+    and one of 4 a voxel with senses."""
 
     def __init__(self, reward="action", image=False, grid=False, choice=False):
         self.reward = reward
@@ -38,6 +41,8 @@ class Toy(gym.Env):
         self.action_space = (
             spaces.Discrete(2) if choice else spaces.Box(0, 1, (1, 1, 3) if grid == 3 else (1, 1) if grid else (1,))
         )
+        if grid == 4:
+            self.observation_space, self.action_space = spaces.Box(-1, 1, (1, 1, 1, 4)), spaces.Box(0, 1, (1, 1, 1))
 
     def observe(self):
         return self.np_random.uniform(-1, 1, self.observation_space.shape).astype(np.float32)
@@ -168,6 +173,7 @@ def quick(env_id):
     """Options that make an environment cheap to test."""
     cheap = {DOOM: {"resolution": "160x120"}, DESIGN: {"size": 3, "cycles": 0.15, "settle": 0}, WALK: {"body": "worm"}}
     cheap |= {PICTURE: {"size": 8}, LEGGED: {"robot": "hexapod", "engine": "compiled"}}
+    cheap |= {course: {"size": [3, 2, 2], "cycles": 2, "distance": 6} for course in COURSES}
     return cheap.get(variants_of(env_id)[0], {})
 
 

@@ -32,6 +32,7 @@ AGENTS = {
     "dppn": "agents.dppn.agent:Dppn",
     "cppn-es": "agents.dppn.fixed:FixedCppn",
     "direct": "agents.patterns.agent:Direct",
+    "codesign": "agents.codesign.agent:Codesign",
     "attention": "agents.attention.agent:Attention",
     "linear": "agents.layers.agent:Linear",
     "mlp": "agents.layers.agent:Mlp",

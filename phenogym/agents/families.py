@@ -1,7 +1,10 @@
 """The two families of evolved agents: those that breed in species, and those that an evolution strategy searches."""
 
 from abc import abstractmethod
-from typing import ClassVar, TypeVar
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
 
 from phenogym.agents.base import Agent
 from phenogym.genomes.base import G
@@ -11,7 +14,8 @@ from phenogym.search.base import BaseSearch, Search
 from phenogym.search.choice import with_novelty
 from phenogym.search.elites import EliteSearch
 from phenogym.search.genetic import GeneticSearch
-from phenogym.search.settings import SpeciesSettings
+from phenogym.search.protection import ProtectedSearch
+from phenogym.search.settings import ProtectionSettings, SpeciesSettings
 from phenogym.search.species import SpeciatedSearch
 from phenogym.search.strategies.search import StrategySearch
 from phenogym.search.strategies.settings import StrategySettings
@@ -29,7 +33,14 @@ class SpeciatedAgent(Agent[Bred, G]):
     def variation(self) -> BatchVariation[G]: ...
 
     def genetic_search(self, seed: int) -> GeneticSearch:
-        return (EliteSearch if self.settings.map_elites else SpeciatedSearch)(self.settings, self.variation(), seed)
+        settings = self.settings
+        if isinstance(settings, ProtectionSettings) and settings.protected and not settings.map_elites:
+            return ProtectedSearch(settings, self.variation(), seed, self.expressed)
+        return (EliteSearch if settings.map_elites else SpeciatedSearch)(settings, self.variation(), seed)
+
+    def expressed(self, part: Any) -> Sequence[Hashable]:
+        """What each genome of a protected part makes, so that a neutral mutation is told from a new body."""
+        return [b"".join(map(np.ndarray.tobytes, part.take([one]).arrays().values())) for one in range(len(part))]
 
     def search(self, seed: int) -> BaseSearch:
         return with_novelty(self.settings, self.genetic_search(seed))

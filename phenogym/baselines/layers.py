@@ -49,7 +49,8 @@ class _Standardised:
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
-            return np.fmin(np.fmax((inputs - self._own[0]) / self._own[1], -CLIP), CLIP)
+            means, deviations = self._own  # a job's last batch may fill only some of a simulation's lanes
+            return np.fmin(np.fmax((inputs[: len(means)] - means) / deviations, -CLIP), CLIP)
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Held:
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         if self._peaks:
-            inputs = inputs.copy()
+            inputs = inputs[: len(self._largest)].copy()
             inputs[:, self._peaks] = self._largest = np.maximum(self._largest, inputs[:, self._peaks])
         if self._steps % self._repeat == 0:
             self._largest[:] = -np.inf

@@ -249,6 +249,26 @@ def load_bytes(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def gather(_: Any, array: Any, places: Any, offset: Any) -> Any:
+    """The values at `offset` past flat `places`, which are whole numbers as a float32 or a vector. None is checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = builder.bitcast(
+            _address(context, builder, types.void(array, offset), values[::2]), ir.FloatType().as_pointer()
+        )
+        if not _vector_among(places):
+            return builder.load(builder.gep(start, [builder.fptosi(values[1], _INT)]))
+        result, whole = values[1], builder.fptosi(values[1], ir.VectorType(_INT, places.width))
+        for index in map(_INT, range(places.width)):
+            value = builder.load(builder.gep(start, [builder.extract_element(whole, index)]))
+            result = builder.insert_element(result, value, index)
+        return result
+
+    fits = _is_float_buffer(array) and (places == types.float32 or _vector_among(places))
+    return (places(array, places, offset), generate) if fits else None
+
+
+@intrinsic
 def load_word(_: Any, array: Any, offset: Any) -> Any:
     """Eight bytes from any offset into a uint8 array, as one uint64."""
 

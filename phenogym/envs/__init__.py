@@ -22,6 +22,8 @@ def register_environments() -> None:
     _register("Picture", "picture", "Picture")
     _register("SoftBotDesign", "softbot", "Design")
     _register("SoftBotWalk", "softbot", "Walk", max_episode_steps=80)
+    for course in ("Run", "Stairs", "Rough", "Carry", "Swim"):
+        _register(f"SoftBot{course}", "softbot.courses", course)
     _register(
         "CarRacing", "racing", "Racing", max_episode_steps=1000, reward_threshold=900.0,
         variants={"color": 1.0, "bars": 1.0, "blob": 1.0, "noise": 1.0},

@@ -103,6 +103,8 @@ class Simulation(ABC):
     deterministic = False
     """Whether all seeds give the same episode."""
     geometry: Geometry | None = None
+    hope = 0.0
+    """In training, an episode that is far behind the pace to this return may be given up, with less than it."""
 
     def __init__(self, options: Any, lanes: int, watched: bool = False) -> None:
         """`watched` says that `draw` will be called, so that what only pictures need is worth keeping."""

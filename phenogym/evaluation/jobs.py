@@ -77,6 +77,8 @@ class EpisodeOptions(NamedTuple):
     """Whether a simulation may use `hold` for a policy that holds its actions."""
     endless_steps: int | None = None
     """With no time limit, an episode this long is an error."""
+    hope: float = 0.0
+    """See `Simulation.hope`."""
 
 
 class Label(NamedTuple):

@@ -106,6 +106,10 @@ class Objective(ABC):
         """For an objective that is only taken to be deterministic: whether a policy's fitness fails to come again."""
         return False
 
+    def hoping_for(self, hope: float) -> "Objective":
+        """One whose training episodes may be given up once they are far behind the pace to that return."""
+        return self
+
     def as_noisy(self) -> Self:
         other = copy.copy(self)
         other.deterministic = False
@@ -169,6 +173,11 @@ class EpisodeObjective(Objective):
     def first_scaling(self, agent: Agent, first_seed: int) -> tuple[Scaling, int]:
         scaling, steps = first_scaling(self.evaluator.task, agent, first_seed, self.evaluator.workers)
         return scaling if keeps_measuring(agent.with_scaling(scaling)) else scaling.fixed(), steps
+
+    def hoping_for(self, hope: float) -> Objective:
+        other = copy.copy(self)
+        other.options = self.options._replace(hope=hope)
+        return other
 
     def with_options(self, options: Mapping[str, Any]) -> Objective:
         task = Task.resolve(self.evaluator.task, self.evaluator.task.kwargs | dict(options))

@@ -73,6 +73,7 @@ def _play(wave: Job, simulation: Simulation, policies: PolicyBatch) -> Episodes:
     lanes, meter = np.arange(count), wave.meter()
     returns, (lengths, losses) = np.zeros(count), np.zeros((2, count), np.int64)
     limit, patience = wave.task.max_steps or -1, wave.options.patience or -1
+    simulation.hope = wave.options.hope
     simulation.reset(lanes, Generators(wave.seeds, reset_once=True))
     if isinstance(policies, NetworkPolicies):
         policies.meter = meter

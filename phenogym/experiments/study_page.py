@@ -79,7 +79,7 @@ def _against(study: Study, rows: Sequence[Row]) -> Figure:
             values[text := str(arm.env_kwargs[study.against])] = arm.env_kwargs[study.against]
             # Arms that differ in something else are never pooled.
             lines.setdefault(name if text in lines.get(arm.agent_name, {}) else arm.agent_name, {})[text] = own
-    heading = f"{_HEADINGS.get(metric, metric)} of each seed,\nand median"
+    heading = f"{_HEADINGS.get(metric, metric)}:\neach seed, and their median"
     return scores_by_value(study.against.replace("_", " "), values, lines, heading, np.median) if lines else Figure()
 
 

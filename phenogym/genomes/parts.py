@@ -72,6 +72,14 @@ class Parts(BatchVariation[PartedGenomes]):
                 raise InputError(f"Bad rate of {name} = {rate!r:.60}: give a chance from 0 to 1.")
         self._variations, self._rates = dict(variations), dict(rates or {})
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._variations)
+
+    def only(self, names: Sequence[str]) -> "Parts":
+        """The same variations, with their state, but a child has every other part unchanged."""
+        return Parts(self._variations, {name: self._rates.get(name, 1) * (name in names) for name in self._variations})
+
     def initial(self, count: int, rng: np.random.Generator) -> PartedGenomes:
         return PartedGenomes({name: own.initial(count, rng) for name, own in self._variations.items()})
 

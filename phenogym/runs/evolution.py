@@ -45,7 +45,8 @@ class Evolution:
 
         with clock.breeding():
             members = self.trainer.ask(self.generation)
-        self.last = scored = self.trainer.score(members, self.generation)
+        record = self.selection.validation.fitness if self.selection.validation else 0.0
+        self.last = scored = self.trainer.score(members, self.generation, record)
         training = self.config.training
         is_late = training.strict_steps and self.champion and self.steps + scored.steps > (training.steps or np.inf)
         has_champion = not is_late and self.selection.consider(scored.challenger, self.generation, self.steps)

@@ -29,11 +29,15 @@ class Halved(NamedTuple):
     """Of the first round, which all played. The fitness of the dropped is good only for ranking."""
 
 
-def check_droppable(keep: float, agent: Agent) -> None:
+def beyond_fitness(agent: Agent) -> str:
+    """The setting by which its search also wants genomes that score little, if any."""
     search = search_settings(agent.settings)
-    for name in ("novelty", "map_elites", "objectives"):
-        if keep < 1 and getattr(search, name):
-            raise _wants_all(name)
+    return next((name for name in ("novelty", "map_elites", "objectives") if getattr(search, name)), "")
+
+
+def check_droppable(keep: float, agent: Agent) -> None:
+    if keep < 1 and (name := beyond_fitness(agent)):
+        raise _wants_all(name)
 
 
 def successive_halving(objective: Objective, members: Members, seeds: range, settings: TrainingSettings) -> Halved:

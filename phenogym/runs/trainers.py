@@ -23,7 +23,7 @@ from phenogym.populations.files import load_pool
 from phenogym.populations.gene_pool import GenePool
 from phenogym.populations.population import Population
 from phenogym.runs.champions import Challenger
-from phenogym.runs.halving import check_droppable, successive_halving
+from phenogym.runs.halving import beyond_fitness, check_droppable, successive_halving
 from phenogym.storage.archives import Arrays, nest, unnest
 from phenogym.tasks.seeds import first_seed
 
@@ -63,7 +63,8 @@ class Trainer(ABC):
     def ask(self, generation: int) -> Members: ...
 
     @abstractmethod
-    def score(self, members: Members, generation: int) -> Scored: ...
+    def score(self, members: Members, generation: int, record: float) -> Scored:
+        """`record` is the champion's validation mean, or 0 while there is none."""
 
     @abstractmethod
     def tell(self, has_champion: bool) -> dict[str, Any]:
@@ -116,10 +117,12 @@ class EvolutionTrainer(Trainer):
     def ask(self, generation: int) -> Members:
         return self.pool.ask()
 
-    def score(self, members: Members, generation: int) -> Scored:
+    def score(self, members: Members, generation: int, record: float) -> Scored:
         objective, settings, first = self._objective, self._settings, first_seed(self.pool.seed, generation)
         if self._learner:
             members = objective.learned(members, first)
+        if settings.give_up and not beyond_fitness(members.blueprint.agent):
+            objective = objective.hoping_for(settings.give_up * record)
         seeds = range(1) if objective.deterministic else range(first, first + settings.episodes)
         (played, improved), fitness, finishers, mean = successive_halving(objective, members, seeds, settings)
         members = replace(members, genomes=improved) if improved else members
@@ -190,7 +193,7 @@ class BaselineTrainer(Trainer):
         self._experience = self._learner.learn(generation, first_seed(self._seed, generation))
         return Members.of(self._blueprint, self._learner.genome())
 
-    def score(self, members: Members, generation: int) -> Scored:
+    def score(self, members: Members, generation: int, record: float) -> Scored:
         returns, steps = self._experience
         return Scored(members.take([]), returns, finite_mean(returns), steps, Challenger(members.policy(0)))
 

@@ -66,6 +66,17 @@ class SpeciesSettings(SearchSettings):
     """The chance that the second parent is from any species."""
 
 
+class ProtectionSettings(SpeciesSettings):
+    """The settings of an agent whose genome has `Parts`, one of which the others need time to adapt to."""
+
+    protected: str = ""
+    """The name of that part. With none, genomes breed in species."""
+    protection: bool = True
+    """Spare genomes whose protected part is new. Without it only fitness counts, in an otherwise equal search."""
+    protected_rate: Probability = 0.3
+    """The share of offspring whose protected part is varied. The rest have their other parts varied."""
+
+
 def search_settings(settings: Settings) -> SearchSettings:
     """An agent's own, or the defaults where it has settings of another kind."""
     return settings if isinstance(settings, SearchSettings) else SearchSettings()

@@ -22,6 +22,7 @@ from tests.helpers import (
     PICTURE,
     QUADRUPED,
     RACING,
+    RUN,
     Strict,
     plain_loop,
     quick,
@@ -31,11 +32,12 @@ from tests.helpers import (
 
 every_agent = pytest.mark.parametrize("agent", AGENTS)
 NEED_IMAGES = ("attention", "cnn")
-NEED_GRIDS = ("cppn", "direct", "picbreeder", "dppn", "cppn-es")
+NEED_GRIDS = ("cppn", "direct", "picbreeder", "dppn", "cppn-es", "codesign")
 CHOOSE = ("dqn", "choices")
 LEARNERS = ("ppo", "recurrent-ppo", "sac", "dqn")
 REPORTED_AS_KIN = ("rnn", "lstm", "sac", "recurrent-ppo")
 NEAT_FAMILY = [agent for agent in AGENTS if "target_species" in agent_type(agent).Settings.model_fields]
+NEAT_FAMILY.remove("codesign")  # none of its tasks is deterministic
 FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "validate_every": 2}
 LARGEST = np.finfo(np.float32).max
 SPACES = [
@@ -63,13 +65,15 @@ def small_run(agent, out, generations=4, env=None, **arguments):
 def home_of(agent):
     if agent in ("picbreeder", "dppn", "cppn-es"):
         return PICTURE
+    if agent == "codesign":
+        return RUN
     return RACING if agent in NEED_IMAGES else DESIGN if agent in NEED_GRIDS else BOXES if agent in CHOOSE else MAZE
 
 
 def toy_for(agent):
     return {
         "image": agent in NEED_IMAGES,
-        "grid": (agent in NEED_GRIDS) * (3 if agent == "picbreeder" else 1),
+        "grid": (agent in NEED_GRIDS) * {"picbreeder": 3, "codesign": 4}.get(agent, 1),
         "choice": agent in CHOOSE,
     }
 

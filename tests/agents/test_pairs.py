@@ -14,28 +14,32 @@ from tests.helpers import (
     BOXES,
     CHECKERS,
     CONDITIONING,
+    COURSES,
     DESIGN,
     DOOM,
     PICTURE,
     RACING,
+    RUN,
     TASKS,
     config_for,
     plain_loop,
     quick,
 )
 
-every_task = pytest.mark.parametrize("env_id", TASKS)
+every_task = pytest.mark.parametrize("env_id", [one for one in TASKS if one not in COURSES[1:]])  # one simulation
 CHOICES = (BOXES, DOOM, ATARI, CONDITIONING)
 
 
 def refusal_of(agent, env_id):
+    if agent == "codesign":
+        return None if env_id == RUN else r"needs senses and an action for each voxel.*Use cppn"
     if agent in NEED_IMAGES and env_id not in (BOXES, CHECKERS, PICTURE, RACING, DOOM, ATARI):
         return r"needs grey images.*Use mlp"
     if agent == "attention" and env_id in (BOXES, CHECKERS):
         return r"have \d patches.*Change top_k"
-    if (agent, env_id) == ("picbreeder", DESIGN):
+    if agent == "picbreeder" and env_id in (DESIGN, RUN):
         return r"paints a picture.*use cppn"
-    if agent in NEED_GRIDS and env_id not in (PICTURE, DESIGN):
+    if agent in NEED_GRIDS and env_id not in (PICTURE, DESIGN, RUN):
         return r"needs a grid to fill.*Use neat"
     if agent == "choices" and env_id not in (*CHOICES, DESIGN):
         return r"needs a Discrete.*Use vector"

@@ -16,7 +16,7 @@ from phenogym.baselines.layers import Held
 from phenogym.baselines.training_envs import TrainingEnvs
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.tasks.task import Task
-from tests.helpers import FORAGING, MAZE, NOISY, RACING, make_agent, plain_loop, small
+from tests.helpers import FORAGING, MAZE, NOISY, RACING, WALK, make_agent, plain_loop, small
 
 
 @pytest.mark.parametrize(
@@ -141,3 +141,10 @@ def test_our_pass_over_sequences_gives_what_sb3s_does(starts_later):
         for process in (process_sequence, RecurrentActorCriticPolicy._process_sequence)
     )
     torch.testing.assert_close(ours, theirs)
+
+
+def test_a_baseline_plays_a_last_batch_that_is_not_full(tmp_path):
+    settings = small("ppo") | {"repeat": 2, "peaks": [0], "validation_episodes": 1, "test_episodes": 18}
+    options = {"random_direction": True, "max_episode_steps": 3}  # it has 16 lanes
+    run = phenogym.train(WALK, "ppo", generations=1, settings=settings, env_kwargs=options, out=tmp_path, report=False)
+    assert run.test.returns[16:].tolist() == plain_loop(run.champion, WALK, [16, 17], **options)[0]

@@ -75,8 +75,8 @@ def test_a_diverged_body_fails_under_a_wrapper_too(wrappers):
 
 
 def test_a_body_is_simulated_once(monkeypatch):
-    runs, run = [], Trial.run
-    monkeypatch.setattr(Trial, "run", lambda self, body: runs.append(1) or run(self, body))
+    runs, run = [], Trial.course
+    monkeypatch.setattr(Trial, "course", lambda self, body: runs.append(1) or run(self, body))
     rewards = [design(body, cycles=1.234)[0] for body in (ALOFT, ALOFT, np.roll(ALOFT, 1, axis=1))]
     assert len(runs) == len(set(rewards)) == 1
     assert design(ALOFT, cycles=2.345)[0] != rewards[0]

@@ -35,7 +35,7 @@ def test_xor_is_solved_reported_and_stored(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "agent", [agent for agent in AGENTS if agent not in (*LEARNERS, "direct", "picbreeder", "choices")]
+    "agent", [agent for agent in AGENTS if agent not in (*LEARNERS, "direct", "picbreeder", "choices", "codesign")]
 )
 def test_every_evolved_agent_improves_and_resumes_exactly(tmp_path, agent):
     inputs = spaces.Box(0, 1, (20, 20)) if agent in NEED_IMAGES else spaces.Box(0, 1, (2,))

@@ -1,15 +1,27 @@
 """A body is an array of materials, ``body[x, y, z]``, with z up."""
 
 from contextlib import suppress
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic import BeforeValidator, Field
 from scipy import ndimage
 
 from phenogym.envs.softbot.physics import COUNTER_MUSCLE, EMPTY
 from phenogym.errors import InputError
 
 MAX_SIDE = 32
+
+
+def _cube(size: Any) -> Any:
+    if isinstance(size, str) and not size.strip().isdecimal():
+        raise ValueError(f"{size!r:.30} is neither a number nor a list such as [4, 4, 3].")
+    return size if isinstance(size, list | tuple) else (size,) * 3
+
+
+Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
+Grid = Annotated[tuple[Side, Side, Side], BeforeValidator(_cube)]
 
 
 def as_body(body: ArrayLike) -> np.ndarray:

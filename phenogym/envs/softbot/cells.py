@@ -49,6 +49,10 @@ class Constants(NamedTuple):
     reach: float
     """The furthest apart that two voxels can touch."""
     largest_size: float
+    touch: float
+    """Two voxels touch within this share of their two sizes added."""
+    voxel_friction: float
+    fluid_drag: float
 
 
 @inline

@@ -1,19 +1,19 @@
-"""Self-collision, between surface voxels that are more than three links apart.
+"""Collisions between surface voxels that are more than three links apart, in one piece or in two.
 
 Pairs that are near enough are listed, and listed again before any other pair could touch. So none is missed.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from phenogym.compiled import inline, kernel
-from phenogym.envs.softbot.cells import FORCE, HOME, LISTED, OFFSET, ROOT, SIZE
+from phenogym.envs.softbot.cells import FORCE, HOME, LISTED, OFFSET, ROOT, SIZE, VELOCITY, Constants
 
-TOUCH = 0.75  # of the two sizes added
 SLACK = 0.25  # how far a voxel may go before pairs are listed again
 MOST_BINS = 32  # along an axis
+DAMPING = 0.4  # of a contact with friction, over the root of its stiffness
 
 
 class Surface(NamedTuple):
@@ -43,21 +43,65 @@ class Bins(NamedTuple):
 
 
 @inline
-def repel(cells: np.ndarray, pairs: np.ndarray) -> None:
+def repel(cells: np.ndarray, pairs: np.ndarray, slips: np.ndarray, constants: Constants) -> None:
+    """With friction, `slips` has a row for each pair: how far the second has slid over the first since they stuck."""
     for pair in range(len(pairs)):
         a, b = pairs[pair, 0], pairs[pair, 1]
-        x, y, z = _gap(cells, 0, a, b), _gap(cells, 1, a, b), _gap(cells, 2, a, b)
-        square, touch = x * x + y * y + z * z, np.float32(TOUCH) * (cells[SIZE, a] + cells[SIZE, b])
+        x, y, z = gap(cells, 0, a, b), gap(cells, 1, a, b), gap(cells, 2, a, b)
+        square, touch = x * x + y * y + z * z, constants.touch * (cells[SIZE, a] + cells[SIZE, b])
         if 0 < square < touch * touch:
             first, second = cells[ROOT, a] * cells[ROOT, a], cells[ROOT, b] * cells[ROOT, b]
-            push = (first + first) * second / (first + second) * (touch / np.sqrt(square) - np.float32(1))
+            stiffness, distance = (first + first) * second / (first + second), np.sqrt(square)
+            push = stiffness * (touch / distance - np.float32(1))
             for axis, part in ((0, x), (1, y), (2, z)):
                 cells[FORCE + axis, a] -= push * part
                 cells[FORCE + axis, b] += push * part
+            if len(slips):
+                out = x / distance, y / distance, z / distance
+                _rub(cells, a, b, out, stiffness, constants.voxel_friction * push * distance, slips[pair])
+        elif len(slips):
+            slips[pair, 0] = slips[pair, 1] = slips[pair, 2] = 0
 
 
 @inline
-def _gap(cells: np.ndarray, axis: int, a: int, b: int) -> np.float32:
+def _rub(cells: np.ndarray, a: int, b: int, out: Any, stiffness: Any, grip: Any, slip: np.ndarray) -> None:
+    """Cundall and Strack's friction: a damped spring across the contact, which slides if it pulls above `grip`."""
+    parting, risen, pull = np.float32(0), np.float32(0), np.float32(0)
+    for axis in range(3):
+        speed = cells[VELOCITY + axis, b] - cells[VELOCITY + axis, a]
+        slip[axis] += speed
+        parting, risen = parting + speed * out[axis], risen + slip[axis] * out[axis]
+    damping = np.float32(DAMPING) * np.sqrt(stiffness)
+    for axis in range(3):
+        slip[axis] -= risen * out[axis]
+        across = cells[VELOCITY + axis, b] - cells[VELOCITY + axis, a] - parting * out[axis]
+        part = stiffness * slip[axis] + damping * across
+        pull += part * part
+    kept = grip / np.sqrt(pull) if pull > grip * grip else np.float32(1)
+    for axis in range(3):
+        across = cells[VELOCITY + axis, b] - cells[VELOCITY + axis, a] - parting * out[axis]
+        force = kept * (stiffness * slip[axis] + damping * across) + damping * parting * out[axis]
+        slip[axis] *= kept
+        cells[FORCE + axis, a] += force
+        cells[FORCE + axis, b] -= force
+
+
+@inline
+def carried_over(slips: np.ndarray, before: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The slips of a new list of pairs, in which a pair may be the other way round."""
+    new = np.zeros((len(pairs), 3), np.float32)
+    for old in range(len(slips)):
+        if slips[old, 0] or slips[old, 1] or slips[old, 2]:
+            for pair in range(len(pairs)):
+                for first, sign in ((0, 1), (1, -1)):
+                    if pairs[pair, first] == before[old, 0] and pairs[pair, 1 - first] == before[old, 1]:
+                        for axis in range(3):
+                            new[pair, axis] = sign * slips[old, axis]
+    return new
+
+
+@inline
+def gap(cells: np.ndarray, axis: int, a: int, b: int) -> np.float32:
     return (cells[HOME + axis, b] - cells[HOME + axis, a]) + (cells[OFFSET + axis, b] - cells[OFFSET + axis, a])
 
 

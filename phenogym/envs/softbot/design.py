@@ -1,7 +1,9 @@
 """The task of designing a body: one step, whose action is the body and whose reward is how far it goes."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -9,21 +11,21 @@ from gymnasium import spaces
 from pydantic import Field, field_validator
 
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.envs.softbot.bodies import MAX_SIDE, central_piece, connections, cropped
+from phenogym.envs.softbot.bodies import Grid, central_piece, connections, cropped
 from phenogym.envs.softbot.drawing import draw_design, draw_lattice
+from phenogym.envs.softbot.pace import is_hopeless
 from phenogym.envs.softbot.physics import COUNTER_MUSCLE, MUSCLE
 from phenogym.envs.softbot.skin import stl_bytes
 from phenogym.envs.softbot.trial import Trial
 from phenogym.envs.softbot.vxa import vxa_text
 from phenogym.errors import InputError
 
-Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
 FRAMES_PER_CYCLE, MOST_FRAMES = 11, 600
 REMEMBERED = 2_048  # bodies, in each process
 
 
 class DesignOptions(Trial):
-    size: tuple[Side, Side, Side] = (10, 10, 10)
+    size: Grid = (10, 10, 10)
     """Voxels along each side of the grid, or [x, y, z]; up to 32. The longest side is a body length."""
     protocol: Literal["floor", "2013"] = "floor"
     """"floor" sets the body down and counts horizontal travel; in "2013" it drops from where it lies, which counts."""
@@ -31,13 +33,6 @@ class DesignOptions(Trial):
     """What to charge for: the reward is multiplied by 1 − (count / the most that the grid holds) ^ cost_exponent."""
     cost_exponent: Annotated[float, Field(gt=0, le=100)] = 1.0
     """See cost."""
-
-    @field_validator("size", mode="before")
-    @classmethod
-    def _cube(cls, size: Any) -> Any:
-        if isinstance(size, str) and not size.strip().isdecimal():
-            raise ValueError(f"{size!r:.30} is neither a number nor a list such as [4, 4, 3].")
-        return size if isinstance(size, list | tuple) else (size,) * 3
 
     @field_validator("protocol", mode="before")
     @classmethod
@@ -90,9 +85,9 @@ class DesignSimulation(Simulation):
         for lane in lanes:
             self._bodies[lane] = body = central_piece(actions[lane])
             counts = self._counts(body)
-            self._reasons[lane], self._distances[lane] = self._judge(body, counts)
-            share = counts[options.cost] / max(self._most[options.cost], 1)
-            self.rewards[lane] = self._distances[lane] * (1 - share**options.cost_exponent)
+            paid = 1 - (counts[options.cost] / max(self._most[options.cost], 1)) ** options.cost_exponent
+            self._reasons[lane], self._distances[lane] = self._judge(body, counts, paid)
+            self.rewards[lane] = self._distances[lane] * paid
             self._behaviours[lane] = counts["voxels"] / body.size, counts["muscles"] / max(counts["voxels"], 1)
         self.ended[lanes] = True
 
@@ -129,15 +124,19 @@ class DesignSimulation(Simulation):
             return stl_bytes(body, 1000 * self._trial.world.voxel_size)
         return vxa_text(body if self.options.protocol == "2013" else cropped(body), self._trial).encode()
 
-    def _judge(self, body: np.ndarray, counts: dict[str, int]) -> tuple[str, float]:
-        """Why the body scores nothing, or how far it goes."""
+    def _judge(self, body: np.ndarray, counts: dict[str, int], paid: float) -> tuple[str, float]:
+        """Why the body scores nothing, and how far it goes. One that is given up is taken to keep its pace."""
         if counts["voxels"] < 2:
             return "one voxel" if counts["voxels"] else "empty", 0.0
         if not counts["muscles"]:
             return "no muscle", 0.0
-        placed = self.options.placed(body)
-        distance = self.options.lengths(_displacement(self._trial, placed.shape, placed.tobytes()))
-        return ("", distance) if np.isfinite(distance) else ("diverged", 0.0)
+        distance, cycles = 0.0, self._trial.cycles
+        for cycle, displacement in enumerate(_displacements(self._trial, self.options.placed(body))):
+            if not np.isfinite(distance := self.options.lengths(displacement)):
+                return "diverged", 0.0
+            if is_hopeless(distance * paid, cycle, cycles, self.hope):
+                return "given up", distance * cycles / cycle
+        return "", distance
 
     @staticmethod
     def _counts(body: np.ndarray) -> dict[str, int]:
@@ -145,6 +144,17 @@ class DesignSimulation(Simulation):
         return {"none": 0, "voxels": int(voxels), "muscles": int(muscles), "connections": connections(body)}
 
 
+def _displacements(trial: Trial, body: np.ndarray) -> Iterator[np.ndarray]:
+    """After settling and after each cycle, or NaN once it has diverged. A body is simulated only past what is known."""
+    centres = _known_centres(trial, body.shape, body.tobytes())
+    known = len(centres)
+    yield from (centre - centres[0] for centre in centres[:known])
+    if known <= math.ceil(trial.cycles):
+        for cycle, lattice in enumerate(islice(trial.course(body), known, None), known):
+            centres[cycle : cycle + 1] = [np.full(3, np.nan) if lattice.diverged else lattice.centre]
+            yield centres[cycle] - centres[0]
+
+
 @lru_cache(REMEMBERED)
-def _displacement(trial: Trial, shape: tuple[int, ...], body: bytes) -> np.ndarray:
-    return trial.run(np.frombuffer(body, np.uint8).reshape(shape)).displacement
+def _known_centres(trial: Trial, shape: tuple[int, ...], body: bytes) -> list[np.ndarray]:
+    return []

@@ -9,11 +9,13 @@ import numpy as np
 from phenogym.compiled.simd import REGISTER, WIDTH, aligned_zeros, padded
 from phenogym.envs.softbot import cells as rows
 from phenogym.envs.softbot.bodies import cropped
-from phenogym.envs.softbot.collisions import TOUCH, Surface, list_pairs
+from phenogym.envs.softbot.collisions import Surface, list_pairs
 from phenogym.envs.softbot.physics import PHASES, Materials, World, time_step
 from phenogym.envs.softbot.stepping import advance
+from phenogym.envs.softbot.terrain import FLAT, Terrain
 
 RECENTRE_BEYOND = 32  # voxels; float32 offsets coarsen as they grow
+DRAG_COEFFICIENT = 1.5  # evosoro's
 
 
 class Lattice:
@@ -30,6 +32,8 @@ class Lattice:
         self.body, self.world = body, world
         self.steps, self.diverged = 0, False
         self.travelled = np.zeros(3)
+        self.terrain: Terrain | None = None
+        self.ground = FLAT
         places, kinds = np.argwhere(body), body[body > 0]
         self._strides, self.columns = _arrange(cropped(body))
         # Rows of an odd number of cache lines do not evict each other.
@@ -66,19 +70,35 @@ class Lattice:
         constants = rows.Constants(
             world.gravity * dt**2 / world.voxel_size, world.drag, world.link_damping,
             torsion, math.sqrt(torsion / 24), world.floor_stiffness, world.floor_damping,
-            materials.static_friction, materials.kinetic_friction, 2 * TOUCH * (1 + materials.amplitude),
-            math.inf if materials.swells else 1,
+            materials.static_friction, materials.kinetic_friction, world.contact_distance * (1 + materials.amplitude),
+            math.inf if materials.swells else 1, world.contact_distance / 2, world.voxel_friction,
+            DRAG_COEFFICIENT / 2 * world.fluid_density / materials.density,
         )  # fmt: skip
         self._constants = rows.Constants(*np.array(constants, np.float32))
         self._surface = Surface.of(np.concatenate(links), (moduli > 0) & self_collision)
-        self._pairs = list_pairs(cells, self._surface, self._constants.reach)
+        self.list_pairs()
+
+    def list_pairs(self) -> None:
+        """Those that may collide. Call it after moving voxels by hand."""
+        self.pairs = list_pairs(self.cells, self._surface, self._constants.reach)
+        self._slips = np.zeros((len(self.pairs) * bool(self.world.voxel_friction), 3), np.float32)
 
     def __copy__(self) -> Self:
         """Shares all that never changes."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), cells=aligned_zeros(*self.cells.shape), travelled=self.travelled.copy())
-        twin.cells[:] = self.cells
+        twin.cells[:], twin._slips = self.cells, self._slips.copy()
         return twin
+
+    def set_on(self, terrain: Terrain | None, shift: tuple[float, float] = (0, 0)) -> None:
+        """Before its first step: move it by `shift`, and up or down until it just touches any terrain."""
+        self.terrain, self.travelled = terrain, np.array([*shift, 0.0])
+        if terrain:
+            self.travelled[2] = terrain.lift(self.positions)
+        self._lay_ground()
+
+    def _lay_ground(self) -> None:
+        self.ground = self.terrain.under(self.travelled) if self.terrain else FLAT
 
     def steps_in(self, seconds: float) -> int:
         return round(seconds / self.time_step)
@@ -86,16 +106,10 @@ class Lattice:
     def advance(self, waves: np.ndarray, leads: np.ndarray | None = None) -> None:
         """Take a step for each of `waves`, which are float32 and scale the muscles' swing."""
         if not self.diverged:
-            self._pairs, self.diverged = advance(
-                self.cells,
-                self._blocks,
-                self._strides,
-                self._constants,
-                self._surface,
-                self._pairs,
-                waves,
-                np.zeros_like(waves) if leads is None else leads,
-            )
+            self.pairs, self._slips, self.diverged = advance(
+                self.cells, self._blocks, self._strides, self._constants, self.ground, self._surface, self.pairs,
+                self._slips, waves, np.zeros(len(waves), np.float32) if leads is None else leads,
+            )  # fmt: skip
             self.steps += len(waves)
 
     def rest(self, seconds: float) -> None:
@@ -113,6 +127,7 @@ class Lattice:
             for first in (rows.OFFSET, rows.LISTED):
                 self.cells[first : first + 2, self.columns] -= shift[:, None]
             self.travelled[:2] += shift
+            self._lay_ground()
 
     def rows(self, first: int, count: int = 3) -> np.ndarray:
         """(voxels, count)."""

@@ -103,9 +103,9 @@ def sense(
     x, y = means[0] + travelled[0] - start[0], means[1] + travelled[1] - start[1]
     distance, at = math.hypot(x, y), GROUP_SENSORS * len(levels)
     turn = means[6], means[7], means[8], means[9]
-    velocity = _seen(turn, means[3] * speed_gain, means[4] * speed_gain, means[5] * speed_gain)
+    velocity = seen_from(turn, means[3] * speed_gain, means[4] * speed_gain, means[5] * speed_gain)
     way = (direction[0], direction[1]) if direction.any() else (x / max(distance, 1), y / max(distance, 1))
-    up, outward = _seen(turn, 0.0, 0.0, 1.0), _seen(turn, way[0], way[1], 0.0)
+    up, outward = seen_from(turn, 0.0, 0.0, 1.0), seen_from(turn, way[0], way[1], 0.0)
     beat = math.tau * (step + 1) / STEPS_PER_CYCLE
     for index, value in enumerate((*velocity, *up, outward[0], outward[1], math.sin(beat), math.cos(beat))):
         observation[at + index] = value
@@ -115,7 +115,7 @@ def sense(
 
 
 @kernel
-def _seen(turn: tuple[float, float, float, float], x: float, y: float, z: float) -> tuple[float, float, float]:
+def seen_from(turn: tuple[float, float, float, float], x: float, y: float, z: float) -> tuple[float, float, float]:
     """A vector in the frame of a quaternion of any length."""
     w, a, b, c = turn
     scale = 2 / (w * w + a * a + b * b + c * c)

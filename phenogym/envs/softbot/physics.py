@@ -62,6 +62,12 @@ class World(Settings):
     """The damping ratio of contact with the floor."""
     drag: Ratio = 0.001
     """The damping ratio of each voxel's own motion."""
+    contact_distance: Annotated[float, Field(ge=1, le=1.5)] = 1.5
+    """Two voxels push each other away within this many times their mean size."""
+    voxel_friction: Ratio = 0.0
+    """The coefficient of friction between voxels that touch. Above 0, their contact is also damped."""
+    fluid_density: Annotated[float, Field(ge=0, le=1e9)] = 0.0
+    """Of a fluid all around, in kg/m³. It drags, but does not buoy."""
     step_fraction: Annotated[float, Field(ge=0.001, le=1)] = 0.9
     """Of the stable time step. From 1.25 on, gaits go wrong with no other sign."""
 

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from phenogym.compiled import inline, kernel
-from phenogym.compiled.simd import REGISTER, if_greater, largest_of, muladd, square_root, store, zeros_like
+from phenogym.compiled.simd import REGISTER, if_greater, largest_of, muladd, store, zeros_like
 from phenogym.compiled.simd import load_register as load
-from phenogym.envs.softbot.beams import SCRATCH, TINY, apply_loads, find_loads, measure_angles, measure_chord
+from phenogym.envs.softbot.beams import SCRATCH, apply_loads, find_loads, measure_angles, measure_chord
 from phenogym.envs.softbot.cells import (
     BASE_SIZE,
     FORCE,
     FREE,
-    HOME,
     LEAD,
     LINK_ROWS,
     LINKS,
@@ -35,7 +34,9 @@ from phenogym.envs.softbot.cells import (
     load_three,
     store_three,
 )
-from phenogym.envs.softbot.collisions import SLACK, Surface, list_pairs, repel
+from phenogym.envs.softbot.collisions import SLACK, Surface, carried_over, list_pairs, repel
+from phenogym.envs.softbot.contact import in_fluid, on_floor, on_terrain
+from phenogym.envs.softbot.terrain import Ground
 
 START = 3  # a row of `blocks` holds whether it has beams along each axis, and then its first cell
 GROUP = 12  # blocks
@@ -45,20 +46,22 @@ INERTIA = 1 / 6
 
 @kernel
 def advance(
-    cells: np.ndarray, blocks: np.ndarray, strides: tuple[int, int, int], constants: Constants, surface: Surface,
-    pairs: np.ndarray, waves: np.ndarray, leads: np.ndarray,
-) -> tuple[np.ndarray, bool]:  # fmt: skip
-    """Take a step for each of `waves`. Returns the pairs that may now collide, and whether the body diverged."""
+    cells: np.ndarray, blocks: np.ndarray, strides: tuple[int, int, int], constants: Constants, ground: Ground,
+    surface: Surface, pairs: np.ndarray, slips: np.ndarray, waves: np.ndarray, leads: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, bool]:  # fmt: skip
+    """Take a step for each of `waves`. Returns the pairs that may now collide, their slips, and whether it diverged."""
     spare = np.empty(GROUP * SCRATCH + REGISTER, np.float32)
     scratch = spare[-np.int64(spare.ctypes.data) // 4 % REGISTER :]  # aligned
     for step in range(len(waves)):
-        repel(cells, pairs)
-        moved = _sweep(cells, blocks, strides, constants, waves[step], leads[step], scratch)
+        repel(cells, pairs, slips, constants)
+        moved = _sweep(cells, blocks, strides, constants, ground, waves[step], leads[step], scratch)
         if moved > RUNAWAY**2:
-            return pairs, True
+            return pairs, slips, True
         if moved > SLACK**2:
-            pairs = list_pairs(cells, surface, constants.reach)
-    return pairs, False
+            before, pairs = pairs, list_pairs(cells, surface, constants.reach)
+            if constants.voxel_friction > 0:
+                slips = carried_over(slips, before, pairs)
+    return pairs, slips, False
 
 
 @inline
@@ -67,6 +70,7 @@ def _sweep(
     blocks: np.ndarray,
     strides: tuple[int, int, int],
     constants: Constants,
+    ground: Ground,
     wave: np.float32,
     lead: np.float32,
     scratch: np.ndarray,
@@ -98,7 +102,7 @@ def _sweep(
                 force = _sum(force, _get(cells, reaction, cell - strides[axis]))
                 moment = _sum(moment, _get(cells, reaction + 3, cell - strides[axis]))
             root, free = load(cells, ROOT * row + cell), load(cells, FREE * row + cell)
-            gone = _move(cells, cell, force, root, free, constants)
+            gone = _move(cells, cell, strides, force, root, free, constants, ground)
             moved = if_greater(gone, moved, gone, moved)
             _put(cells, FORCE, cell, _get(cells, LOAD, cell))
             _turn(cells, cell, moment, root, free, constants)
@@ -111,22 +115,20 @@ def _sweep(
 
 
 @inline
-def _move(cells: np.ndarray, at: int, force: Any, root: Any, free: Any, constants: Constants) -> Any:
-    row = cells.shape[1]
-    (vx, vy, vz), offset = _get(cells, VELOCITY, at), _get(cells, OFFSET, at)
-    drag = root * (constants.drag * np.float32(-2))
-    fx, fy, fz = muladd(drag, vx, force[0]), muladd(drag, vy, force[1]), muladd(drag, vz, force[2] - constants.gravity)
-    depth = (muladd(load(cells, SIZE * row + at), 0.5, -load(cells, (HOME + 2) * row + at)) - offset[2]) * free
-    if constants.floor_stiffness > 0 and largest_of(depth) > 0:
-        normal = root * root * depth * constants.floor_stiffness
-        fz = fz + if_greater(depth, 0.0, muladd(root * vz, constants.floor_damping * np.float32(-2), normal), 0.0)
-        speed, friction = square_root(muladd(vx, vx, vy * vy)), normal * constants.kinetic_friction
-        grip = normal * constants.static_friction
-        held = if_greater(grip * grip, muladd(fx, fx, fy * fy), 0.0, 1.0)
-        going = if_greater(depth, 0.0, if_greater(speed, 0.0, if_greater(speed, friction, 1.0, 0.0), held), 1.0)
-        kept = if_greater(depth, 0.0, 1.0 - friction / (speed + TINY), 1.0)
-        vx, vy, fx, fy = vx * going * kept, vy * going * kept, fx * going, fy * going
-    velocity = (vx + fx) * free, (vy + fy) * free, (vz + fz) * free
+def _move(
+    cells: np.ndarray, at: int, strides: tuple[int, int, int], force: Any, root: Any, free: Any, constants: Constants,
+    ground: Ground,
+) -> Any:  # fmt: skip
+    velocity, offset = _get(cells, VELOCITY, at), _get(cells, OFFSET, at)
+    (vx, vy, vz), drag = velocity, root * (constants.drag * np.float32(-2))
+    force = muladd(drag, vx, force[0]), muladd(drag, vy, force[1]), muladd(drag, vz, force[2] - constants.gravity)
+    if constants.fluid_drag > 0:
+        force = in_fluid(cells, at, strides, velocity, force, constants.fluid_drag)
+    if len(ground.heights):
+        velocity, force = on_terrain(cells, at, offset, velocity, force, root, free, constants, ground)
+    elif constants.floor_stiffness > 0:
+        velocity, force = on_floor(cells, at, offset, velocity, force, root, free, constants)
+    velocity = (velocity[0] + force[0]) * free, (velocity[1] + force[1]) * free, (velocity[2] + force[2]) * free
     offset, listed = _sum(offset, velocity), _get(cells, LISTED, at)
     _put(cells, VELOCITY, at, velocity)
     _put(cells, OFFSET, at, offset)

@@ -13,6 +13,7 @@ from pydantic import Field
 from phenogym.envs.softbot.bodies import as_body, as_phases
 from phenogym.envs.softbot.lattice import Lattice
 from phenogym.envs.softbot.physics import Materials, World
+from phenogym.envs.softbot.terrain import Terrain, as_heights
 from phenogym.errors import InputError
 from phenogym.settings import Settings
 
@@ -45,11 +46,13 @@ class Trial(Physics):
     """Seconds of rest before them."""
 
     def course(
-        self, body: np.ndarray, moments_per_cycle: int = 1, phases: np.ndarray | None = None
-    ) -> Iterator[Lattice]:
+        self, body: np.ndarray, moments_per_cycle: int = 1, phases: np.ndarray | None = None,
+        terrain: Terrain | None = None,
+    ) -> Iterator[Lattice]:  # fmt: skip
         """The body once it has settled, and at even moments from then on."""
         seconds = self.cycles / self.world.frequency
         lattice = self.lattice(body, self.settle + seconds, phases)
+        lattice.set_on(terrain)
         lattice.rest(self.settle)
         yield lattice
         cycles = np.minimum(np.arange(math.ceil(self.cycles * moments_per_cycle) + 1) / moments_per_cycle, self.cycles)
@@ -59,9 +62,9 @@ class Trial(Physics):
                 lattice.recentre()
             yield lattice
 
-    def run(self, body: np.ndarray, phases: np.ndarray | None = None) -> "Outcome":
+    def run(self, body: np.ndarray, phases: np.ndarray | None = None, terrain: Terrain | None = None) -> "Outcome":
         centres = []
-        for lattice in self.course(body, 1, phases):
+        for lattice in self.course(body, 1, phases, terrain):
             centres.append(lattice.centre)
         diverged = lattice.diverged or not np.isfinite(centres).all()
         displacement = np.full(3, np.nan) if diverged else centres[-1] - centres[0]
@@ -93,6 +96,7 @@ def simulate(
     materials: Materials | None = None,
     world: World | None = None,
     phases: ArrayLike | None = None,
+    terrain: ArrayLike | None = None,
 ) -> Outcome:
     """Let a body rest for `settle` seconds, and then beat its muscles.
 
@@ -107,6 +111,7 @@ def simulate(
         materials: Moduli, density, the muscles' amplitude and friction.
         world: Voxel size, gravity, the muscles' frequency and damping.
         phases: Of the body's shape: by how many cycles each muscle is ahead of the wave.
+        terrain: (x, y): the ground's height at each whole x and y from 0, in voxels. The body starts just on it.
 
     Raises:
         InputError: The body is empty or holds other values, or the simulation would take too many steps.
@@ -116,5 +121,5 @@ def simulate(
         raise InputError("The body is empty. Give it at least one voxel.")
     given = {"cycles": cycles, "settle": settle, "self_collision": self_collision}
     return Trial.parse(given | {"materials": materials or {}, "world": world or {}}, "argument").run(
-        body, as_phases(phases, body)
+        body, as_phases(phases, body), None if terrain is None else Terrain(as_heights(terrain))
     )

@@ -2,17 +2,16 @@
 
 import copy
 import math
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from gymnasium import spaces
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.envs.softbot.bodies import as_body, central_piece, cropped
 from phenogym.envs.softbot.cells import OFFSET
 from phenogym.envs.softbot.drawing import draw_lattice
+from phenogym.envs.softbot.given import GivenBody, voxels_of
 from phenogym.envs.softbot.muscles import (
     BODY_SENSORS,
     GROUP_SENSORS,
@@ -22,49 +21,20 @@ from phenogym.envs.softbot.muscles import (
     command,
     sense,
 )
-from phenogym.envs.softbot.physics import MUSCLE
 from phenogym.envs.softbot.trial import Physics
-from phenogym.envs.softbot.vxa import read_voxels
-from phenogym.errors import InputError, unknown
-from phenogym.settings import ASSETS, read_toml
 
-BODIES = ASSETS / "robots" / "softbots.toml"
 SETTLING_CYCLES = 2
 RECENTRE_EVERY = 200  # steps
 Cuts = Annotated[int, Field(ge=1, le=8)]
 
 
 class WalkOptions(Physics):
-    body: str | tuple[tuple[tuple[int, ...], ...], ...] = "quadruped"
+    body: GivenBody = "quadruped"
     """"quadruped", "worm", "biped", the path of a .vxa file, or an array [x][y][z] of materials."""
     regions: tuple[Cuts, Cuts, Cuts] = (2, 2, 1)
     """How many parts the body is cut into along x, y and z. Each kind of muscle in a part is one action."""
     random_direction: bool = False
     """Each episode's seed chooses the way to go. Otherwise any way counts."""
-
-    @field_validator("body", mode="before")
-    @classmethod
-    def _resolve(cls, body: Any) -> Any:
-        if isinstance(body, str | Path):
-            if body in (shipped := read_toml(BODIES)):
-                return body
-            if Path(body).suffix.lower() != ".vxa":
-                raise InputError(f"{unknown('body', str(body), shipped)} Or give a .vxa file, as `export` writes.")
-            body = read_voxels(body)
-        body = as_body(body)
-        if loose := np.count_nonzero(body != central_piece(body)):
-            raise InputError(
-                f"the body is not one piece: {loose} of its voxels share no face with the rest. Join them, or remove "
-                "them with phenogym.envs.softbot.central_piece."
-            )
-        if not (body >= MUSCLE).any():
-            raise InputError("the body has no muscle to drive. Give it material 3 or 4.")
-        return cropped(body).tolist()
-
-    def voxels(self) -> np.ndarray:
-        if not isinstance(self.body, str):
-            return np.array(self.body, np.uint8)
-        return np.array([[list(row) for row in layer.split()] for layer in read_toml(BODIES)[self.body]]).astype("u1").T
 
 
 class WalkSimulation(Simulation):
@@ -74,7 +44,7 @@ class WalkSimulation(Simulation):
 
     def __init__(self, options: WalkOptions, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)
-        body, cycle = options.voxels(), 1 / options.world.frequency
+        body, cycle = voxels_of(options.body), 1 / options.world.frequency
         self.groups, self._length = Groups.of(body, options.regions), max(body.shape)
         self.geometry = self.groups.geometry(body)
         count = len(self.groups.regions)

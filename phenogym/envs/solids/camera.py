@@ -25,10 +25,14 @@ class Camera:
     distance: float
     tile: float
     size: tuple[int, int] = (WIDTH, HEIGHT)
+    azimuth: float = AZIMUTH
+    tint: tuple[float, float, float] = (1, 1, 1)
+    """Of the floor, as if through water."""
 
     def picture(self, mesh: Mesh, caption: str) -> np.ndarray:
-        back = np.array([np.cos(AZIMUTH) * np.cos(ELEVATION), np.sin(AZIMUTH) * np.cos(ELEVATION), np.sin(ELEVATION)])
-        right = np.array([-np.sin(AZIMUTH), np.cos(AZIMUTH), 0])
+        cosine, sine = np.cos(self.azimuth), np.sin(self.azimuth)
+        back = np.array([cosine * np.cos(ELEVATION), sine * np.cos(ELEVATION), np.sin(ELEVATION)])
+        right = np.array([-sine, cosine, 0])
         axes, eye = np.array([right, np.cross(right, back), -back]), self.target + self.distance * back
         image = np.empty((self.size[1] * OVERSAMPLING, self.size[0] * OVERSAMPLING, 3), np.uint8)
         focal = FOCAL_LENGTH * len(image)
@@ -44,7 +48,8 @@ class Camera:
         normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
         lit = (normals @ TO_LIGHT / np.maximum(np.linalg.norm(normals, axis=1), 1e-30)).clip(0, 1)
         shadowed = fill(triangles - triangles[..., 2:] * TO_LIGHT / TO_LIGHT[2], mesh.colours)
-        _floor(eye / self.tile, axes, focal, shadowed, np.vstack([TILES, TILES * SHADOW]).astype(np.uint8), image)
+        tiles = np.vstack([TILES, TILES * SHADOW]) * self.tint
+        _floor(eye / self.tile, axes, focal, shadowed, tiles.astype(np.uint8), image)
         fill(triangles, mesh.colours * (AMBIENT + (1 - AMBIENT) * lit[:, None]))
         picture = Image.fromarray(image).reduce(OVERSAMPLING)
         if caption:

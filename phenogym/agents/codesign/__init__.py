@@ -1,0 +1,1 @@
+"""A soft robot's body and brain, evolved together."""

@@ -1,0 +1,182 @@
+"""The five courses, the agent that gives them a body and a brain, and giving up on slow bodies."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import phenogym
+from phenogym import InputError
+from phenogym.agents.codesign import brain
+from phenogym.envs.softbot import World, design, read_vxa
+from phenogym.envs.softbot.courses import senses
+from phenogym.policies.exporting import export
+from phenogym.tasks.task import Task
+from tests.envs.test_softbot_physics import extruded
+from tests.helpers import COURSES, DESIGN, RUN, make_agent
+
+RUNNER = extruded("10044 33333", 4)
+CARRY, SWIM = COURSES[3:]
+
+
+def beating(env, seed=0, first=None):
+    """The rewards and the last step of an episode in which each muscle follows the beat."""
+    seen, rewards = env.reset(seed=seed)[0], []
+    if first is not None:
+        seen = env.step(first)[0]
+    while True:
+        seen, reward, *ended, info = env.step(seen[..., senses.BEAT])
+        rewards.append(reward)
+        if any(ended):
+            return rewards, seen, ended, info
+
+
+def test_all_five_have_the_same_spaces_with_any_body():
+    made = [gym.make(env_id, **options) for env_id in COURSES for options in ({}, {"body": "biped"})]
+    assert all(
+        (env.observation_space, env.action_space) == (made[0].observation_space, made[0].action_space) for env in made
+    )
+
+
+@pytest.mark.parametrize("env_id", COURSES)
+def test_a_first_action_builds_the_body_that_the_option_gives(env_id):
+    body = np.pad(RUNNER, ((0, 0), (0, 0), (0, 2)))
+    designed = beating(gym.make(env_id, cycles=2), first=np.float32(body / 2 - 1))
+    given = beating(gym.make(env_id, cycles=2, body=RUNNER))
+    assert designed[0] == given[0] and (designed[1] == given[1]).all() and (designed[3]["body"] == body).all()
+    assert len(given[0]) == 16 and given[2] == [False, True] and abs(sum(given[0])) > 1e-4
+
+
+def test_one_motion_reaches_only_the_goals_that_lie_ahead_and_is_paid_by_its_time():
+    env, outcomes = gym.make(RUN, body=RUNNER, distance=6, cycles=12), []
+    for seed in range(8):
+        rewards, _, ended, info = beating(env, seed)
+        outcomes.append(info["is_success"])
+        assert ended == [info["is_success"], not info["is_success"]]
+        assert sum(rewards) == pytest.approx(2 - len(rewards) / 96 / 2) if info["is_success"] else sum(rewards) < 1
+    assert 0 < sum(outcomes) < 8
+
+
+def test_voxels_feel_the_ground_the_goal_and_the_box():
+    step = np.where(np.arange(21)[:, None] > 13, 2.0, 0)
+    env = gym.make(CARRY, body=np.full((5, 4, 2), 3), terrain=step, size=[5, 4, 2])
+    env.reset(seed=0)
+    for _ in range(4):
+        seen = env.step(np.zeros((5, 4, 2), np.float32))[0]
+    goal = env.unwrapped.simulation._courses[0].goal
+    assert (
+        seen[..., 0, senses.TOUCH].all() and seen[1:4, 1:3, 1, senses.TOUCH].any() and not seen[0, 0, 1, senses.TOUCH]
+    )
+    assert seen[0, 0, 0, senses.GOAL : senses.BEAT] == pytest.approx(goal / 20, abs=0.06)
+    assert seen[0, 0, :, senses.AHEAD] == pytest.approx([0, -0.5], abs=0.01) and seen[4, 0, 0, senses.AHEAD] > 0.4
+
+
+def test_a_box_that_falls_ends_the_episode():
+    post = np.zeros((5, 4, 3), int)
+    post[:, 0, 0] = post[0, :, 0] = post[:, 3, 0] = post[4, :, 0] = 3  # a ring, with nothing under the box
+    rewards, _, ended, info = beating(gym.make(CARRY, body=post))
+    assert (info["reason"], ended) == ("dropped", [True, False]) and len(rewards) < 80
+
+
+def test_a_body_with_no_muscle_ends_its_episode():
+    env = gym.make(RUN)
+    env.reset(seed=0)
+    assert env.step(np.full((5, 4, 4), -0.5, np.float32))[1:4] == (0, True, False)
+
+
+def test_changing_one_thing_in_the_world_leaves_the_water_in_it():
+    for world in ({"step_fraction": 0.45}, World(step_fraction=0.45)):
+        own = gym.make(SWIM, world=world).unwrapped.simulation.options.world
+        assert (own.step_fraction, own.fluid_density, own.gravity) == (0.45, 1e6, 0)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options", "message"),
+    [
+        (RUN, {"body": "worm"}, r"Set size = \[8, 4, 4\]"),
+        (RUN, {"terrain": [[0, 1], [2]]}, "table of heights"),
+        (RUN, {"terrain": np.zeros((40, 2)), "terrain_spacing": 8}, "span 256"),
+        (CARRY, {"self_collision": False}, "fall through"),
+    ],
+)
+def test_options_that_cannot_hold_are_refused(env_id, options, message):
+    with pytest.raises(InputError, match=message):
+        gym.make(env_id, **options)
+
+
+def test_the_brain_is_the_plain_network_in_every_muscle():
+    assert (brain.PRESENT, brain.IS_MUSCLE, senses.SENSES + brain.SINE) == (
+        senses.PRESENT,
+        senses.IS_MUSCLE,
+        senses.BEAT,
+    )
+    agent, rng = make_agent("codesign", RUN, {"size": [3, 2, 2]}, hidden=15, brain_spread=0.5), np.random.default_rng(0)
+    genomes = agent.variation().initial(2, rng)
+    into, direct, out = np.split(genomes.parts["brain"].weights[1], [22 * 15, 22 * 16])
+    networks, signals = agent.networks(genomes), np.zeros((5, 4, 4))
+    networks.reset(np.array([0, 1]))
+    for _ in range(3):
+        seen, heard = rng.uniform(-1, 1, (2, 3, 2, 2, 14)).astype(np.float32), signals.copy()
+        seen[..., 0], seen[..., 1] = 1, rng.random((2, 3, 2, 2)) < 0.7
+        found, expected = networks.activate(np.arange(2), seen.reshape(2, -1))[1], np.zeros((3, 2, 2))
+        for place in np.ndindex(3, 2, 2):
+            near = [heard[tuple(np.add(place, 1) + side * way)] for way in np.eye(3, dtype=int) for side in (-1, 1)]
+            inputs = np.concatenate([seen[1][place][2:], near, 2 * np.divide(place, (2, 1, 1)) - 1, [1]])
+            action, signal = out.reshape(2, 15) @ np.tanh(inputs @ into.reshape(22, 15))
+            expected[place] = np.tanh(action + inputs @ direct + 1.5 * seen[1][place][-2]) * seen[1][place][1]
+            signals[tuple(np.add(place, 1))] = np.tanh(signal) * seen[1][place][1]
+        assert 2 * found - 1 == pytest.approx(expected.ravel(), abs=1e-4)
+
+
+def test_a_run_exports_its_body_and_starts_another_on_other_ground(tmp_path):
+    brief = {"population": 8, "validation_episodes": 2, "test_episodes": 2}
+    arguments = {"generations": 2, "env_kwargs": {"cycles": 1, "size": 3}, "report": False}
+    run = phenogym.train(RUN, "codesign", settings=brief, out=tmp_path / "a", **arguments)
+    export(run.champion, task := Task.resolve(RUN, arguments["env_kwargs"]), tmp_path / "body.vxa")
+    with task.make() as env:
+        run.champion.reset(0)
+        body = env.step(run.champion.act(env.reset(seed=0)[0]))[4]["body"]
+    assert sorted(read_vxa(tmp_path / "body.vxa").body.ravel())[-2:] == sorted(body.ravel())[-2:]
+    settings = brief | {"map_elites": True}
+    swims = phenogym.train(SWIM, start_from=run.champion, settings=settings, out=tmp_path / "b", **arguments)
+    assert swims.champion.name == "codesign" and len(swims.history) == 2
+
+
+def test_giving_up_simulates_less_and_gives_one_run_whatever_was_simulated_before(tmp_path, monkeypatch):
+    beats, beat = [], design.Trial.course
+
+    def counted(trial, body):
+        for lattice in beat(trial, body):
+            beats.append(1)
+            yield lattice
+
+    def train(name, give_up, **more):
+        beats.clear()
+        settings = {"population": 10, "give_up": give_up}
+        run = phenogym.train(
+            DESIGN, "cppn", generations=4, settings=settings, env_kwargs={"size": 3, "cycles": 6}, out=tmp_path / name,
+            report=False, **more,
+        )  # fmt: skip
+        return run, len(beats)
+
+    monkeypatch.setattr(design.Trial, "course", counted)
+    design._known_centres.cache_clear()
+    hasty, few = train("hasty", 1)
+    design._known_centres.cache_clear()
+    _, many = train("patient", 0)
+    assert few < 0.8 * many
+    assert train("again", 1)[0].history == train("apart", 1, workers=2)[0].history == hasty.history
+    assert hasty.history[-1]["champion"] == hasty.test.mean
+
+
+def test_a_course_gives_up_only_a_body_that_is_behind_the_pace():
+    def reason(body, hope):
+        env = gym.make(RUN, body=body, cycles=8, distance=8)
+        env.unwrapped.simulation.hope = hope
+        rewards, *_, info = beating(env, 1)
+        return info["reason"], len(rewards)
+
+    assert [reason("quadruped", 0), reason("quadruped", 0.3), reason(RUNNER, 0.3)] == [
+        ("late", 64),
+        ("given up", 24),
+        ("late", 64),
+    ]

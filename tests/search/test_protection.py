@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+import phenogym
+from phenogym import InputError
+from phenogym.plugins import GeneticAgent, Parts, ProtectionSettings, Variation, Weights
+from phenogym.search.protection import ProtectedSearch
+from phenogym.testing import check_agent
+
+
+class Level(Variation):
+    def random(self, rng):
+        return 0
+
+    def mutate(self, genome, rng, strength):
+        return genome + int(rng.integers(2))  # half of its mutations change nothing
+
+
+def search_of(**settings):
+    own = ProtectionSettings(population=30, protected="body", **settings)
+    return ProtectedSearch(own, Parts({"body": Level(), "brain": Weights(1, 0.2)}), 0, lambda part: part.texts)
+
+
+def parts_of(search):
+    parts = search.ask().parts
+    return np.array([parts["body"][one] for one in range(30)]), parts["brain"].weights[:, 0]
+
+
+@pytest.mark.parametrize("protection", [True, False])
+def test_only_protection_crosses_from_a_body_to_a_better_one_that_needs_another_brain(protection):
+    search = search_of(protection=protection, survival=0.3)
+    for _ in range(120):
+        bodies, brains = parts_of(search)
+        search.tell(fitness := bodies.clip(max=1) - np.abs(brains - 4 * bodies.clip(max=1)))
+    assert (fitness.max() > 0.5) == protection
+
+
+def test_a_child_changes_one_part_and_is_young_only_if_its_body_is_new():
+    search = search_of(protected_rate=0.5)
+    bodies, brains = parts_of(search)
+    search.tell(brains)
+    new_body, new_brain = (
+        now != before[search.parents] for now, before in zip(parts_of(search), (bodies, brains), strict=True)
+    )
+    assert new_body.any() and new_brain.any() and not (new_body & new_brain).any()
+    assert (~new_body & ~new_brain).sum() > 6 and (search.state()["ages"] == ~new_body).all()
+
+
+class Layered(GeneticAgent):
+    Settings = ProtectionSettings
+
+    def variation(self):
+        return Parts({"body": Level(), "brain": Weights(2)})
+
+    def network(self, genome):
+        return lambda inputs: [np.tanh(genome["body"] + inputs @ genome["brain"]) ** 2]
+
+
+def test_a_plug_in_can_protect_any_of_its_parts():
+    check_agent(Layered, "Toy-v0", {"population": 8, "protected": "body"})
+    with pytest.raises(InputError, match="Did you mean 'body'"):
+        phenogym.Population(Layered, "Toy-v0", settings={"protected": "bodie"})
