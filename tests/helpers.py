@@ -45,7 +45,8 @@ class Toy(gym.Env):
             self.observation_space, self.action_space = spaces.Box(-1, 1, (1, 1, 1, 4)), spaces.Box(0, 1, (1, 1, 1))
 
     def observe(self):
-        return self.np_random.uniform(-1, 1, self.observation_space.shape).astype(np.float32)
+        seen = self.np_random.uniform(-1, 1, self.observation_space.shape).astype(np.float32)
+        return np.where([1, 1, 0, 0], np.float32(1), seen) if seen.shape == (1, 1, 1, 4) else seen  # it is a muscle
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)

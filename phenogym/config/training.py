@@ -61,7 +61,7 @@ class TrainingSettings(Settings):
     patience: Annotated[int, Field(ge=0)] = 0
     """A training episode is cut off after this many negative rewards running; 0 for never."""
     give_up: Annotated[float, Field(ge=0, le=1)] = 0.0
-    """A soft robot's training episode ends once it is behind the pace to this share of the champion's return."""
+    """On SoftBotDesign and the five courses, training stops a body behind the pace to this share of the champion."""
     training_env_kwargs: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     """Options for the training episodes alone, such as a smaller screen. They override the run's own."""
     test_episodes: EpisodeCount = 100

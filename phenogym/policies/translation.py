@@ -12,6 +12,7 @@ from phenogym.genomes.base import Genomes
 from phenogym.genomes.graphs.anatomy import Anatomy
 from phenogym.genomes.graphs.editing import has_cycle
 from phenogym.genomes.graphs.graphs import Graphs
+from phenogym.genomes.parts import PartedGenomes
 from phenogym.networks.coding import whole_table
 from phenogym.networks.scaling import scaling_key
 
@@ -30,12 +31,19 @@ def translated(genomes: Any, source: Agent, agent: Agent) -> Any:
     """Another agent's genomes, checked for `agent`, with their nodes' functions numbered as it numbers them."""
     try:
         arrays = genomes.arrays()
+        names = (getattr(own.settings, "functions", ()) for own in (source, agent))
+        if isinstance(genomes, PartedGenomes) and not _extends(*names):
+            raise ValueError("its functions would be numbered differently")
         if isinstance(genomes, Graphs) and (old := anatomy_of(source)) and (new := anatomy_of(agent)):
             arrays["nodes"] = _renamed(genomes, old, new)
         return agent.load(arrays)
     except (ValueError, KeyError, TypeError) as error:
         cause = error if isinstance(error, ValueError) else "it is another kind of genome"
         raise InputError(f"The genome does not fit: {cause}. Keep the agent and settings that made it.") from None
+
+
+def _extends(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    return new[: len(old)] == old
 
 
 def _renamed(genomes: Graphs, old: Anatomy, new: Anatomy) -> np.ndarray:

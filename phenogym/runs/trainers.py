@@ -121,7 +121,8 @@ class EvolutionTrainer(Trainer):
         objective, settings, first = self._objective, self._settings, first_seed(self.pool.seed, generation)
         if self._learner:
             members = objective.learned(members, first)
-        if settings.give_up and not beyond_fitness(members.blueprint.agent):
+        # Under other options, training's returns are not on the scale of the champion's.
+        if settings.give_up and not (settings.training_env_kwargs or beyond_fitness(members.blueprint.agent)):
             objective = objective.hoping_for(settings.give_up * record)
         seeds = range(1) if objective.deterministic else range(first, first + settings.episodes)
         (played, improved), fitness, finishers, mean = successive_halving(objective, members, seeds, settings)

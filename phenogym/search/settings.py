@@ -70,7 +70,7 @@ class ProtectionSettings(SpeciesSettings):
     """The settings of an agent whose genome has `Parts`, one of which the others need time to adapt to."""
 
     protected: str = ""
-    """The name of that part. With none, genomes breed in species."""
+    """The name of that part. Its search has no species and no crossover, which return if this is empty."""
     protection: bool = True
     """Spare genomes whose protected part is new. Without it only fitness counts, in an otherwise equal search."""
     protected_rate: Probability = 0.3

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import phenogym
 from phenogym import InputError
 from phenogym.envs.maze.layout import load_layout
 from tests.helpers import DECEPTIVE, MAZE
@@ -146,3 +147,9 @@ def test_any_layout_runs_and_draws_or_is_refused(start, goal, walls):
     observation, reward, *_ = env.step([0.2, 1, 0])
     assert env.observation_space.contains(observation) and math.isfinite(reward)
     assert max(env.render().shape) == 448
+
+
+@pytest.mark.parametrize("name", ["neat", "es-hyperneat", "novelty"])
+def test_the_zoos_champions_survive_a_start_that_moves_a_little(name):
+    policy = phenogym.load_policy(f"zoo:maze-{name}")
+    assert phenogym.evaluate(policy, policy.env_id, 200, env_kwargs={"start_jitter": 0.001}).successes.mean() >= 0.95

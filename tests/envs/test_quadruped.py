@@ -257,3 +257,15 @@ def test_with_a_random_direction_the_same_gait_earns_its_part_along_x(engine):
     assert distance > 0.01 and np.ptp([yaw for yaw, *_ in turned]) > 1
     for yaw, total, _ in turned:
         assert total == pytest.approx((place * np.exp(1j * yaw)).real, abs=0.1 * distance)
+
+
+def test_a_forfeit_does_not_undo_travel_the_wrong_way():
+    returns = []
+    with gym.make(QUADRUPED, engine="compiled", random_direction=True, max_reversals=40) as env:
+        for seed in range(6):
+            env.reset(seed=seed)
+            steps = [env.step(LEAN) for _ in range(25)]
+            while not steps[-1][2]:
+                steps.append(env.step(LEAN + (-1) ** len(steps) * np.float32(0.3)))
+            returns += [sum(step[1] for step in steps)] * steps[-1][4]["jittered"]
+    assert min(returns) < -0.005 and max(returns) == pytest.approx(0, abs=1e-9)

@@ -66,7 +66,7 @@ def test_voxels_feel_the_ground_the_goal_and_the_box():
     assert (
         seen[..., 0, senses.TOUCH].all() and seen[1:4, 1:3, 1, senses.TOUCH].any() and not seen[0, 0, 1, senses.TOUCH]
     )
-    assert seen[0, 0, 0, senses.GOAL : senses.BEAT] == pytest.approx(goal / 20, abs=0.06)
+    assert seen[0, 0, 0, senses.GOAL : senses.BEAT] == pytest.approx(goal / np.linalg.norm(goal), abs=0.06)
     assert seen[0, 0, :, senses.AHEAD] == pytest.approx([0, -0.5], abs=0.01) and seen[4, 0, 0, senses.AHEAD] > 0.4
 
 
@@ -139,6 +139,16 @@ def test_a_run_exports_its_body_and_starts_another_on_other_ground(tmp_path):
     settings = brief | {"map_elites": True}
     swims = phenogym.train(SWIM, start_from=run.champion, settings=settings, out=tmp_path / "b", **arguments)
     assert swims.champion.name == "codesign" and len(swims.history) == 2
+    with pytest.raises(InputError, match="numbered differently"):
+        phenogym.train(RUN, start_from=run.champion, settings={"functions": ["step"]}, out=tmp_path / "c", **arguments)
+
+
+def test_noise_on_the_senses_changes_no_body_and_each_episode_begins_with_it():
+    policy, empty = phenogym.Population("codesign", RUN).ask()[3], np.zeros((5, 4, 4, 14), np.float32)
+    body = policy.act(empty)
+    assert (
+        len(np.unique(body)) > 1 and (policy.act(empty + 0.1) == body).all() and (policy.act(empty + 1) != body).any()
+    )
 
 
 def test_giving_up_simulates_less_and_gives_one_run_whatever_was_simulated_before(tmp_path, monkeypatch):
@@ -180,3 +190,12 @@ def test_a_course_gives_up_only_a_body_that_is_behind_the_pace():
         ("given up", 24),
         ("late", 64),
     ]
+
+
+def test_least_fill_only_adds_voxels_to_bodies_that_have_too_few():
+    free, full = (make_agent("codesign", RUN, least_fill=share) for share in (0, 0.5))
+    genomes = free.variation().initial(30, np.random.default_rng(0)).parts["body"]
+    before, after = free.bodies(genomes), full.bodies(genomes)
+    counts = (before > 0).sum(axis=1)
+    assert counts.min() < 20 and (after > 0).sum(axis=1).min() == 40 and (after == before)[before > 0].all()
+    assert (after == before)[counts >= 40].all()

@@ -2,6 +2,7 @@ import csv
 import importlib
 import json
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from phenogym.experiments.benchmarking import results
 from phenogym.experiments.benchmarking.api import make_references
 from phenogym.experiments.benchmarking.blind import Blind
 from phenogym.experiments.benchmarking.entry import Entry
+from phenogym.experiments.benchmarking.page import markdown, score_table
 from phenogym.experiments.procedures.controls import RandomPolicy
 from phenogym.experiments.procedures.training import _new_run
 from phenogym.experiments.replicates import Replicate
@@ -234,3 +236,26 @@ def test_random_play_scores_0(name):
     policy = RandomPolicy(Task.resolve(task.env, task.env_kwargs).interface.action_space)
     result = phenogym.evaluate(policy, task.env, 12, env_kwargs=task.env_kwargs)
     assert abs(result.mean - task.random) < 3 * result.std / 12**0.5
+
+
+def test_a_stored_card_is_resumed_and_can_be_set_beside_another(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/card-3", tmp_path / "card")
+    [stored] = results.Results.read(folder, "quick").agents
+    card = phenogym.benchmark("mlp", tasks=["learning"], seeds=1, out=folder, beside=ROOT / "tests/fixtures/card-3")
+    assert card.scores == {"learning": stored.score("learning").value} and "mlp (card 2)" in card.page.read_text()
+    assert (folder / "agent.json").read_text() == (ROOT / "tests/fixtures/card-3/agent.json").read_text()
+
+
+def test_the_references_are_whole_and_are_the_leaderboards():
+    shipped, own = results.references("quick"), protocols.protocol()
+    assert [list(agent.tasks) for agent in shipped] == [one.tasks for one in own.references]
+    assert all(len(task.runs) == own.seeds["quick"] or task.unfit for one in shipped for task in one.tasks.values())
+    assert markdown(score_table(shipped, list(own.tasks))) in (ROOT / "docs/benchmark.md").read_text()
+    best = score_table(shipped, list(own.chosen(None)), intervals=False)
+    assert markdown(best._replace(lines=best.lines[:6])) in (ROOT / "README.md").read_text()
+
+
+@pytest.mark.parametrize("name", list(protocols.protocol().chosen(None)))
+def test_each_task_tells_agents_apart_and_gives_a_blind_one_nothing(name):
+    scores = {agent.label: score.value for agent in results.references("quick") if (score := agent.score(name))}
+    assert abs(scores.pop("blind")) < 0.05 and max(scores.values()) - min(scores.values()) > 0.08

@@ -1,5 +1,6 @@
 """The agent ``codesign``."""
 
+import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal
@@ -24,7 +25,7 @@ from phenogym.networks.diagrams import Diagram
 from phenogym.networks.graphs.cppn import Cppns
 from phenogym.networks.graphs.diagram import graph_diagram
 from phenogym.search.settings import ProtectionSettings
-from phenogym.settings import Positive
+from phenogym.settings import Positive, Probability
 
 BODY, BRAIN = "body", "brain"
 OUTPUTS = ["present", "soft", "stiff", "muscle", "counter-muscle"]
@@ -32,7 +33,9 @@ OUTPUTS = ["present", "soft", "stiff", "muscle", "counter-muscle"]
 
 class CodesignSettings(CppnSettings, ProtectionSettings):
     protected: Literal["body", "brain", ""] = "body"
-    """The part that the other is given time to adapt to. With none, genomes breed in species."""
+    """The part that the other gets time to adapt to. Its search has no species or crossover, unless this is empty."""
+    least_fill: Probability = 0.0
+    """A body fills at least this share of the grid. One that is a single voxel thick runs fast, but cannot steer."""
     brain: bool = True
     """Without one, each muscle follows the beat."""
     hidden: Annotated[int, Field(ge=1, le=15)] = 8
@@ -77,11 +80,14 @@ class Codesign(SpeciatedAgent[CodesignSettings, PartedGenomes]):
         return Parts(parts)
 
     def bodies(self, genomes: Graphs) -> np.ndarray:
-        """(genomes, places): 0 where the CPPN's first output is negative, and elsewhere its largest other."""
+        """(genomes, places): 0 where the CPPN's first output is too low, and elsewhere its largest other."""
         cppns = Cppns(genomes, self.shape, self.functions)
         points = np.vstack([self.coordinates.T, np.linalg.norm(self.coordinates, axis=1)])
         values = np.stack([cppns.query(member, points) for member in range(len(genomes))])
-        return np.where(values[:, 0] >= 0, values[:, 1:].argmax(axis=1) + 1, 0)
+        least, bar = math.ceil(self.settings.least_fill * len(self.coordinates)), np.zeros((len(genomes), 1))
+        if least:
+            bar = np.minimum(np.sort(values[:, 0])[:, [-least]], bar)
+        return np.where(values[:, 0] >= bar, values[:, 1:].argmax(axis=1) + 1, 0)
 
     def expressed(self, part: Any) -> Sequence[Hashable]:
         return [body.tobytes() for body in self.bodies(part)] if isinstance(part, Graphs) else super().expressed(part)
@@ -108,7 +114,7 @@ class Robots:
     def reset(self, members: np.ndarray) -> None:
         self._members, places = np.asarray(members, np.int64), len(self._extras)
         self._signals = np.zeros((len(members), 2, places + 1), np.float32)
-        self._outputs, self._is_fresh = np.zeros((len(members), places), np.float32), True
+        self._outputs = np.zeros((len(members), places), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         senses, outputs = inputs.reshape(len(inputs), -1, self._senses), self._outputs
@@ -117,7 +123,7 @@ class Robots:
             brain.think(np.asarray(lanes, np.int64), *think)
         else:
             outputs[lanes] = (senses[lanes, :, brain.SINE].clip(-1, 1) + 1) / 2
-        if self._is_fresh:
-            unbuilt = lanes[~senses[lanes, :, brain.PRESENT].any(axis=1)]
-            outputs[unbuilt], self._is_fresh = self._designs[self._members[unbuilt]], False
+        unbuilt = lanes[senses[lanes, :, brain.PRESENT].max(axis=1) < brain.TRUE]
+        if len(unbuilt):
+            outputs[unbuilt] = self._designs[self._members[unbuilt]]
         return outputs

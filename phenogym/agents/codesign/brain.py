@@ -10,6 +10,7 @@ from phenogym.compiled.simd import WIDTH, if_greater, load, muladd, ramp, total_
 
 PRESENT, IS_MUSCLE, SINE = 0, 1, -2
 """Among a voxel's senses. The network is given all but the first two."""
+TRUE = 0.5  # from which those two count, so that noise on them changes no body
 NEIGHBOURS, EXTRAS = 6, 4  # the extras are its three coordinates and a bias
 REFLEX = 1.5  # the weight of the sine that every action starts from, so that a fresh brain already moves
 
@@ -55,7 +56,7 @@ def think(
         first, second, heard = brains.first[members[lane]], brains.second[members[lane]], signals[lane, 0]
         for place in range(places):
             outputs[lane, place], signals[lane, 1, place] = 0.5, 0
-            if not senses[lane, place, IS_MUSCLE]:
+            if not senses[lane, place, IS_MUSCLE] >= TRUE:
                 continue
             sums, direct, row = load(first, 0) * 0.0, REFLEX * senses[lane, place, count + SINE], 0
             for sense in range(2, count):

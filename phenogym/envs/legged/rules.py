@@ -89,7 +89,7 @@ def judge(
             for axis in range(3):
                 state.place[axis] = pose[axis]
         forfeit = state.blew_up or state.jittered
-        distance = 0.0 if forfeit else pose[0] if along_x else math.hypot(pose[0], pose[1])
+        distance = min(state.distance, 0.0) if forfeit else pose[0] if along_x else math.hypot(pose[0], pose[1])
         rewards[lane] = np.nan if state.bad_action else distance - state.distance
         state.distance, ended[lane] = distance, forfeit or state.fell or state.bad_action
 

@@ -81,7 +81,7 @@ class Lattice:
     def list_pairs(self) -> None:
         """Those that may collide. Call it after moving voxels by hand."""
         self.pairs = list_pairs(self.cells, self._surface, self._constants.reach)
-        self._slips = np.zeros((len(self.pairs) * bool(self.world.voxel_friction), 3), np.float32)
+        self._slips = np.zeros((len(self.pairs) * bool(self._constants.voxel_friction), 3), np.float32)
 
     def __copy__(self) -> Self:
         """Shares all that never changes."""

@@ -86,6 +86,7 @@ class WalkSimulation(Simulation):
                 self._diverged[lane], x, y = True, 0, 0
             way = self._directions[lane]
             distance = (x * way[0] + y * way[1] if way.any() else math.hypot(x, y)) / self._length
+            distance = min(self._distances[lane], 0) if self._diverged[lane] else distance
             self._places[lane] = x / self._length, y / self._length
             self.rewards[lane], self._distances[lane] = distance - self._distances[lane], distance
         self.ended[lanes] = self._diverged[lanes]

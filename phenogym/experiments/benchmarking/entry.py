@@ -115,7 +115,8 @@ class Entry:
         given = Values({}, {}).under(*(Values.of(own, self.agent) for own in (self.settings, self._brought(name))))
         if taken := FIXED & given.run.keys():
             raise InputError(f"the benchmark sets {min(taken)} for all agents. Take it out of the settings.")
-        fixed = {"steps": task.steps[self.budget], "seconds": NEVER, "early_stop": True, "strict_steps": True}
+        fixed = {"steps": task.steps[self.budget], "seconds": NEVER, "strict_steps": True}
+        fixed["early_stop"] = "target" in task.settings  # the highest return, after which no champion could change
         run, own = Values(task.settings, {}).under(given, Values(fixed | {"test_episodes": task.test_episodes}, {}))
         return own | {RUN: run}
 

@@ -17,6 +17,7 @@ HIGH, HALF_HIGH = np.array([214, 178, 120]), 3.0  # the colour that ground takes
 LEAD = 0.6  # body lengths by which the camera looks toward the goal
 DEPTH, SPECK_SPACING = 8.0, 6.0  # voxels: of the sea's bed below the start, and between the specks that show the motion
 FINE, COARSE = 0.5, 2.0  # voxels between a terrain's samples: near the body, and further off
+STEEP = 0.25  # how much darker a slope of 45° is, so that a low step shows
 POLE = 2.5  # half its height
 
 
@@ -53,6 +54,8 @@ def _ground(terrain: Terrain, centre: np.ndarray, voxels: np.ndarray, length: in
     colours = TILES[(quads.mean(axis=2)[..., :2] // TILE).sum(axis=2).astype(int) % 2] * 1.0
     heights = np.abs(quads.mean(axis=2)[..., 2:])
     colours *= 1 + (HIGH / 255 - 1) * heights / (heights + HALF_HIGH)
+    steepness = np.ptp(quads[..., 2], axis=2) / np.minimum(np.diff(x)[:, None], np.diff(y))
+    colours *= 1 - STEEP * steepness.clip(max=1)[..., None]
     above = voxels[:, 2] - terrain.at(voxels[:, 0], voxels[:, 1])
     shadows, is_shaded = voxels - above[:, None] * TO_LIGHT / TO_LIGHT[2], np.zeros(colours.shape[:2], np.bool_)
     is_shaded[np.searchsorted(x[1:-1], shadows[:, 0]), np.searchsorted(y[1:-1], shadows[:, 1])] = True

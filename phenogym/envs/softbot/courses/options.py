@@ -17,6 +17,8 @@ Height = Annotated[float, Field(ge=0, le=10)]
 class CourseMaterials(Materials):
     stiff_modulus: Modulus = 2e7
     """Young's modulus of stiff tissue."""
+    amplitude: Annotated[float, Field(ge=0, le=0.5)] = 0.25
+    """The share by which a muscle's side grows and shrinks."""
 
 
 class Land(World):
@@ -40,10 +42,10 @@ class CourseOptions(Physics):
     """The grid that a body lies in, which sets the spaces. Its longest side is a body length."""
     body: GivenBody | None = None
     """"quadruped", "biped", a .vxa file or an array. With none, an episode's first action is the body."""
-    cycles: Annotated[int, Field(ge=1, le=1_000)] = 20
+    cycles: Annotated[int, Field(ge=1, le=1_000)] = 16
     """The time limit, in cycles of 8 steps."""
-    distance: Distance = 20
-    """To the goal, in voxels."""
+    distance: Distance = 16
+    """To the goal, in voxels, give or take a fifth."""
     materials: CourseMaterials = CourseMaterials()
     """A table of moduli, density, the muscles' amplitude and friction."""
     world: Land = Land()
@@ -76,12 +78,12 @@ class RunOptions(CourseOptions):
 
 
 class StairsOptions(CourseOptions):
-    rise: Height = 1.0
+    rise: Height = 0.5
     """Of each step, in voxels."""
 
 
 class RoughOptions(CourseOptions):
-    roughness: Height = 1.5
+    roughness: Height = 1.0
     """The height of the tallest bumps, in voxels."""
 
 
@@ -95,6 +97,6 @@ class CarryOptions(RunOptions):
 
 class SwimOptions(CourseOptions):
     distance: Distance = 12
-    """To the goal, in voxels."""
+    """To the goal, in voxels, give or take a fifth."""
     world: Water = Water()
     """A table of voxel size, the fluid's density, the muscles' frequency, damping and the time step's fraction."""

@@ -17,7 +17,7 @@ from phenogym.envs.softbot.muscles import SENSOR_LIMIT, STEPS_PER_CYCLE
 from phenogym.envs.softbot.pace import is_hopeless
 from phenogym.envs.softbot.physics import COUNTER_MUSCLE, MUSCLE
 from phenogym.envs.softbot.skin import stl_bytes
-from phenogym.envs.softbot.trial import Trial
+from phenogym.envs.softbot.trial import Physics, Trial
 from phenogym.envs.softbot.vxa import vxa_text
 from phenogym.errors import InputError
 
@@ -121,7 +121,8 @@ class CourseSimulation(Simulation):
             raise InputError("This policy designs an empty body, so there is nothing to write.")
         if suffix == ".stl":
             return stl_bytes(body, 1000 * self.options.world.voxel_size)
-        return vxa_text(cropped(body), Trial(materials=self.options.materials)).encode()
+        physics = {name: getattr(self.options, name) for name in Physics.model_fields}
+        return vxa_text(cropped(body), Trial(**physics)).encode()
 
 
 def _in_grid(body: np.ndarray, size: tuple[int, int, int]) -> np.ndarray:
