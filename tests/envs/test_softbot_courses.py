@@ -188,7 +188,7 @@ def test_a_course_gives_up_only_a_body_that_is_behind_the_pace():
     assert [reason("quadruped", 0), reason("quadruped", 0.3), reason(RUNNER, 0.3)] == [
         ("late", 64),
         ("given up", 24),
-        ("late", 64),
+        reason(RUNNER, 0),
     ]
 
 

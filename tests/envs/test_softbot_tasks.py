@@ -194,7 +194,7 @@ def test_a_walker_with_a_loose_piece_is_refused_with_the_way_to_drop_it():
     body = np.array([3, 3, 3, 0, 3]).reshape(5, 1, 1)
     with pytest.raises(phenogym.InputError, match="central_piece"):
         gym.make(WALK, body=body)
-    assert gym.make(WALK, body=central_piece(body)).unwrapped.simulation.options.voxels().ravel().tolist() == [3, 3, 3]
+    assert gym.make(WALK, body=central_piece(body)).unwrapped.simulation.options.body == (((3,),),) * 3
 
 
 def test_with_a_random_direction_only_travel_that_way_counts_and_the_body_is_told_the_way():
