@@ -12,13 +12,11 @@ from pydantic import Field, field_validator
 
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.envs.softbot.bodies import Grid, central_piece, connections, cropped
+from phenogym.envs.softbot.designed import BEHAVIOUR_NAMES, EXPORTS, exported
 from phenogym.envs.softbot.drawing import draw_design, draw_lattice
 from phenogym.envs.softbot.pace import is_hopeless
 from phenogym.envs.softbot.physics import COUNTER_MUSCLE, MUSCLE
-from phenogym.envs.softbot.skin import stl_bytes
 from phenogym.envs.softbot.trial import Trial
-from phenogym.envs.softbot.vxa import vxa_text
-from phenogym.errors import InputError
 
 FRAMES_PER_CYCLE, MOST_FRAMES = 11, 600
 REMEMBERED = 2_048  # bodies, in each process
@@ -58,8 +56,8 @@ class DesignSimulation(Simulation):
     Options = DesignOptions
     options: DesignOptions
     deterministic = True
-    exports = (".vxa", ".stl")
-    behaviour_names = ("share of the grid that is filled", "share of the voxels that are muscle")
+    exports = EXPORTS
+    behaviour_names = BEHAVIOUR_NAMES
     max_lanes = 2  # bodies take turns, and differ widely in cost
 
     def __init__(self, options: DesignOptions, lanes: int, watched: bool = False) -> None:
@@ -117,12 +115,7 @@ class DesignSimulation(Simulation):
             yield draw_lattice(lattice, max(body.shape), caption)
 
     def export(self, lane: int, suffix: str) -> bytes:
-        body = self._bodies[lane]
-        if not body.any():
-            raise InputError("This policy designs an empty body, so there is nothing to write.")
-        if suffix == ".stl":
-            return stl_bytes(body, 1000 * self._trial.world.voxel_size)
-        return vxa_text(body if self.options.protocol == "2013" else cropped(body), self._trial).encode()
+        return exported(self._bodies[lane], suffix, self._trial, in_grid=self.options.protocol == "2013")
 
     def _judge(self, body: np.ndarray, counts: dict[str, int], paid: float) -> tuple[str, float]:
         """Why the body scores nothing, and how far it goes. One that is given up is taken to keep its pace."""

@@ -9,6 +9,7 @@ from phenogym.compiled import kernel
 from phenogym.compiled.maths import clamp
 from phenogym.envs.softbot import cells as rows
 from phenogym.envs.softbot.cells import BASE_SIZE, HOME, LINK_ROOT, LINK_ROWS, LINKS, OFFSET, SIZE, SWING, TURN
+from phenogym.envs.softbot.lattice import Lattice
 from phenogym.envs.softbot.physics import MUSCLE, PHASES
 from phenogym.geometry import Geometry, Layer
 
@@ -49,6 +50,12 @@ class Groups(NamedTuple):
         sensors = np.concatenate([felt.reshape(-1, 3), whole])
         inputs, outputs = (Layer(points=points.round(6).tolist()) for points in (sensors, centres))
         return Geometry(inputs=inputs, hidden=(Layer(sheet=(3, 3, 2)),), outputs=outputs)
+
+
+def ramp_for(lattice: Lattice) -> np.ndarray:
+    """The wave that `command` expects, at each of the lattice's steps within one of a policy's."""
+    steps = lattice.steps_in(1 / lattice.world.frequency / STEPS_PER_CYCLE)
+    return np.linspace(0, 1, max(steps, 1) + 1, dtype="f4")[1:]
 
 
 @kernel

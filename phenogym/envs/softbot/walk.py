@@ -19,6 +19,7 @@ from phenogym.envs.softbot.muscles import (
     STEPS_PER_CYCLE,
     Groups,
     command,
+    ramp_for,
     sense,
 )
 from phenogym.envs.softbot.trial import Physics
@@ -54,7 +55,7 @@ class WalkSimulation(Simulation):
         self._settled = options.lattice(body, SETTLING_CYCLES * cycle)
         self._settled.rest(SETTLING_CYCLES * cycle)
         self._start = self._settled.rows(OFFSET).mean(axis=0)
-        self._ramp = np.linspace(0, 1, max(self._settled.steps_in(cycle / STEPS_PER_CYCLE), 1) + 1, dtype="f4")[1:]
+        self._ramp = ramp_for(self._settled)
         self._speed_gain = cycle / self._settled.time_step
         self._lattices = [self._settled] * lanes
         self._levels, self._steps = np.zeros((lanes, count)), np.zeros(lanes, np.int64)

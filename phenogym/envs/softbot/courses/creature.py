@@ -10,7 +10,7 @@ from phenogym.envs.softbot.cells import OFFSET
 from phenogym.envs.softbot.courses.options import CourseOptions
 from phenogym.envs.softbot.courses.senses import feel
 from phenogym.envs.softbot.lattice import Lattice
-from phenogym.envs.softbot.muscles import STEPS_PER_CYCLE, command
+from phenogym.envs.softbot.muscles import command, ramp_for
 from phenogym.envs.softbot.physics import PHASES, SOFT
 from phenogym.envs.softbot.terrain import Terrain
 from phenogym.envs.softbot.trial import Physics
@@ -47,7 +47,7 @@ class Creature:
             lattice.travelled[2] = -lattice.centre[2]
         self._signs = PHASES[lattice.body[lattice.body > 0]]
         self._muscles, self._levels = np.where(self._signs, self.places, -1), np.zeros(body.size)
-        self._ramp = np.linspace(0, 1, max(lattice.steps_in(cycle / STEPS_PER_CYCLE), 1) + 1, dtype="f4")[1:]
+        self._ramp = ramp_for(lattice)
         self._amplitude, self._touch = options.materials.amplitude, options.world.contact_distance / 2
         self._goal, self._has_floor = course.goal - lattice.travelled, has_floor
         self._speed_gain = cycle / lattice.time_step

@@ -51,8 +51,9 @@ def _ground(terrain: Terrain, centre: np.ndarray, voxels: np.ndarray, length: in
     x, y = (np.union1d(near, far) + COARSE * round(middle / COARSE) for middle in centre[:2])
     points = np.stack([*np.meshgrid(x, y, indexing="ij"), terrain.at(x[:, None], y)], axis=2)
     quads = np.stack([points[:-1, :-1], points[1:, :-1], points[1:, 1:], points[:-1, 1:]], axis=2)
-    colours = TILES[(quads.mean(axis=2)[..., :2] // TILE).sum(axis=2).astype(int) % 2] * 1.0
-    heights = np.abs(quads.mean(axis=2)[..., 2:])
+    middles = quads.mean(axis=2)
+    colours = TILES[(middles[..., :2] // TILE).sum(axis=2).astype(int) % 2] * 1.0
+    heights = np.abs(middles[..., 2:])
     colours *= 1 + (HIGH / 255 - 1) * heights / (heights + HALF_HIGH)
     steepness = np.ptp(quads[..., 2], axis=2) / np.minimum(np.diff(x)[:, None], np.diff(y))
     colours *= 1 - STEEP * steepness.clip(max=1)[..., None]

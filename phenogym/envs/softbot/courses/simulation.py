@@ -7,19 +7,17 @@ import numpy as np
 from gymnasium import spaces
 
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.envs.softbot.bodies import central_piece, cropped
+from phenogym.envs.softbot.bodies import central_piece
 from phenogym.envs.softbot.courses.creature import Course, Creature
 from phenogym.envs.softbot.courses.drawing import draw_course
 from phenogym.envs.softbot.courses.options import CourseOptions
 from phenogym.envs.softbot.courses.senses import SENSES
+from phenogym.envs.softbot.designed import BEHAVIOUR_NAMES, EXPORTS, exported
 from phenogym.envs.softbot.given import voxels_of
 from phenogym.envs.softbot.muscles import SENSOR_LIMIT, STEPS_PER_CYCLE
 from phenogym.envs.softbot.pace import is_hopeless
 from phenogym.envs.softbot.physics import COUNTER_MUSCLE, MUSCLE
-from phenogym.envs.softbot.skin import stl_bytes
 from phenogym.envs.softbot.trial import Physics, Trial
-from phenogym.envs.softbot.vxa import vxa_text
-from phenogym.errors import InputError
 
 GOAL_RADIUS = 3.0  # voxels
 GRACE = 2  # cycles before an episode may be given up, since a body may first have to turn
@@ -28,8 +26,8 @@ GRACE = 2  # cycles before an episode may be given up, since a body may first ha
 class CourseSimulation(Simulation):
     Options: ClassVar[type[CourseOptions]]
     options: Any
-    exports = (".vxa", ".stl")
-    behaviour_names = ("share of the grid that is filled", "share of the voxels that are muscle")
+    exports = EXPORTS
+    behaviour_names = BEHAVIOUR_NAMES
     max_lanes = 8  # bodies take turns, and should stay in the cache
     portrait = (0.5, 0.6)
 
@@ -117,12 +115,8 @@ class CourseSimulation(Simulation):
 
     def export(self, lane: int, suffix: str) -> bytes:
         """The body alone, which no such file can give its brain."""
-        if not (body := self._bodies[lane]).any():
-            raise InputError("This policy designs an empty body, so there is nothing to write.")
-        if suffix == ".stl":
-            return stl_bytes(body, 1000 * self.options.world.voxel_size)
         physics = {name: getattr(self.options, name) for name in Physics.model_fields}
-        return vxa_text(cropped(body), Trial(**physics)).encode()
+        return exported(self._bodies[lane], suffix, Trial(**physics))
 
 
 def _in_grid(body: np.ndarray, size: tuple[int, int, int]) -> np.ndarray:
