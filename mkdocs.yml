@@ -14,12 +14,13 @@ nav:
       [training.md, evaluating.md, evolving.md, tables.md, models.md, genomes.md,
        gradients.md, robustness.md, comparing.md, benchmark.md, your-study.md,
        gymnasium.md, your-env.md, your-agent.md, baselines.md, clusters.md]
-  - Agents: [agents.md, searches.md, zoo.md]
+  - Agents: [agents.md, transformers.md, searches.md, zoo.md]
+  - Beyond policies: [prescription.md, cells.md, architectures.md, merging.md]
   - Environments:
       [environments/README.md, environments/maze.md, environments/random-maze.md,
        environments/boxes.md, environments/checkers.md,
        environments/picture.md, environments/foraging.md, environments/conditioning.md, environments/quadruped.md,
-       environments/legged.md,
+       environments/legged.md, environments/swingup.md, environments/pandemic.md,
        environments/softbot-design.md, environments/softbot-walk.md, environments/softbot-courses.md,
        voxels.md, environments/racing.md,
        environments/doom.md, environments/atari.md]
@@ -29,6 +30,8 @@ nav:
        results/saturation.md,
        results/damage.md, results/damage-hexapod.md, results/encodings.md,
        results/softbots.md, results/dppn.md, results/digits.md,
+       results/swingup.md, results/velocities.md, results/prescription.md, results/cells.md,
+       results/architectures.md, results/nasbench.md, results/merging.md,
        results/atari.md, results/baselines.md, results/classics.md, performance.md]
   - Reference:
       [reference/python.md, reference/settings.md, reference/options.md, reference/commands.md, reference/files.md,

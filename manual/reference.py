@@ -23,7 +23,19 @@ from phenogym.experiments.declaration import Arm, Budget, Claim, Probe, Study
 from phenogym.reports.publishing import as_markdown, markdown_table
 from phenogym.settings import Settings
 
-MODULES = ("", ".wrappers", ".plugins", ".testing", ".estimators", ".baselines", ".envs.softbot")
+MODULES = (
+    "",
+    ".wrappers",
+    ".plugins",
+    ".testing",
+    ".estimators",
+    ".baselines",
+    ".envs.softbot",
+    ".prescription",
+    ".cells",
+    ".architectures",
+    ".merging",
+)
 
 
 def pages() -> dict[str, str]:

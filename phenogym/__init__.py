@@ -12,6 +12,8 @@ from phenogym.policy import Policy
 from phenogym.version import __version__
 
 if TYPE_CHECKING:
+    from phenogym.architectures.search import search_architectures
+    from phenogym.cells.search import evolve_cell
     from phenogym.evaluation.api import evaluate, evaluate_population
     from phenogym.evaluation.functions import Score
     from phenogym.evaluation.results import EvaluationResult
@@ -22,12 +24,14 @@ if TYPE_CHECKING:
     from phenogym.genomes.graphs.functions import register_activation
     from phenogym.geometry import Geometry, Layer
     from phenogym.losses import Loss
+    from phenogym.merging.search import merge_models
     from phenogym.policies.fitting import requery
     from phenogym.policies.loading import load_policy
     from phenogym.policies.watching import watch
     from phenogym.populations.adaptation import trial_and_error
     from phenogym.populations.population import Population
     from phenogym.populations.weights import policy_from_weights
+    from phenogym.prescription.search import prescribe
     from phenogym.runs.outcomes import Progress, Run, load_run
     from phenogym.runs.training import evolve, resume, train
 
@@ -50,6 +54,10 @@ _MODULES = {
     "experiments.robustness.api": ("Robustness", "robustness"),
     "runs.training": ("evolve", "resume", "train"),
     "populations.weights": ("policy_from_weights",),
+    "architectures.search": ("search_architectures",),
+    "cells.search": ("evolve_cell",),
+    "merging.search": ("merge_models",),
+    "prescription.search": ("prescribe",),
 }
 _LAZY = {name: module for module, names in _MODULES.items() for name in names}
 
@@ -78,13 +86,17 @@ __all__ = [
     "evaluate",
     "evaluate_population",
     "evolve",
+    "evolve_cell",
     "load_policy",
     "load_run",
+    "merge_models",
     "policy_from_weights",
+    "prescribe",
     "register_activation",
     "requery",
     "resume",
     "robustness",
+    "search_architectures",
     "train",
     "trial_and_error",
     "watch",

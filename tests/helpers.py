@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 from gymnasium import spaces
 
-from phenogym.agents import agent_type
+from phenogym.agents import AGENTS, agent_type
 from phenogym.config.resolving import resolve
 from phenogym.envs import environment_ids, variants_of
 from phenogym.interface import Interface
@@ -26,6 +26,8 @@ RUN = COURSES[0]
 CHECKERS, PICTURE = "phenogym/Checkers-v0", "phenogym/Picture-v0"
 RANDOM_MAZE = "phenogym/RandomMaze-v0"
 ATARI, CONDITIONING = "phenogym/Atari-v0", "phenogym/Conditioning-v0"
+SWINGUP, PANDEMIC = "phenogym/SwingUp-v0", "phenogym/Pandemic-v0"
+ACTING = [agent for agent in AGENTS if agent != "recurrent-cell"]  # which is a formula, and no policy
 TASKS = [env_id for env_id in environment_ids() if variants_of(env_id)[0] == env_id]
 NOISY = {"start_jitter": 5.0, "heading_jitter": 20.0, "sensor_noise": 0.05}
 COMMAND = [sys.executable, "-m", "phenogym"]

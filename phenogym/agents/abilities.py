@@ -26,7 +26,7 @@ class GraphEncoded(Protocol):
 
 @runtime_checkable
 class Requeryable(Protocol):
-    """Its genomes describe a pattern, which can be sampled anew."""
+    """Its genomes do not depend on the number of inputs, as a pattern that can be sampled anew does not."""
 
     def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> Agent:
         """An agent that decodes the same genome for other spaces, such as another resolution."""
@@ -91,5 +91,6 @@ def requeried(agent: Agent, genome: Genomes, interface: Interface, substrate: An
 
 def not_requeryable() -> InputError:
     return InputError(
-        "Only a CPPN can be queried at another resolution. This policy has a gene for each weight or point."
+        "Only a CPPN, or sensory-attention, can take other inputs than it was evolved on. This policy has a gene for "
+        "each weight or point."
     )

@@ -10,12 +10,13 @@ from phenogym.agents.base import Agent
 from phenogym.genomes.base import G
 from phenogym.genomes.variation import BatchVariation
 from phenogym.genomes.vectors import GaussianVariation, Vectors, VectorSpace, check_population
+from phenogym.search.aging import AgingSearch
 from phenogym.search.base import BaseSearch, Search
 from phenogym.search.choice import with_novelty
 from phenogym.search.elites import EliteSearch
 from phenogym.search.genetic import GeneticSearch
 from phenogym.search.protection import ProtectedSearch
-from phenogym.search.settings import ProtectionSettings, SpeciesSettings
+from phenogym.search.settings import ProtectionSettings, SpeciesSettings, search_settings
 from phenogym.search.species import SpeciatedSearch
 from phenogym.search.strategies.search import StrategySearch
 from phenogym.search.strategies.settings import StrategySettings
@@ -34,6 +35,8 @@ class SpeciatedAgent(Agent[Bred, G]):
 
     def genetic_search(self, seed: int) -> GeneticSearch:
         settings = self.settings
+        if settings.is_on("aging"):
+            return AgingSearch(settings, self.variation(), seed)
         if isinstance(settings, ProtectionSettings) and settings.protected and not settings.map_elites:
             return ProtectedSearch(settings, self.variation(), seed, self.expressed)
         return (EliteSearch if settings.map_elites else SpeciatedSearch)(settings, self.variation(), seed)
@@ -66,6 +69,8 @@ class StrategyAgent(Agent[Sampled, Vectors]):
 
     def search(self, seed: int) -> Search:
         check_population(self.settings.population, self.size)
+        if search_settings(self.settings).is_on("aging"):
+            return AgingSearch(self.settings, self.variation(), seed)
         kind = EliteSearch if self.settings.map_elites is True else StrategySearch
         return with_novelty(self.settings, kind(self.settings, self.variation(), seed))
 

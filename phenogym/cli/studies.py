@@ -21,7 +21,7 @@ def study(
         str | None, typer.Option(metavar="NAME", help="Ours are quick, laptop and paper. Default: the study's first.")
     ] = None,
     data: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="For digits: an NPZ file, or a folder of IDX files.")
+        Path | None, typer.Option(metavar="PATH", help="For a study that reads digits, a text or a table.")
     ] = None,
     modules: options.Modules = None,
     workers: options.Workers = None,
@@ -31,6 +31,7 @@ def study(
     """Test a published claim, or one of your own. Run the same command again to resume."""
     from phenogym.experiments.declaration import load_study, study_names
     from phenogym.experiments.folder import StudyFile
+    from phenogym.experiments.procedures.experimenting import reads_data
     from phenogym.experiments.replicates import FAILED
     from phenogym.experiments.runner import check_arms, run_study
     from phenogym.experiments.study_page import write_summary
@@ -47,8 +48,8 @@ def study(
     out = out or Path("runs", folder_name(f"study-{stem}-{budget}"))
     if name in study_names() and (stored := StudyFile.read(out)) and stored.name == name:
         declared = stored.study(out) or declared  # ours may have changed since it began
-    if data and not any(arm.experiment for arm in declared.arms.values()):
-        raise InputError(f"The study {stem} reads no digits. Leave out --data.")
+    if data and not any(map(reads_data, declared.arms.values())):
+        raise InputError(f"The study {stem} reads no data. Leave out --data.")
     declared = declared.model_copy(update={"data": str(data.absolute())} if data else {})
     check_arms(declared, budget)
     with executing(scheduler, None, options.worker_count(workers)) as (executor, count), following_runs() as callback:
@@ -70,7 +71,7 @@ def following_runs() -> Iterator[Callable[[int, int, dict[str, Any]], None]]:
     from phenogym.cli.progress import showing_progress
 
     def update(done: int, total: int, row: dict[str, Any]) -> None:
-        outcome = f"return {row['return']:.5g}" if "return" in row else "failed"
+        outcome = f"return {row['return']:.5g}" if "return" in row else "failed" if "failed" in row else "done"
         show("run", done, total, f"{row['arm']} seed {row['seed']}: {outcome}")
 
     try:

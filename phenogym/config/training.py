@@ -44,6 +44,8 @@ class TrainingSettings(Settings):
     """Stop after the generation that reaches this much CPU time, over all workers. It differs from run to run."""
     episodes: EpisodeCount = 3
     """Episodes for each genome, on seeds that a generation shares. A deterministic environment plays one."""
+    same_seeds: bool = False
+    """Every generation plays the same training seeds, so that a search which keeps old scores compares them fairly."""
     keep_playing: Annotated[float, Field(gt=0, le=1)] = 1.0
     """After each training episode, only this share of the genomes that played it, the best so far, play the next."""
     validation_episodes: EpisodeCount = 100

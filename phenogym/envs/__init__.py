@@ -18,6 +18,8 @@ def register_environments() -> None:
     _register("Legged", "legged", "Legged", max_episode_steps=300)
     _register("Checkers", "checkers", "Checkers", max_episode_steps=10_000_000)
     _register("Conditioning", "conditioning", "Conditioning")
+    _register("SwingUp", "swingup", "SwingUp", max_episode_steps=1000)
+    _register("Pandemic", "pandemic", "Pandemic")
     _register("Atari", "atari", "Atari")
     _register("Picture", "picture", "Picture")
     _register("SoftBotDesign", "softbot", "Design")

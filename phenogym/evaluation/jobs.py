@@ -148,8 +148,12 @@ def reporting(what: object, timeout: float) -> Iterator[None]:
 
 
 def objectives_of(info: Mapping[str, np.ndarray], keys: Sequence[str], count: int) -> np.ndarray:
-    for key in keys:
+    """(count, keys). A key with a minus before it is negated, unless the info has it with that minus."""
+    columns = []
+    for given in keys:
+        key = given if given in info else given.removeprefix("-")
         if key not in info or info[key].ndim != 1 or info[key].dtype.kind not in "biuf":
             numbers = [name for name, rows in info.items() if rows.ndim == 1 and rows.dtype.kind in "biuf"]
             raise unknown("objective, as a number in the last info,", key, ["size", *numbers])
-    return np.stack([info[key][:count] for key in keys], axis=1, dtype=float)
+        columns.append(info[key][:count] * (1.0 if key == given else -1.0))
+    return np.stack(columns, axis=1, dtype=float)

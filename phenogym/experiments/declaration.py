@@ -19,8 +19,8 @@ SOLVED = "solved"
 GENES = "parameters"
 COSTS = ("generations", "evaluations", "steps")
 """Until a run was solved or stopped."""
-ERROR = "error"
-LESS_IS_BETTER = (*COSTS, ERROR, GENES)
+ERROR, LOSS = "error", "test loss"
+LESS_IS_BETTER = (*COSTS, ERROR, GENES, LOSS)
 MEASURED = ("return", SOLVED, GENES, *COSTS)
 RANDOM, CONSTANT = "random", "best constant"
 """In place of an agent: random actions, and the one action that does best."""
@@ -37,7 +37,7 @@ class Arm(Settings):
     agent: str = ""
     """An agent's name, zoo:NAME, "random" for random actions, or "best constant" for the best single action."""
     experiment: str = ""
-    """In place of an agent: one of the experiments on digits."""
+    """In place of an agent: one of our experiments, such as those on digits."""
     after: str = ""
     """In place of an agent: the arm whose run this one takes up, under its own `env_kwargs`, such as a fault."""
     recovery: Recovery = "unchanged"
@@ -162,7 +162,7 @@ class Study(Settings):
     seeded_options: tuple[str, ...] = ()
     """Options of the environment that are set to each run's seed."""
     data: str = ""
-    """For experiments on digits: an NPZ file, or a folder of IDX files."""
+    """What its experiments read. For digits, that is an NPZ file or a folder of IDX files."""
     times_runs: bool = False
     """Compile kernels before each arm's first run, so that no run's timings include that."""
     method: str = ""

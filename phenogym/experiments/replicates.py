@@ -12,6 +12,8 @@ from phenogym.tasks.task import Task
 
 Row = dict[str, Any]
 """What was measured of a replicate, by metric. Its ``curve`` has the progress and the return at each point."""
+PICTURE = "picture.png"
+"""What an experiment may leave in its folder, for the study's page."""
 FAILED = "failed"
 """The key under which a row says why it has no measures."""
 

@@ -211,6 +211,8 @@ def _number(value: Any, is_share: bool) -> str:
 
 def _format(result: Estimate, is_share: bool) -> str:
     value, low, high = (_number(x, is_share) for x in result)
+    if low == high and result.low < result.high < 100 and not is_share:
+        value, low, high = (f"{x:.4g}" for x in result)
     return value if not result.low < result.high else f"{value} ({low} to {high})"
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from phenogym.agents import named_agent
-from phenogym.agents.layers.agent import ImageSettings, Mlp
+from phenogym.agents.layers.agent import HeldSettings, Mlp
 from phenogym.config.resolving import resolve
 from phenogym.errors import InputError
 from phenogym.networks.codec import ObservationCodec
@@ -31,7 +31,7 @@ def policy_from_weights(
 ) -> EvolvedPolicy:
     """The policy that `train` would make of one flat genome, for an agent that has a gene for each weight.
 
-    Whatever the preset says, ``attention`` and ``cnn`` act on every step unless `settings` has ``repeat``.
+    Whatever the preset says, the policy acts on every step unless `settings` has ``repeat``.
 
     Args:
         weights: (genes,), in the order of the policy's `genes`, where a layer's biases come before its weights. For
@@ -57,7 +57,7 @@ def policy_from_weights(
         weights, sizes = genes_of_module(module, ObservationCodec(task.interface.observation_space).size)
     if clash := sorted(sizes.keys() & dict(settings or {})):
         raise InputError(f"The module itself says what {clash[0]} is. Leave that setting out.")
-    plain = {"repeat": 1} if issubclass(named.kind.Settings, ImageSettings) else {}
+    plain = {"repeat": 1} if issubclass(named.kind.Settings, HeldSettings) else {}
     plain |= {"scale_observations": False} if issubclass(named.kind.Settings, SearchSettings) else {}
     config = resolve(Problem.of_task(task), named, [plain, sizes, settings or {}])
     blueprint = config.blueprint(task.interface)

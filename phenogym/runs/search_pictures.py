@@ -65,7 +65,9 @@ class SearchPictures:
         named, values = search_settings(self.pool.blueprint.agent.settings).objectives, front.objectives.copy()
         named = tuple(sorted(named, key=lambda name: name == SIZE))  # which a population adds last
         names = [self.score, *(f"objective {n}" for n in range(2, values.shape[1] - len(named) + 1)), *named]
-        values[:, -1] *= -1 if SIZE in named else 1
+        for column, name in enumerate(named, len(names) - len(named)):
+            if name == SIZE or name.startswith("-"):
+                names[column], values[:, column] = name.removeprefix("-"), 0 - values[:, column]
         self.figure(f"The Pareto front: {len(values)} policies", progress.pareto_front(values, names))
         listed = np.unique(np.linspace(0, len(values) - 1, min(len(values), MOST_LISTED)).round().astype(int))
         lines = [[index, *(f"{value:.5g}" for value in values[index])] for index in listed]

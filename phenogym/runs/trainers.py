@@ -118,7 +118,8 @@ class EvolutionTrainer(Trainer):
         return self.pool.ask()
 
     def score(self, members: Members, generation: int, record: float) -> Scored:
-        objective, settings, first = self._objective, self._settings, first_seed(self.pool.seed, generation)
+        objective, settings = self._objective, self._settings
+        first = first_seed(self.pool.seed, 1 if settings.same_seeds else generation)
         if self._learner:
             members = objective.learned(members, first)
         # Under other options, training's returns are not on the scale of the champion's.

@@ -53,8 +53,12 @@ class GeneticSearch(BaseSearch):
     def state(self) -> Arrays:
         return nest("genomes", self.genomes.arrays()) | nest("variation", self.variation.state())
 
+    def sizes(self) -> tuple[int, ...]:
+        """Those that a generation may have."""
+        return (self.settings.population,)
+
     def restore(self, state: Arrays) -> None:
         self.genomes = self.variation.load(unnest("genomes", state))
         self.variation.restore(unnest("variation", state))
-        if len(self.genomes) != self.settings.population:
+        if len(self.genomes) not in self.sizes():
             raise ValueError("the population has the wrong size")

@@ -1,5 +1,6 @@
 """The settings that every evolved agent has: which search it uses, and whether its inputs are scaled."""
 
+from inspect import get_annotations
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -29,8 +30,14 @@ class SearchSettings(Settings):
     """Cells of that grid along every descriptor, or a list with a number for each."""
     elite_ranges: tuple[tuple[float, float], ...] = ()
     """The lowest and highest value of each descriptor. By default the grid spans what it first sees, and grows."""
+    aging: bool = False
+    """Search with aging evolution: each child is a mutant of a tournament's winner, and replaces the oldest genome."""
+    aging_sample: Annotated[int, Field(ge=1, le=100_000)] = 3
+    """Genomes in each of those tournaments, drawn with replacement."""
+    aging_children: Annotated[int, Field(ge=1, le=100_000)] = 1
+    """Children in each of its generations after the first. Give at least as many as there are workers."""
     objectives: Annotated[tuple[str, ...], Field(max_length=MAX_OBJECTIVES - 1), BeforeValidator(listed)] = ()
-    """Further objectives, for NSGA-II: "size" for small networks, or keys of an episode's last info to maximise."""
+    """Further objectives, for NSGA-II: "size" for small networks, or keys of the last info; "-key" is minimised."""
     scale_observations: bool = False
     """Standardise inputs by the statistics of the observations seen in training. On for tasks that are not ours."""
 
@@ -41,9 +48,15 @@ class SearchSettings(Settings):
             raise ValueError("give [lowest, highest] for each descriptor, with the lowest first.")
         return ranges
 
+    def is_on(self, switch: str) -> bool:
+        """False if a plug-in has declared a setting of that name, since that is then its own."""
+        theirs = (base for base in type(self).__mro__ if not base.__module__.startswith("phenogym."))
+        return getattr(self, switch) is True and not any(switch in get_annotations(base) for base in theirs)
+
     @model_validator(mode="after")
     def _one_search(self) -> Self:
         chosen = [name for name in ("map_elites", "novelty", "objectives") if getattr(self, name)]
+        chosen += ["aging"] * self.is_on("aging")
         if len(chosen) > 1:
             raise ValueError(f"{chosen[0]} and {chosen[1]} are two different searches. Choose one.")
         return self

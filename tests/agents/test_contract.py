@@ -10,11 +10,12 @@ import pytest
 from gymnasium import spaces
 
 import phenogym
-from phenogym.agents import AGENTS, agent_type
+from phenogym.agents import agent_type
 from phenogym.networks.actions import ActionCodec
 from phenogym.networks.codec import ObservationCodec
 from phenogym.workers.pool import run_on_pool
 from tests.helpers import (
+    ACTING,
     BOXES,
     DESIGN,
     MAZE,
@@ -30,13 +31,13 @@ from tests.helpers import (
     without_examples,
 )
 
-every_agent = pytest.mark.parametrize("agent", AGENTS)
+every_agent = pytest.mark.parametrize("agent", ACTING)
 NEED_IMAGES = ("attention", "cnn")
 NEED_GRIDS = ("cppn", "direct", "picbreeder", "dppn", "cppn-es", "codesign")
 CHOOSE = ("dqn", "choices")
 LEARNERS = ("ppo", "recurrent-ppo", "sac", "dqn")
 REPORTED_AS_KIN = ("rnn", "lstm", "sac", "recurrent-ppo")
-NEAT_FAMILY = [agent for agent in AGENTS if "target_species" in agent_type(agent).Settings.model_fields]
+NEAT_FAMILY = [agent for agent in ACTING if "target_species" in agent_type(agent).Settings.model_fields]
 NEAT_FAMILY.remove("codesign")  # none of its tasks is deterministic
 FEW = {"episodes": 2, "validation_episodes": 3, "screening_episodes": 1, "test_episodes": 2, "validate_every": 2}
 LARGEST = np.finfo(np.float32).max
@@ -80,7 +81,7 @@ def toy_for(agent):
 
 @pytest.mark.parametrize(
     ("agent", "env_id"),
-    [(agent, None) for agent in AGENTS if agent not in REPORTED_AS_KIN] + [("hyperneat", BOXES), ("neat", QUADRUPED)],
+    [(agent, None) for agent in ACTING if agent not in REPORTED_AS_KIN] + [("hyperneat", BOXES), ("neat", QUADRUPED)],
 )
 def test_has_a_report_with_no_outside_program(tmp_path, monkeypatch, agent, env_id):
     monkeypatch.setenv("PATH", "")
@@ -95,8 +96,9 @@ def test_has_a_report_with_no_outside_program(tmp_path, monkeypatch, agent, env_
 
 @pytest.mark.parametrize(
     ("agent", "settings"),
-    [(agent, {}) for agent in AGENTS]
+    [(agent, {}) for agent in ACTING]
     + [(agent, {"novelty": True}) for agent in ("neat", "hyperneat", "hybrid", "direct")]
+    + [(agent, {"aging": True, "aging_children": 2}) for agent in ("neat", "hybrid", "mlp", "codesign")]
     + [("dppn", {"inheritance": "baldwinian"}), ("neat-hebbian", {"modulated": True})]
     + [("mlp", {"search": "cma", "hidden": 0}), ("rnn", {"search": "lm-ma", "scouting": 2})]
     + [("lstm", {"search": "openai-es", "settle_after": 3}), *((agent, {"map_elites": True}) for agent in NEED_GRIDS)],
@@ -131,7 +133,7 @@ def test_one_seed_fixes_the_run_for_any_workers_without_global_state(tmp_path, a
 
 @pytest.mark.parametrize(
     ("agent", "settings"),
-    [(agent, {}) for agent in AGENTS]
+    [(agent, {}) for agent in ACTING]
     + [("mlp", {"search": s}) for s in ("cma", "lm-ma")]
     + [("mlp", {"search": "openai-es", "learning_rate": 0.1})],
     ids=str,

@@ -11,12 +11,11 @@ from gymnasium import spaces
 
 import phenogym
 from phenogym import InputError, Population
-from phenogym.agents import AGENTS
 from phenogym.genomes.base import genome_bytes
 from phenogym.genomes.graphs.functions import FUNCTIONS
 from phenogym.workers.pool import run_on_pool
 from tests.agents.test_contract import small_run, toy_for
-from tests.helpers import MAZE, plain_loop
+from tests.helpers import ACTING, MAZE, plain_loop
 from tests.references.networks import CPPN_FUNCTIONS
 
 POINTS = np.linspace(-2, 2, 41)
@@ -143,7 +142,7 @@ def test_a_genome_that_is_written_to_gives_one_answer():
         policy.reset()
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", ACTING)
 def test_a_table_gives_what_act_does_row_by_row(tmp_path, agent):
     policy = small_run(agent, tmp_path, 1, "Toy-v0", env_kwargs=toy_for(agent)).champion
     sequences = np.random.default_rng(0).random((3, 4, *policy.agent.interface.observation_space.shape), np.float32)

@@ -7,10 +7,9 @@ from gymnasium import spaces
 
 import phenogym
 from phenogym import InputError
-from phenogym.agents import AGENTS
 from phenogym.plugins import Simulation
 from tests.agents.test_contract import FEW, NEED_GRIDS, NEED_IMAGES
-from tests.helpers import small
+from tests.helpers import ACTING, small
 
 
 class Cards(gym.Env):
@@ -43,7 +42,7 @@ class Cards(gym.Env):
         return observation, 1.0, not self.left.any(), False, info
 
 
-CHOOSERS = [agent for agent in AGENTS if agent not in (*NEED_GRIDS, "sac")]
+CHOOSERS = [agent for agent in ACTING if agent not in (*NEED_GRIDS, "sac")]
 CASES = [(agent, ("info", "method", "observation")[number % 3]) for number, agent in enumerate(CHOOSERS)]
 
 

@@ -3,13 +3,14 @@
 import pytest
 
 import phenogym
-from phenogym.agents import AGENTS, agent_type
+from phenogym.agents import agent_type
 from phenogym.genomes.vectors import check_population
 from phenogym.plugins import StrategySettings
 from phenogym.reports import video
 from phenogym.tasks.task import Task
 from tests.agents.test_contract import LEARNERS, NEED_GRIDS, NEED_IMAGES, every_agent, small_run
 from tests.helpers import (
+    ACTING,
     ATARI,
     BOXES,
     CHECKERS,
@@ -17,6 +18,7 @@ from tests.helpers import (
     COURSES,
     DESIGN,
     DOOM,
+    PANDEMIC,
     PICTURE,
     RACING,
     RUN,
@@ -33,17 +35,19 @@ CHOICES = (BOXES, DOOM, ATARI, CONDITIONING)
 def refusal_of(agent, env_id):
     if agent == "codesign":
         return None if env_id == RUN else r"needs senses and an action for each voxel.*Use cppn"
-    if agent in NEED_IMAGES and env_id not in (BOXES, CHECKERS, PICTURE, RACING, DOOM, ATARI):
+    if agent in NEED_IMAGES and env_id not in (BOXES, CHECKERS, PICTURE, RACING, DOOM, ATARI, PANDEMIC):
         return r"needs grey images.*Use mlp"
-    if agent == "attention" and env_id in (BOXES, CHECKERS):
+    if agent == "attention" and env_id in (BOXES, CHECKERS, PANDEMIC):
         return r"have \d patches.*Change top_k"
+    if agent == "sensory-attention" and env_id in (RACING, DOOM):
+        return r"takes from 1 to 4,096 inputs.*Use attention"
     if agent == "picbreeder" and env_id in (DESIGN, RUN):
         return r"paints a picture.*use cppn"
     if agent in NEED_GRIDS and env_id not in (PICTURE, DESIGN, RUN):
         return r"needs a grid to fill.*Use neat"
-    if agent == "choices" and env_id not in (*CHOICES, DESIGN):
+    if agent == "choices" and env_id not in (*CHOICES, DESIGN, PANDEMIC):
         return r"needs a Discrete.*Use vector"
-    if agent == "sac" and env_id in (*CHOICES, DESIGN):
+    if agent == "sac" and env_id in (*CHOICES, DESIGN, PANDEMIC):
         return r"needs continuous actions.*Use ppo"
     return r"needs Discrete actions.*Use ppo" if agent == "dqn" and env_id not in CHOICES else None
 
@@ -71,7 +75,7 @@ def test_trains_on_each_task_and_round_trips_or_says_why_not(tmp_path, kept_engi
 def test_default_settings_are_within_every_limit(env_id):
     """The test above makes tasks and populations small."""
     task = Task.resolve(env_id)
-    for name in (name for name in AGENTS if not refusal_of(name, env_id)):
+    for name in (name for name in ACTING if not refusal_of(name, env_id)):
         settings = config_for(task, name, {}).settings
         if name == "linear" and env_id in (PICTURE, DESIGN):  # a weight from every point to every other
             with pytest.raises(phenogym.InputError, match="Use a smaller population or network"):

@@ -28,6 +28,7 @@ from tests.helpers import (
     NOISY,
     QUADRUPED,
     RACING,
+    SWINGUP,
     TASKS,
     FirstSteps,
     quick,
@@ -45,6 +46,7 @@ DRAWN = {
     "start_jitter": 0,
 }
 RANDOMISED += [(QUADRUPED, DRAWN | {"friction": (0.5, 1)})]
+RANDOMISED += [(SWINGUP, {"inputs": inputs}) for inputs in ("shuffled", "noisy")]
 RANDOMISED += [(CHECKERS, {"role": "player", "opponent_depth": 2, "randomness": 0.5})]
 # Of 25 random actions from seed 0: the steps taken, their return, and the mean size of the last observation.
 PINNED = {
@@ -56,6 +58,8 @@ PINNED = {
     "phenogym/Quadruped-v1": (25, 0.05294, 0.3962),
     "phenogym/Legged-v0": (25, 0.02686, 0.1658),
     "phenogym/Conditioning-v0": (25, 0.0, 0.3333),
+    "phenogym/SwingUp-v0": (25, 0, 0),
+    "phenogym/Pandemic-v0": (25, 0, 0),
     "phenogym/Atari-v0": (25, 0.0, 0.2563),
     "phenogym/Checkers-v0": (25, 0.0, 0.1875),
     "phenogym/Picture-v0": (1, 0.5532, 0.587),

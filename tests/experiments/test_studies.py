@@ -17,11 +17,23 @@ from phenogym.tasks.task import Task
 from tests.digits.test_data import few_digits
 from tests.helpers import MAZE, cli, config_for, quick, small
 from tests.runs.test_files import FIXTURES
+from tests.systems.test_architectures import made_up_table
 
-BRIEF = {f"{kind}-convnet": {"epochs": 1} for kind in ("hypernetwork", "direct")} | {
-    "dppn-autoencoder": {"generations": 1, "learning_steps": 2},
-    "direct-autoencoder": {"steps": 2},
-}
+BRIEF = (
+    {f"{kind}-convnet": {"epochs": 1} for kind in ("hypernetwork", "direct")}
+    | {
+        "dppn-autoencoder": {"generations": 1, "learning_steps": 2},
+        "direct-autoencoder": {"steps": 2},
+        "cells-for-digits": {"evaluations": 3, "population": 2, "training": {"updates": 1}},
+        "merged-specialists": {"evaluations": 4, "updates": 4},
+        "hidden-velocities": {"generations": 1, "population": 4, "validation_episodes": 2, "test_episodes": 2},
+        "prescriptors": {"regions": 6, "generations": 1, "test_regions": 2},
+    }
+    | {
+        f"cell-for-{task}": {"generations": 1, "population": 2, "training": {"updates": 1, "units": 2}}
+        for task in ("text", "copying")
+    }
+)
 OWN = f"""
 title = "Mine | <i>"
 env = "{MAZE}"
@@ -35,6 +47,11 @@ claims = [
     {{ text = "Even so", metric = "noisy", arm = "chance", at_least = 1 }},
 ]
 """
+
+
+def short_text(folder):
+    (folder / "text.txt").write_text(" ".join(map(str, range(400))))
+    return folder / "text.txt"
 
 
 def tiny(name):
@@ -62,14 +79,15 @@ def test_every_study_has_valid_budgets_and_runs_to_a_page(tmp_path, tmp_path_fac
         for arm in {(arm.env, arm.agent): arm for arm in declared.arms.values() if arm.trains}.values():
             task = Task.resolve(arm.env or declared.env, arm.env_kwargs)
             config_for(task, arm.agent, budget.settings_of(arm))
-    digits = str(few_digits(tmp_path_factory.mktemp("digits")))
-    rows = run_study(tiny(name).model_copy(update={"data": digits}), "tiny", tmp_path, workers=1)
+    data = {"nasbench": made_up_table, "cells": short_text}.get(name, few_digits)(tmp_path_factory.mktemp("data"))
+    rows = run_study(tiny(name).model_copy(update={"data": str(data)}), "tiny", tmp_path, workers=1)
     assert not [row["failed"] for row in rows if "failed" in row]
     page = write_summary(name, tiny(name), "tiny", rows, tmp_path).read_text()
     assert all(as_markdown(claim.text) in page for claim in declared.claims)
     assert "**reproduced**" not in page  # two seeds cannot show that
     table = list(csv.DictReader((tmp_path / f"{name}.csv").read_text().splitlines()))
-    assert [float(line["return"]) for line in table] == [row["return"] for row in rows]
+    measure = "return" if "return" in rows[0] else declared.metrics[0]
+    assert [float(line[measure]) for line in table] == [row[measure] for row in rows]
     assert len(table) == 2 * len(declared.arms) and (tmp_path / f"{name}.png").exists()
 
 

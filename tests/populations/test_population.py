@@ -6,12 +6,11 @@ import pytest
 
 import phenogym
 from phenogym import InputError, Population, evaluate_population
-from phenogym.agents import AGENTS
 from phenogym.genomes.base import genome_bytes
 from tests.agents.test_contract import LEARNERS, NEED_GRIDS, NEED_IMAGES, toy_for
-from tests.helpers import MAZE, genomes_of, plain_loop, small
+from tests.helpers import ACTING, MAZE, genomes_of, plain_loop, small
 
-EVOLVED = [agent for agent in AGENTS if agent not in LEARNERS]
+EVOLVED = [agent for agent in ACTING if agent not in LEARNERS]
 SEARCHES = {"usual": {}, "novelty": {"novelty": True}, "elites": {"map_elites": True}, "pareto": {"objectives": "size"}}
 
 

@@ -7,10 +7,9 @@ import pytest
 
 import phenogym
 from phenogym import InputError, Population, load_policy, resume, train
-from phenogym.agents import AGENTS
 from phenogym.genomes.base import genome_bytes
 from tests.agents.test_contract import FEW, small_run, toy_for
-from tests.helpers import BOXES, MAZE, NOISY, QUADRUPED, cli, small
+from tests.helpers import ACTING, BOXES, MAZE, NOISY, QUADRUPED, cli, small
 from tests.runs.test_evolve import stored
 from tests.runs.test_files import FIXTURES
 
@@ -21,7 +20,7 @@ def distinct(population):
     return {b"".join(genome_bytes(member.genome)) for member in population.ask()}
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", ACTING)
 def test_every_agent_starts_from_its_champion_and_resumes_without_the_source(tmp_path, agent):
     first = small_run(agent, tmp_path / "first", 3, "Toy-v0", env_kwargs=toy_for(agent))
     arguments = {"env_kwargs": toy_for(agent), "settings": FEW | {"seed": 1}, "report": False}

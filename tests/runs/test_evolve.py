@@ -8,9 +8,8 @@ from gymnasium import spaces
 
 import phenogym
 from phenogym import EvaluationError, InputError, Score, evolve, resume
-from phenogym.agents import AGENTS
 from tests.agents.test_contract import LEARNERS, NEED_IMAGES
-from tests.helpers import MAZE, cli, small, without_examples
+from tests.helpers import ACTING, MAZE, cli, small, without_examples
 
 X, Y = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([[0], [1], [1], [0]])
 QUIET = {"population": 12, "generations": 3, "report": False}
@@ -35,7 +34,7 @@ def test_xor_is_solved_reported_and_stored(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "agent", [agent for agent in AGENTS if agent not in (*LEARNERS, "direct", "picbreeder", "choices", "codesign")]
+    "agent", [agent for agent in ACTING if agent not in (*LEARNERS, "direct", "picbreeder", "choices", "codesign")]
 )
 def test_every_evolved_agent_improves_and_resumes_exactly(tmp_path, agent):
     inputs = spaces.Box(0, 1, (20, 20)) if agent in NEED_IMAGES else spaces.Box(0, 1, (2,))

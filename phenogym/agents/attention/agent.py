@@ -8,7 +8,7 @@ from pydantic import Field
 from phenogym.agents.abilities import Attending
 from phenogym.agents.attention.coarse import CoarseSpace, Mirror
 from phenogym.agents.attention.selection import Selection
-from phenogym.agents.layers.agent import ImageAgent, ImageSettings
+from phenogym.agents.layers.agent import HeldSettings, ImageAgent
 from phenogym.errors import InputError
 from phenogym.genomes.vectors import Vectors, VectorSpace
 from phenogym.networks.layers.cells import Cell
@@ -18,7 +18,7 @@ from phenogym.networks.layers.stack import Layer, Stack
 MAX_PATCHES = 20_000  # the vote takes time in proportion to the square of their number
 
 
-class AttentionSettings(ImageSettings):
+class AttentionSettings(HeldSettings):
     patch_size: Annotated[int, Field(ge=1, le=256)] = 7
     """The side of a patch, in pixels."""
     patch_stride: Annotated[int, Field(ge=1, le=256)] = 4

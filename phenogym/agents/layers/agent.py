@@ -37,6 +37,11 @@ class LayeredSettings(StrategySettings):
     """For three actions: one output y, which picks action 1 below -1/3, action 2 above 1/3, and else action 0."""
 
 
+class HeldSettings(LayeredSettings):
+    repeat: Annotated[int, Field(ge=1, le=1_000)] = 1
+    """Steps that each action is held for. The network sees only the first of them."""
+
+
 class MlpSettings(LayeredSettings):
     activation: Literal["tanh", "relu"] = "tanh"
     """That of the hidden layers."""
@@ -106,6 +111,10 @@ class Layered(StrategyAgent[LayeredSettings], Rescalable):
     def networks(self, genomes: Vectors) -> Stack:
         return Stack(self.layers, genomes.weights)
 
+    def policies(self, genomes: Any) -> NetworkPolicies:
+        repeat = self.settings.repeat if isinstance(self.settings, HeldSettings) else 1
+        return HeldPolicies(self, self.networks(genomes), repeat) if repeat > 1 else super().policies(genomes)
+
     def rescaled(self, genome: Vectors, gain: np.ndarray, shift: np.ndarray) -> Vectors | None:
         """Only where the genes are the weights of a first layer that multiplies the inputs."""
         first, genes = self.layers[0], genome.weights[0].astype(float)
@@ -166,20 +175,11 @@ class Lstm(Layered):
         return Cell("lstm", inputs, units)
 
 
-class ImageSettings(LayeredSettings):
-    repeat: Annotated[int, Field(ge=1, le=1_000)] = 1
-    """Steps that each action is held for. The network sees only the first of them."""
-
-
 class ImageAgent(Layered):
     """Takes images as they are, without the cost of converting them. Any other values join its hidden layer."""
 
-    Settings = ImageSettings
-    settings: ImageSettings
-
-    def policies(self, genomes: Any) -> NetworkPolicies:
-        repeat = self.settings.repeat if isinstance(self.settings, ImageSettings) else 1
-        return HeldPolicies(self, self.networks(genomes), repeat) if repeat > 1 else super().policies(genomes)
+    Settings = HeldSettings
+    settings: HeldSettings
 
     @cached_property
     def sight(self) -> Sight:

@@ -65,6 +65,8 @@ class Vector(StrategyAgent[VectorSettings]):
 class ChoiceSettings(SpeciesSettings):
     mutations: Annotated[float, Field(gt=0, le=1e6)] = 1.0
     """How many of an offspring's choices change, on average."""
+    exact_mutations: bool = False
+    """Exactly that many change, rounded up. So no offspring is a mere copy, which matters where a score is costly."""
 
 
 class Choices(SpeciatedAgent[ChoiceSettings, Vectors]):
@@ -85,7 +87,7 @@ class Choices(SpeciatedAgent[ChoiceSettings, Vectors]):
 
     def variation(self) -> "ChoiceVariation":
         check_population(self.settings.population, self.actions.size)
-        return ChoiceVariation(self._counts, self.settings.mutations)
+        return ChoiceVariation(self._counts, self.settings.mutations, self.settings.exact_mutations)
 
     def networks(self, genomes: Vectors) -> Constants:
         if not self.actions.only_ranks:
@@ -102,6 +104,7 @@ class ChoiceVariation(BatchVariation[Vectors]):
 
     counts: np.ndarray
     mutations: float
+    is_exact: bool
 
     def initial(self, count: int, rng: np.random.Generator) -> Vectors:
         return Vectors(rng.integers(self.counts, size=(count, len(self.counts))).astype(np.float32))
@@ -109,7 +112,11 @@ class ChoiceVariation(BatchVariation[Vectors]):
     def breed(self, genomes: Vectors, parents: Parents, rng: np.random.Generator, strength: float = 1.0) -> Vectors:
         first, second = genomes.weights[parents.first], genomes.weights[parents.second]
         children = np.where(rng.random(first.shape) < 0.5, first, second)
-        mutates = rng.random(first.shape) < strength * min(self.mutations / len(self.counts), 0.5)
+        draws = rng.random(first.shape)
+        if self.is_exact:
+            mutates = (draws + (self.counts < 2)).argsort(axis=1).argsort(axis=1) < strength * self.mutations
+        else:
+            mutates = draws < strength * min(self.mutations / len(self.counts), 0.5)
         children = (children + mutates * rng.integers(1, self.counts.clip(min=2), first.shape)) % self.counts
         return Vectors(np.where(parents.elite[:, None], first, children).astype(np.float32))
 

@@ -26,12 +26,19 @@ class Part(NamedTuple):
     def take(self, indices: np.ndarray) -> "Part":
         return Part(self.images[indices], self.labels[indices])
 
+    def halved(self) -> np.ndarray:
+        """The images at half their size."""
+        return self.images.reshape(-1, SIDE // 2, 2, SIDE // 2, 2).mean(axis=(2, 4))
+
 
 class Digits(NamedTuple):
     train: Part
     validation: Part
     test: Part
     source: str
+
+    def arrays(self) -> tuple[np.ndarray, ...]:
+        return (*self.train, *self.validation, *self.test)
 
     def __str__(self) -> str:
         train, validation, test = (f"{len(part.labels):,}" for part in self[:3])

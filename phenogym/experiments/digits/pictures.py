@@ -7,9 +7,8 @@ import numpy as np
 from matplotlib import colormaps
 from PIL import Image
 
+from phenogym.experiments.replicates import PICTURE
 from phenogym.storage.files import write_bytes
-
-PICTURE = "picture.png"
 
 
 def save_tiles(folder: Path, filters: np.ndarray, digits: np.ndarray | None = None) -> None:

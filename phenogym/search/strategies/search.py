@@ -38,7 +38,7 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _one_thread() -> Any:
+def one_thread() -> Any:
     """Sums depend on how they are split, and a worker has one thread."""
     return _thread_pools().limit(limits=1, user_api="blas")
 
@@ -87,7 +87,7 @@ class StrategySearch(BaseSearch):
         self._noise = strategy.noise(rng)
         if len(self._anchor) and not self._generation:
             self._noise[0] = 0  # the genome that it starts from is in the first generation
-        with _one_thread():
+        with one_thread():
             self._steps = strategy.steps(self._noise)
         return strategy.mean + strategy.sigma * self._steps
 
@@ -100,7 +100,7 @@ class StrategySearch(BaseSearch):
             strategy.mean = self._origin = self._scouts[fitness.argmax()].astype(np.float32).astype(float)
         elif np.isfinite(fitness).any():
             before = strategy.mean
-            with _one_thread():
+            with one_thread():
                 strategy.update(self._noise, self._steps, fitness)
             strategy.sigma *= self._settings.sigma_decay
             if 0 < self._settings.settle_after <= self._generation:

@@ -1,0 +1,1 @@
+"""Agents that attend over a set: of recent observations, or of single inputs."""

@@ -1,0 +1,1 @@
+"""The experiments that read no digits. `procedures/experimenting.py` lists them all."""

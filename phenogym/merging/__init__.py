@@ -1,0 +1,5 @@
+"""Evolved merges of PyTorch models that share a base. The manual page is ``docs/merging.md``."""
+
+from phenogym.merging.search import merge_by_recipe, ties_merge
+
+__all__ = ["merge_by_recipe", "ties_merge"]
