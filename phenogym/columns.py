@@ -175,3 +175,9 @@ def _number(cell: Any) -> float:
 def _missing(bad: np.ndarray, what: str, found: str = "a missing value") -> InputError:
     row = np.argwhere(np.atleast_1d(bad))[0, 0]
     return InputError(f"Row {row} of the {what} has {found}. Fill it in, or drop the row.")
+
+
+def held_out(count: int, share: float, most: int) -> list[np.ndarray]:
+    """The rows for a test, as many for validation, and the rest. They are the same for every search and seed."""
+    held = min(round(share * count), most)
+    return np.split(np.random.default_rng(0).permutation(count), [held, 2 * held])

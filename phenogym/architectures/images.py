@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from phenogym.architectures.space import ConvolutionCell
-from phenogym.columns import distinct, labels_in, numbers, places
+from phenogym.columns import distinct, held_out, labels_in, numbers, places
 from phenogym.errors import InputError, require
 from phenogym.settings import Settings
 
@@ -49,11 +49,9 @@ class Images:
         """In the order of a network's outputs."""
         if len(self.classes) < 2:
             raise InputError(f"Every image has the label {self.classes[0]!r:.40}. Give at least two classes.")
-        indices, order = places(named.ravel(), self.classes, "labels"), np.random.default_rng(0).permutation(len(named))
-        held = min(round(HELD_OUT * len(order)), MOST_HELD_OUT)
+        indices, parts = places(named.ravel(), self.classes, "labels"), held_out(len(named), HELD_OUT, MOST_HELD_OUT)
         self.test, self.validation, self.train = (
-            Part(np.ascontiguousarray(pixels[some], np.float32), indices[some])
-            for some in np.split(order, [held, 2 * held])
+            Part(np.ascontiguousarray(pixels[rows], np.float32), indices[rows]) for rows in parts
         )
 
 
@@ -73,7 +71,7 @@ class ImageTraining(Settings):
     learning_rate: Annotated[float, Field(gt=0, le=10)] = 0.02
     """Adam's first. It falls to 0 along a cosine."""
 
-    def train(self, cell: ConvolutionCell, images: Images, seed: int = 0) -> Any:
+    def train(self, cell: ConvolutionCell | str, images: Images, seed: int = 0) -> Any:
         """A `torch.nn.Module` from images like those given to the logit of each of their ``classes``.
 
         `seed` draws its first weights and its batches.
@@ -81,4 +79,4 @@ class ImageTraining(Settings):
         require("torch", "Training a cell on images", "torch")
         from phenogym.architectures.networks import trained
 
-        return trained(cell, images, self, np.random.default_rng(seed))
+        return trained(ConvolutionCell.parse(str(cell)), images, self, np.random.default_rng(seed))

@@ -37,7 +37,7 @@ class CellBlock(nn.Module):
         return nodes[-1]
 
 
-class CellNetwork(nn.Module):
+class Classifier(nn.Module):
     """A first convolution; stages of cells, with a strided convolution between two; then a mean and a linear layer."""
 
     def __init__(self, cell: ConvolutionCell, images: Images, settings: ImageTraining) -> None:
@@ -55,8 +55,9 @@ class CellNetwork(nn.Module):
         moments = np.array([pixels.mean(axis=(0, 2, 3)), np.where(spread, spread, 1)])
         self.register_buffer("moments", torch.tensor(moments[..., None, None]))
 
-    def forward(self, images: torch.Tensor) -> torch.Tensor:
+    def forward(self, images: torch.Tensor | np.ndarray) -> torch.Tensor:
         """From images in the layout and the units that `Images` was given."""
+        images = torch.as_tensor(images)
         is_grey = images.ndim == 3
         return self.logits(images[:, None] if is_grey else images.movedim(3, 1) if self.channels_last else images)
 
@@ -64,13 +65,13 @@ class CellNetwork(nn.Module):
         return self.layers((images.to(self.moments.dtype) - self.moments[0]) / self.moments[1])
 
     def accuracy(self, part: Part) -> float:
-        with torch.no_grad(), one_thread():
+        with torch.no_grad(), _one_torch_thread():
             answers = [self.logits(some).argmax(1) for some in torch.from_numpy(part.images).split(AT_ONCE)]
         return float(np.mean(torch.cat(answers).numpy() == part.labels))
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def _one_torch_thread() -> Iterator[None]:
     """A sum depends on how it is split, and a worker has one thread."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
@@ -80,13 +81,13 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def trained(cell: ConvolutionCell, images: Images, settings: ImageTraining, rng: np.random.Generator) -> CellNetwork:
+def trained(cell: ConvolutionCell, images: Images, settings: ImageTraining, rng: np.random.Generator) -> Classifier:
     with torch.random.fork_rng(devices=[]):  # PyTorch's layers draw their first weights from its global generator
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        network = CellNetwork(cell, images, settings)
+        network = Classifier(cell, images, settings)
     optimiser = torch.optim.Adam(network.parameters(), settings.learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, settings.updates)
-    with one_thread(), torch.enable_grad():
+    with _one_torch_thread(), torch.enable_grad():
         for batch in rng.integers(len(images.train.labels), size=(settings.updates, settings.batch_size)):
             pixels, labels = (torch.from_numpy(array[batch]) for array in images.train)
             optimiser.zero_grad()

@@ -12,7 +12,7 @@ from phenogym.architectures.images import Images, ImageTraining
 from phenogym.architectures.space import CELLS, ConvolutionCell
 from phenogym.architectures.tables import CellTable
 from phenogym.errors import InputError, check_count, require
-from phenogym.runs.continuing import evolve_or_resume, folder_for
+from phenogym.runs.continuing import SearchFolder
 from phenogym.runs.outcomes import Run
 
 SETTINGS = {"aging": True, "exact_mutations": True, "deterministic": True}
@@ -73,12 +73,15 @@ def search_architectures(
             known[cell] = trainer.train(cell, data).accuracy(data.validation)
         return known[cell]
 
-    chosen = SETTINGS | {"steps": evaluations, "population": population, "seed": seed} | dict(settings or {})
-    folder = folder_for(out, f"architecture-seed{seed}")
-    run = evolve_or_resume(cell_score, folder, chosen, workers, report, agent=OURS + "choices", genome=CELLS)
+    folder = SearchFolder(
+        out, "search_architectures", evaluations=evaluations, population=population, seed=seed,
+        training=trainer.model_dump(), settings=dict(settings or {}),
+    )  # fmt: skip
+    defaults = SETTINGS | {"population": population}
+    run = folder.evolved("run", cell_score, defaults, workers, report, agent=OURS + "choices", genome=CELLS)
     cell = ConvolutionCell.of(run.champion.solution)
     if report:
-        cell.figure().savefig(folder / "cell.png", dpi=150)
+        cell.figure().savefig(folder.path / "cell.png", dpi=150)
     if isinstance(data, CellTable):
         return Architecture(cell, *data.scores[cell], None, run)
     networks = [trainer.train(cell, data, fresh) for fresh in TEST_SEEDS]

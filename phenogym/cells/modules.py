@@ -53,6 +53,7 @@ class CellModel(torch.nn.Module):
         )
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        inputs = torch.as_tensor(inputs)
         rows = torch.nn.functional.one_hot(inputs.long(), self.symbols) if self.symbols else torch.atleast_3d(inputs)
         states, _ = self.layer(((rows - self.input_moments[0]) / self.input_moments[1]).to(self.readout.dtype))
         outputs = torch.nn.functional.linear(states, self.readout[:, :-1], self.readout[:, -1])

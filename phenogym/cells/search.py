@@ -14,7 +14,7 @@ from phenogym.cells.trees import GRU, LSTM, Cell
 from phenogym.cells.variation import ROWS, RecurrentCell, cell_of
 from phenogym.config.resolving import given
 from phenogym.errors import InputError
-from phenogym.runs.continuing import evolve_or_resume, folder_for
+from phenogym.runs.continuing import SearchFolder
 from phenogym.runs.outcomes import Run
 from phenogym.storage.files import write_text
 
@@ -64,28 +64,33 @@ def evolve_cell(
         workers: Processes to train cells in.
         out: A folder for the run, ``cell.txt`` and ``cell.png``. If it holds this run, that goes on.
         settings: Others of the run, or of the agent ``recurrent-cell``.
-        report: Whether to write ``report.html``.
+        report: Whether to draw the cell, and write the run's ``report.html``.
 
     Raises:
         InputError: A setting is wrong, or the folder holds something else.
     """
     if not isinstance(sequences, Sequences):
         raise InputError(f"Give phenogym.cells.Sequences(inputs, targets), not {sequences!r:.60}.")
-    trainer, folder = CellTraining.parse(training or {}, "setting of training"), folder_for(out, f"cell-seed{seed}")
+    trainer, settings = CellTraining.parse(training or {}, "setting of training"), dict(settings or {})
+    folder = SearchFolder(
+        out, "evolve_cell", training=trainer.model_dump(), generations=generations, population=population, seed=seed,
+        settings=settings,
+    )  # fmt: skip
 
     def trained_cell(row: np.ndarray, seed: int) -> float:
         return -trainer.train(cell_of(row), sequences, seed).loss(sequences.validation)
 
-    chosen = SETTINGS | given(generations=generations, population=population, seed=seed) | dict(settings or {})
-    run = evolve_or_resume(trained_cell, folder, chosen, workers, report, agent=RecurrentCell, genome=ROWS)
+    defaults = SETTINGS | given(population=population)
+    run = folder.evolved("run", trained_cell, defaults, workers, report, agent=RecurrentCell, genome=ROWS)
     cell = cell_of(run.champion.solution)
-    write_text(folder / "cell.txt", cell.formula + "\n")
-    cell.figure().savefig(folder / "cell.png", dpi=150)
+    write_text(folder.path / "cell.txt", cell.formula + "\n")
+    if report:
+        cell.figure().savefig(folder.path / "cell.png", dpi=150)
     return EvolvedCell(cell, run, sequences, trainer)
 
 
 def compare_cells(
-    cells: Mapping[str, Cell],
+    cells: Mapping[str, Cell | str],
     sequences: Sequences,
     training: Mapping[str, Any] | None = None,
     seeds: Iterable[int] = FRESH_SEEDS,
@@ -95,7 +100,7 @@ def compare_cells(
     Each gets the best of five learning rates, as chosen on the validation sequences from other seeds.
 
     Args:
-        cells: By name.
+        cells: Cells or their formulas, by name.
         sequences: What they should learn.
         training: Settings of `CellTraining`.
         seeds: Each cell is trained afresh from each.
@@ -103,11 +108,13 @@ def compare_cells(
     Raises:
         InputError: A setting is wrong.
     """
-    seeds = list(seeds)
+    if not (isinstance(cells, Mapping) and isinstance(seeds, Iterable)):
+        raise InputError('Give the cells by name, as in {"lstm": LSTM}, and the seeds as a list or a range.')
+    parsed, seeds = {name: one if isinstance(one, Cell) else Cell(one) for name, one in cells.items()}, list(seeds)
     trainer = CellTraining.parse(training or {}, "setting of training")
     return {
         name: np.array([network.loss(sequences.test) for network in _retrained(cell, sequences, trainer, seeds)])
-        for name, cell in cells.items()
+        for name, cell in parsed.items()
     }
 
 

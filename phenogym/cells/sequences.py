@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phenogym.columns import as_cells, numbers
+from phenogym.columns import as_cells, held_out, numbers
 from phenogym.errors import InputError
 
 LEAST_SEQUENCES, MOST_SYMBOLS, MOST_STEPS = 20, 1_000, 2_000
@@ -53,9 +53,9 @@ class Sequences:
     Args:
         inputs: Numbers, as (sequences, steps, inputs) or as floats (sequences, steps). Or symbols, as integers
             (sequences, steps) from 0 up.
-        targets: Integers are classes from 0 up, and floats are numbers. (sequences,) is wanted at the last step, and
-            (sequences, steps) or (sequences, steps, outputs) at every step. A step with -1 as its class, or NaN as
-            its number, is not scored.
+        targets: Integers are classes from 0 up, and floats are numbers. (sequences,) or (sequences, 1, outputs) is
+            wanted at the last step, and (sequences, steps) or (sequences, steps, outputs) at every step. A step with
+            -1 as its class, or NaN as its number, is not scored.
 
     Raises:
         InputError: The shapes do not agree, an input is missing, or a limit is passed.
@@ -75,12 +75,12 @@ class Sequences:
         self.classes = _count(wanted, "classes", -1) if wanted.ndim == 2 else 0
         """How many there are; 0 for numbers."""
         scored = wanted >= 0 if self.classes else ~np.isnan(wanted).any(axis=2)
+        if self.classes and len(np.unique(wanted[scored])) < 2:
+            raise InputError("Only one class is scored, since -1 marks a step with no target. Number them from 0 up.")
         if not scored.any(axis=1).all():
             raise InputError(f"Sequence {scored.any(axis=1).argmin()} has no target. Give it one, or drop it.")
 
-        order = np.random.default_rng(0).permutation(len(inputs))
-        held = min(round(HELD_OUT * len(order)), MOST_HELD_OUT)
-        test, validation, train = np.split(order, [held, 2 * held])
+        test, validation, train = held_out(len(inputs), HELD_OUT, MOST_HELD_OUT)
         if inputs.ndim == 2 and inputs.dtype.kind in "iu":
             symbols = _count(inputs, "symbols", 0)
             self.reader = Reader(symbols, np.zeros(symbols), np.ones(symbols))
@@ -100,12 +100,14 @@ def _by_step(targets: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if not (is_class or targets.dtype.kind == "f") or (not is_class and np.isinf(targets).any()):
         raise InputError("The targets must be finite floats, or integers for classes. Give each label a number.")
     targets = targets.astype(np.int64 if is_class else float)
-    if targets.shape in (shape[:1], (shape[0], 1)):
-        targets = np.where(np.arange(shape[1]) == shape[1] - 1, targets.reshape(-1, 1), -1 if is_class else np.nan)
+    if targets.shape[:2] in (shape[:1], (shape[0], 1)):
+        last = targets.reshape(shape[0], 1, *targets.shape[2:])
+        targets = np.full((*shape, *last.shape[2:]), -1 if is_class else np.nan)
+        targets[:, -1:] = last
     if targets.shape[:2] != shape or targets.ndim > (2 if is_class else 3):
         raise InputError(
             f"The targets are {targets.dtype} {targets.shape}, for {shape[0]:,} sequences of {shape[1]:,} steps. Give "
-            "(sequences,) or (sequences, steps); or floats as (sequences, steps, outputs)."
+            "(sequences,) or (sequences, steps); or floats as (sequences, 1 or steps, outputs)."
         )
     return targets if is_class else np.atleast_3d(targets)
 

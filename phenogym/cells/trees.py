@@ -106,7 +106,10 @@ class Cell:
         return tree_figure(self.tree)
 
     def to_torch(self, inputs: int, units: int, seed: int = 0) -> Any:
-        """An untrained layer for a network of your own, which is called as ``torch.nn.LSTM(batch_first=True)`` is.
+        """An untrained layer for a network of your own.
+
+        It maps (sequences, steps, inputs) to (sequences, steps, units) and its last state, which is h, c and d. Give
+        that state as a second argument to go on from there.
 
         Args:
             inputs: Values in each step.

@@ -4,6 +4,7 @@ A *task vector* is a model less its base.
 """
 
 import copy
+import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ class TaskVectors:
             raise unknown("method of merging", method, METHODS)
         _check_match(base, models)
         self.base, self.models, self._method = base, list(models), method
+        self.digests = tuple(map(_digest, (base, *models)))
         self._vectors, self._ranks, rng = {}, {}, np.random.default_rng(seed)
         for name, original in base.named_parameters():
             own = [model.get_parameter(name).detach().to(original.device) for model in models]
@@ -85,6 +87,13 @@ def _blend(base: torch.Tensor, others: Sequence[torch.Tensor], weights: np.ndarr
     """Statistics, such as a batch norm's, stay within the range of the models' own. So no variance is negative."""
     shares = weights / max(weights.sum(), 1)
     return (1 - shares.sum()) * base + sum(share * one for share, one in zip(shares.tolist(), others, strict=True))
+
+
+def _digest(module: Any) -> str:
+    digest = hashlib.sha256()
+    for tensor in (*module.parameters(), *module.buffers()):
+        digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
+    return digest.hexdigest()[:16]
 
 
 def _check_match(base: Any, models: Sequence[Any]) -> None:

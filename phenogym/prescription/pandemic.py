@@ -10,8 +10,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phenogym.envs.pandemic.interventions import COSTS, COUNT, FEW, HIGHEST, WEEK
-from phenogym.envs.pandemic.oxford import MOST_REGIONS, History, write_histories
+from phenogym.envs.pandemic.interventions import COSTS, COUNT, FEW, HIGHEST, NAMES, WEEK
+from phenogym.envs.pandemic.oxford import MOST_REGIONS, History, read_histories, write_histories
+from phenogym.envs.pandemic.predictor import Predictor
 from phenogym.envs.pandemic.simulation import DECADES, PandemicOptions
 from phenogym.errors import InputError, check_count
 from phenogym.evaluation.api import evaluate_population
@@ -65,6 +66,16 @@ def write_history(path: str | Path, regions: int = 40, seed: int = 0) -> None:
     write_histories(path, simulated_histories(regions, seed))
 
 
+def fitted_effects(path: str | Path) -> dict[str, float]:
+    """The share by which each intervention, at its highest level, cuts a week's growth in the environment's predictor.
+
+    Args:
+        path: Of the CSV file that would be its ``data``.
+    """
+    effects = Predictor.fitted(read_histories(path)).numbers[:COUNT] * HIGHEST
+    return dict(zip(NAMES, (1 - np.exp(-effects)).tolist(), strict=True))
+
+
 def blind_greedy(costs: ArrayLike = COSTS) -> list[Callable[[Any], np.ndarray]]:
     """The 13 plans that hold the cheapest interventions at their highest levels: none of them, one, and so on.
 
@@ -90,6 +101,8 @@ def cases_and_cost(
         env_kwargs: The environment's options. By default it is our own model, whatever the policies evolved on.
         seed: The first episode's.
     """
+    if not isinstance(policies, Iterable):
+        raise InputError("Give a list of policies, even of one.")
     results = evaluate_population(policies, PANDEMIC, regions, seed, env_kwargs=env_kwargs)
     return np.array([np.mean(result.behaviours, axis=0) for result in results])  # type: ignore[arg-type]
 

@@ -15,13 +15,8 @@ from phenogym.errors import InputError
 from phenogym.search.strategies.search import one_thread
 
 HELD_OUT = 0.2
-PENALTIES = (
-    0.03,
-    0.3,
-    1.0,
-    3.0,
-    10.0,
-)  # on the default network's weights; evolution exploits one that has fitted noise
+PENALTIES = (0.03, 0.3, 1.0, 3.0, 10.0)
+"""On the default network's weights. Evolution exploits a predictor that has fitted noise."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +37,10 @@ class Predictor:
         if regressor is None:
             network = MLPRegressor(hidden_layer_sizes=(32,), activation="tanh", solver="lbfgs")
             regressor = GridSearchCV(network, {"alpha": PENALTIES}, cv=3)
-        if not all(hasattr(regressor, method) for method in ("fit", "predict", "get_params")):
-            raise InputError(f"Bad predictor = {regressor!r:.60}: give a regressor of scikit-learn.")
+        if isinstance(regressor, type) or not all(
+            hasattr(regressor, method) for method in ("fit", "predict", "get_params")
+        ):
+            raise InputError(f"Bad predictor = {regressor!r:.60}: give a regressor of scikit-learn, such as Ridge().")
         if not np.ptp(outcomes):
             raise InputError(f"The outcome {name!r} never varies, so no action is better than another. Leave it out.")
         regressor, (held, kept) = clone(regressor), np.split(rng.permutation(len(rows)), [round(HELD_OUT * len(rows))])

@@ -13,8 +13,8 @@ from phenogym.agents.base import Agent
 from phenogym.columns import numbers
 from phenogym.errors import InputError, check_count, require
 from phenogym.policies.evolved import EvolvedPolicy
-from phenogym.prescription.history import Actions, Scaled, split_columns
-from phenogym.runs.continuing import evolve_or_resume, folder_for
+from phenogym.prescription.history import Decisions, split_columns
+from phenogym.runs.continuing import SearchFolder
 from phenogym.runs.outcomes import Run
 from phenogym.search.settings import MAX_OBJECTIVES
 from phenogym.search.strategies.settings import StrategySettings
@@ -35,11 +35,11 @@ class Prescriptor:
     predicted: dict[str, float]
     """The mean of each outcome that the predictor expects of it, over the history's contexts."""
     network: EvolvedPolicy = field(repr=False)
-    context: Scaled = field(repr=False)
-    actions: Actions = field(repr=False)
+    decisions: Decisions = field(repr=False)
 
     def __call__(self, contexts: Any) -> dict[str, np.ndarray]:
-        return self.actions.decoded(_outputs(self.network, self.context(contexts)))[0]
+        rows = self.decisions.context(contexts)
+        return self.decisions.decoded(_outputs(self.network, rows), self.decisions.ranges(rows))[0]
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,15 @@ class Prescriptions:
     run: Run = field(repr=False)
 
     def figure(self) -> "Figure":
-        """The first outcome against the last, for the front and for the history."""
+        """The first outcome against the last, for the front and for the history. One outcome has two bars."""
         from phenogym.reports import style  # matplotlib is slow to import
 
         first, last = next(iter(self.past)), next(reversed(self.past))
+        if first == last:
+            figure, axes = style.new_plot("", style.literal(first))
+            heights = self.past[first], self.front[0].predicted[first]
+            axes.bar(["the history", "the prescriptor, as predicted"], heights, color=[style.ORANGE, style.BLUE])
+            return figure
         figure, axes = style.new_plot(style.literal(last), style.literal(first))
         points = np.array([(one.predicted[last], one.predicted[first]) for one in self.front])
         axes.scatter(points[:, 0], points[:, 1], s=14, color=style.BLUE, label="prescriptors, as predicted")
@@ -77,7 +82,7 @@ def prescribe(
     Args:
         history: A DataFrame or a dict of columns, with a row for each decision.
         context: The columns that were known when it was made: numbers or categories.
-        actions: Those that were decided. A prescription stays among their categories, levels or range.
+        actions: Those that were decided. A prescription stays within what was decided in similar contexts.
         maximise: Outcomes that should be high.
         minimise: Outcomes that should be low. With several in all, NSGA-II finds their trade-offs.
         predictor: A regressor of scikit-learn, of which a copy is fitted to each outcome. By default a small network.
@@ -105,34 +110,30 @@ def prescribe(
         raise InputError(f"Name a context, an action, and 1 to {MAX_OBJECTIVES} outcomes to maximise or minimise.")
     if (count := len(next(iter(outcomes.values())))) < LEAST_ROWS:
         raise InputError(f"The history has {count} rows. Give at least {LEAST_ROWS}.")
-    seen, choices, rng = Scaled.of(columns["context"]), Actions.of(columns["actions"]), np.random.default_rng(seed)
-    contexts, taken = seen(columns["context"]), choices.scaled(columns["actions"])
-    predictors = {
-        name: Predictor.fitted(name, np.hstack([contexts, taken]), own, predictor, rng)
-        for name, own in outcomes.items()
-    }
-    contexts, signs = (
-        rng.permutation(contexts)[:MOST_CONTEXTS],
-        [-1 if name in columns["minimise"] else 1 for name in outcomes],
-    )
+    decisions, rng = Decisions(columns["context"], columns["actions"]), np.random.default_rng(seed)
+    named, settings = named_agent(agent), dict(settings or {})
+    folder = SearchFolder(
+        out, "prescribe", **{role: list(own) for role, own in columns.items()}, predictor=predictor,
+        agent=named.full_name, generations=generations, seed=seed, settings=settings,
+    )  # fmt: skip
+    past = np.hstack([decisions.contexts, decisions.taken])
+    predictors = {name: Predictor.fitted(name, past, own, predictor, rng) for name, own in outcomes.items()}
+    contexts = rng.permutation(decisions.contexts)[:MOST_CONTEXTS]
+    ranges, signs = decisions.ranges(contexts), [-1 if name in columns["minimise"] else 1 for name in outcomes]
 
     def predicted(network: Any) -> dict[str, float]:
-        rows = np.hstack([contexts, choices.decoded(_outputs(network, contexts))[1]])
+        rows = np.hstack([contexts, decisions.decoded(_outputs(network, contexts), ranges)[1]])
         return {name: float(one(rows).mean()) for name, one in predictors.items()}
 
     def predicted_outcomes(network: Any) -> tuple[float, ...]:
         return tuple(np.multiply(signs, list(predicted(network).values())))
 
-    kind = named_agent(agent).kind
-    chosen = {"sigma": SIGMA} if issubclass(kind.Settings, StrategySettings) else {}
-    chosen |= {"generations": generations, "seed": seed, **(settings or {})}
-    spaces = {"inputs": contexts.shape[1], "outputs": Box(0, 1, taken.shape[1:])}
-    run = evolve_or_resume(
-        predicted_outcomes, folder_for(out, f"prescriptor-seed{seed}"), chosen, workers, report, agent=agent, **spaces
-    )
+    defaults = {"sigma": SIGMA} if issubclass(named.kind.Settings, StrategySettings) else {}
+    spaces = {"inputs": contexts.shape[1], "outputs": Box(0, 1, decisions.taken.shape[1:])}
+    run = folder.evolved("run", predicted_outcomes, defaults, workers, report, agent=agent, **spaces)
     networks = [elite.policy for elite in run.front] or [run.champion]
     return Prescriptions(
-        [Prescriptor(predicted(network), network, seen, choices) for network in networks],
+        [Prescriptor(predicted(network), network, decisions) for network in networks],
         {name: one.explained for name, one in predictors.items()},
         {name: float(own.mean()) for name, own in outcomes.items()},
         run,

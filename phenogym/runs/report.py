@@ -97,6 +97,8 @@ def _score_notes(config: RunConfig, history: list[Record]) -> list[str]:
             f"The fitness is the {loss}, negated. The test is on the rows that chose the champion, which are those "
             "held back, or else all. Rows that it has never met may score less."
         ]
+    if not config.has_environment:
+        return ["The test is by the fitness function that chose the champion. On other data it may score less."]
     stage, stages = history[-1].get("stage", 1), len(config.training.curriculum) + 1
     note = f"The run has reached stage {stage} of {stages}. Its curves are of those so far, and its test of the last."
     return [note] * (stage < stages)

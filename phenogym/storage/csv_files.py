@@ -4,7 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from phenogym.errors import InputError
@@ -21,6 +21,11 @@ class CsvFile:
         self._lines = (line for line in self._reader if any(map(str.strip, line)))
         with self._explained():
             self.headings = [heading.strip() for heading in next(self._lines, [])]
+        if sum(map(bool, self.headings)) < 2 or any("\0" in heading for heading in self.headings):
+            raise InputError(
+                f"{path} begins with {' '.join(self.headings)!r:.80}, which is not headings with commas between them. "
+                "Save it as CSV in UTF-8, with its headings on the first line."
+            )
 
     def rows(self, *names: str) -> Iterator[list[str]]:
         """The cells of those columns, row by row."""
@@ -37,19 +42,16 @@ class CsvFile:
                 yield [line[place].strip() for place in places]
 
     def number(self, cell: str, column: str) -> float:
-        """From the row that was last read. An empty cell is NaN."""
-        try:
-            if math.isfinite(value := float(cell or 0)):
-                return value if cell else math.nan
-        except ValueError:
-            pass
+        """From the row that was last read. An empty cell is NaN, and so is R's NA."""
+        if cell in ("", "NA"):
+            return math.nan
+        with suppress(ValueError):
+            if math.isfinite(value := float(cell)):
+                return value
         raise self.error(f"has {cell!r:.40} as its {column}, which is no number.")
 
     def lacks(self, name: str) -> InputError:
-        return InputError(
-            f"{self.path} lacks the column {name!r}. Its first line gives {self.headings!s:.120}. "
-            "Add that column, and save the table as CSV in UTF-8, with commas between its cells."
-        )
+        return InputError(f"{self.path} lacks the column {name!r}, among {self.headings!s:.120}. Add it.")
 
     def error(self, cause: str) -> InputError:
         return InputError(f"Line {self._reader.line_num:,} of {self.path} {cause} Correct it there.")

@@ -104,6 +104,25 @@ def test_the_trackers_own_layout_gives_the_same_predictor(tmp_path, table):
         assert gym.make(PANDEMIC, data=saved(tmp_path, lines, encoding)).unwrapped.simulation.options.data == clean
 
 
+@pytest.mark.parametrize("slip", ["0", "900000"])
+def test_a_count_that_is_wrong_for_a_day_makes_no_wave(tmp_path, table, slip):
+    clean, table[200][14] = read_histories(saved(tmp_path, table))[0].cases, slip
+    assert read_histories(saved(tmp_path, table))[0].cases.sum() == pytest.approx(clean.sum())
+
+
+def test_daily_counts_and_an_empty_column_are_refused(tmp_path, table):
+    for column, cells, message in [
+        (14, np.arange(len(table)) % 5, "total so far"),
+        (13, ["NA"] * len(table), "nothing in"),
+    ]:
+        lines = [
+            table[0],
+            *([*row[:column], cell, *row[column + 1 :]] for row, cell in zip(table[1:], cells[1:], strict=True)),
+        ]
+        with pytest.raises(InputError, match=message):
+            read_histories(saved(tmp_path, lines))
+
+
 def test_without_populations_each_region_has_the_same_peak(tmp_path, table, caplog):
     histories = read_histories(saved(tmp_path, [row[:-1] for row in table]))
     assert [one.cases.max() for one in histories] == pytest.approx([100] * 4) and "no Population" in caplog.text

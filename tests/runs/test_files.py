@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import phenogym
 from phenogym import InputError
-from phenogym.agents import AGENTS, register_agent
+from phenogym.agents import register_agent
 from phenogym.interface import Reading
 from tests.fixtures import spaces  # which registers what some stored runs need
-from tests.helpers import QUADRUPED
+from tests.helpers import ACTING, QUADRUPED
 from tests.runs.test_evolve import xor
 from tests.test_variation import Speller
 
@@ -101,7 +101,7 @@ def test_a_run_of_format_2_goes_on_under_the_options_that_it_trained_with(tmp_pa
 
 
 def test_every_agent_has_a_stored_run():
-    assert {path.name for path in FIXTURES.glob("format-*/*")} >= set(AGENTS)
+    assert {path.name for path in FIXTURES.glob("format-*/*")} >= set(ACTING)
 
 
 @pytest.mark.parametrize("name", ["checkpoint.npz", "history.jsonl", "config.toml"])

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from phenogym.cells import GRU, LSTM, Cell, CellTraining, Sequences, compare_cel
 from phenogym.cells.learning import Unrolled
 from phenogym.cells.trees import flaw_of
 from phenogym.cells.variation import TreeVariation
+from tests.runs.test_files import FIXTURES
 
 BRIEF = {"generations": 3, "population": 4, "training": {"units": 3, "updates": 5}}
 
@@ -116,6 +119,7 @@ def test_a_bad_formula_is_explained(formula, message):
         (np.full((30, 4), np.nan), np.ones(30), "missing"),
         (np.ones((30, 4)), np.full(30, np.nan), "has no target"),
         (np.arange(120).reshape(30, 4) - 9, np.ones(30), "give them as floats"),
+        (np.ones((30, 4)), np.resize([-1, 1], (30, 4)), "Only one class"),
         (np.ones((30, 4)), ["a"] * 30, "Give each label a number"),
     ],
 )
@@ -124,6 +128,16 @@ def test_bad_sequences_are_explained(inputs, targets, message):
         Sequences(inputs, targets)
 
 
+def test_several_numbers_may_be_wanted_at_the_last_step():
+    train = Sequences(np.ones((30, 4)), np.arange(120.0).reshape(30, 1, 4)).train
+    assert train.targets.shape[1:] == (4, 4) and (train.scored == [0, 0, 0, 1]).all()
+
+
 def test_the_agent_says_what_it_is_for():
     with pytest.raises(InputError, match=r"call phenogym.evolve_cell"):
         phenogym.Population("recurrent-cell", "CartPole-v1")
+
+
+def test_a_stored_search_goes_on(tmp_path):
+    folder = shutil.copytree(FIXTURES / "searches-3/cell", tmp_path / "cell")
+    assert len(phenogym.evolve_cell(echoes(), **BRIEF | {"generations": 4}, out=folder, report=False).run.history) == 4

@@ -1,5 +1,6 @@
 import copy
 import json
+import shutil
 import sys
 
 import numpy as np
@@ -11,6 +12,7 @@ import phenogym
 from phenogym import InputError
 from phenogym.merging import merge_by_recipe, ties_merge
 from phenogym.merging.weights import TaskVectors
+from tests.runs.test_files import FIXTURES
 
 
 def row(*weights):
@@ -25,6 +27,9 @@ def chain(*gains):
 
 def gain(module):
     return module(torch.ones(1)).item()
+
+
+STORED_MERGE = chain(1, 1), [chain(2, 3)], gain
 
 
 def merged(base, models, method, weights, densities):
@@ -70,10 +75,35 @@ def test_a_path_does_what_no_weights_can_and_is_kept_only_if_it_helps(tmp_path):
     module = phenogym.merge_models(base, models, lambda one: -abs(gain(one) - 30), **arguments, out=tmp_path / "a")
     assert gain(module) == pytest.approx(30, rel=0.03) and len(module[0]) > 2
     assert gain(merge_by_recipe(base, models, tmp_path / "a/recipe.json")) == gain(module)
-    with pytest.raises(InputError, match="another number of models"):
-        merge_by_recipe(base, models * 2, tmp_path / "a/recipe.json")
-    phenogym.merge_models(base, models, lambda one: -abs(gain(one) - 1), **arguments, out=tmp_path / "b", workers=2)
+    with pytest.raises(InputError, match="for other models"):
+        merge_by_recipe(models[0], [base], tmp_path / "a/recipe.json")
+    phenogym.merge_models(base, models, lambda one: -abs(gain(one) - 1), **arguments, out=tmp_path / "b")
     assert json.loads((tmp_path / "b/recipe.json").read_text())["layers"] is None
+
+
+def test_a_search_goes_on_with_a_larger_budget_and_with_no_other_change(tmp_path):
+    def merge(out, score=gain, models=(2, 3), **changes):
+        arguments = {"layers": "0", "evaluations": 32, "report": False} | changes
+        return phenogym.merge_models(chain(1, 1), [chain(*models)], score, out=tmp_path / out, **arguments)
+
+    merge("parts", evaluations=16)
+    assert gain(merge("parts")) == gain(merge("whole"))
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    changes = {"repeats": 1, "depth": 0, "layers": None, "evaluations": 16, "settings": {"sigma": 1}, "models": (3, 2)}
+    for name, value in changes.items():
+        with pytest.raises(InputError, match=f"has {name} = .*another folder as out"):
+            merge("whole", **{name: value})
+    with pytest.raises(InputError, match=r"another objective.*another folder as out"):
+        merge("whole", lambda module: -gain(module))
+    with pytest.raises(InputError, match="not an empty folder"):
+        merge("")
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+
+
+def test_a_call_that_was_refused_leaves_its_folder_free(tmp_path):
+    with pytest.raises(InputError, match="sigma"):
+        phenogym.merge_models(chain(1), [chain(2)], gain, settings={"sigma": -1}, out=tmp_path)
+    assert gain(phenogym.merge_models(chain(1), [chain(2)], gain, evaluations=32, out=tmp_path, report=False)) > 2
 
 
 @pytest.mark.parametrize(
@@ -102,3 +132,12 @@ def test_a_missing_pytorch_gets_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match=r"pip install .phenogym\[torch\]"):
         phenogym.merge_models(None, [], gain)
+
+
+def test_a_stored_search_and_its_recipe_still_open(tmp_path):
+    folder = shutil.copytree(FIXTURES / "searches-3/merge", tmp_path / "merge")
+    stored = gain(merge_by_recipe(*STORED_MERGE[:2], folder / "recipe.json"))
+    assert stored == pytest.approx(phenogym.load_run(folder / "path-16").test.mean, rel=1e-4)
+    assert gain(
+        phenogym.merge_models(*STORED_MERGE, layers="0", evaluations=16, out=folder, report=False)
+    ) == pytest.approx(stored)

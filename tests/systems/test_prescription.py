@@ -26,13 +26,30 @@ ROLES = {"context": ["rain", "soil"], "actions": ["water", "seed", "feed"], "max
 
 
 def test_a_prescriptor_finds_the_best_action_for_each_context_and_is_there_again(tmp_path):
-    found = phenogym.prescribe(harvests(), **ROLES, generations=80, out=tmp_path)
+    found = phenogym.prescribe(harvests(), **ROLES, generations=50, out=tmp_path)
     [best], new = found.front, pd.DataFrame({"soil": ["sand", "clay", "clay"], "rain": [20, 50, 80]})
     assert best(new)["seed"].tolist() == ["rye", "wheat", "wheat"] and best(new)["feed"].tolist() == [5] * 3
     np.testing.assert_allclose(best(new)["water"], [80, 50, 20], atol=20)
     assert best({"rain": 20, "soil": "sand"})["water"] == best(new)["water"][0]
     assert found.explained["crop"] > 0.9 and best.predicted["crop"] == pytest.approx(5, abs=0.5)
-    assert phenogym.prescribe(harvests(), **ROLES, generations=80, out=tmp_path).front[0].predicted == best.predicted
+    assert phenogym.prescribe(harvests(), **ROLES, generations=50, out=tmp_path).front[0].predicted == best.predicted
+
+
+def test_a_history_that_followed_a_rule_is_not_left_for_guesses(tmp_path):
+    """More rain gave more crop, and always came with less water. A predictor may take that for water's harm."""
+    rng = np.random.default_rng(0)
+    rain = rng.uniform(0, 100, 200)
+    table = {
+        "rain": rain,
+        "water": 100 - rain + rng.normal(0, 2, 200),
+        "crop": rain / 20,
+        "hoe": np.where(rain > 50, "no", "yes"),
+    }
+    arguments = {"maximise": "crop", "predictor": LinearRegression(), "generations": 5, "report": False}
+    found = phenogym.prescribe(table, "rain", ["water", "hoe"], **arguments, out=tmp_path)
+    actions = found.front[0]({"rain": [10, 90]})
+    np.testing.assert_allclose(actions["water"], [90, 10], atol=10)
+    assert actions["hoe"].tolist() == ["yes", "no"] and len(found.figure().axes[0].patches) == 2
 
 
 def test_two_outcomes_give_a_front_of_actions_that_the_history_has(tmp_path):

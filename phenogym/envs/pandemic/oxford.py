@@ -1,6 +1,7 @@
 """The CSV files of the Oxford COVID-19 Government Response Tracker (Hale et al. 2021)."""
 
 import logging
+import math
 import re
 from collections.abc import Iterable
 from datetime import date
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from phenogym.envs.pandemic.interventions import CODES, HIGHEST, PEOPLE, TITLES, WEEK
 from phenogym.errors import InputError
@@ -16,6 +18,7 @@ from phenogym.storage.files import write_csv
 
 MOST_BYTES, MOST_REGIONS, MOST_DAYS = 300_000_000, 2_000, 5_000
 COUNTRY, REGION, DATE, CASES, POPULATION = "CountryName", "RegionName", "Date", "ConfirmedCases", "Population"
+SLIP, MOST_FALLS = 2, 0.1  # days for which a count may be wrong; and the share on which it may fall
 PEAK = 100.0
 UNSCALED = (
     f"%s has no {POPULATION} column, so each region is scaled to {PEAK:.0f} cases a day for each 100,000 people in "
@@ -47,6 +50,9 @@ def read_histories(path: str | Path) -> list[History]:
         if len(regions) > MOST_REGIONS:
             raise InputError(f"{path} has over the limit of {MOST_REGIONS:,} regions. Keep fewer.")
         days[day] = list(map(file.number, cells[len(places) :], numeric))
+    for place, column in enumerate(numeric):
+        if all(math.isnan(row[place]) for days in regions.values() for row in days.values()):
+            raise InputError(f"{path} has nothing in its column {column!r}. Fill it in.")
     histories = (_history(path, name, regions[name], numeric) for name in sorted(regions))
     if POPULATION not in numeric:
         logging.getLogger("phenogym").warning(UNSCALED, path)
@@ -91,7 +97,7 @@ def _history(path: str | Path, name: str, days: dict[int, list[float]], columns:
     if not len(counted):
         return None
     table, people = table[counted[0] : counted[-1] + 1], table[:, -1].max()  # the tracker's last days have no count yet
-    levels, daily = table[:, : len(CODES)], np.diff(table[:, len(CODES)]).clip(min=0)
+    levels, daily = table[:, : len(CODES)], _daily(table[:, len(CODES)], where)
     if len(wrong := np.argwhere(levels != levels.round().clip(0, HIGHEST))):
         day, place = wrong[0]
         when = date.fromordinal(first + counted[0] + day)
@@ -103,6 +109,16 @@ def _history(path: str | Path, name: str, days: dict[int, list[float]], columns:
         return None
     cases = np.convolve(daily, np.full(WEEK, 1 / WEEK), "valid")
     if POPULATION in columns and people < daily.sum():
-        raise InputError(f"{where} has {daily.sum():,.0f} cases, and a {POPULATION} of {people:,.0f}. Correct that.")
+        raise InputError(
+            f"{where} has {daily.sum():,.0f} cases, and a {POPULATION} that is less or empty. Correct that."
+        )
     scale = PEOPLE / people if POPULATION in columns else PEAK / cases.max()
     return History(name, date.fromordinal(first + counted[0] + WEEK), scale * cases, levels[WEEK:].astype(np.uint8))
+
+
+def _daily(totals: np.ndarray, where: str) -> np.ndarray:
+    """A median of five days leaves a rising count as it is, and removes a slip of one or two. A lasting fall is 0."""
+    if (np.diff(totals) < 0).sum() > max(MOST_FALLS * len(totals), SLIP):
+        raise InputError(f"{where} has {CASES} that often fall. Give the total so far, and not each day's cases.")
+    days = sliding_window_view(np.pad(totals, SLIP, "edge"), 2 * SLIP + 1)
+    return np.diff(np.median(days, axis=1)).clip(min=0)

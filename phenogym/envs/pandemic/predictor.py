@@ -96,7 +96,9 @@ class Predictor:
     def only(self, region: str) -> Self:
         names = np.char.decode(self.starts["region"], errors="ignore")
         if region not in names:
-            raise unknown("region", region, names.tolist())
+            raise InputError(
+                f"{unknown('region', region, names.tolist())} One with too few weeks of cases is left out."
+            )
         return replace(self, starts=self.starts[names == region])
 
     def start(self, rng: np.random.Generator) -> Start:

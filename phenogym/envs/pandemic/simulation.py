@@ -14,6 +14,7 @@ from phenogym.envs.pandemic.interventions import COSTS, COUNT, FEW, HIGHEST, LOO
 from phenogym.envs.pandemic.oxford import read_histories
 from phenogym.envs.pandemic.predictor import INLINE, Predictor
 from phenogym.envs.simulation import Generators, Simulation
+from phenogym.geometry import Geometry, Layer
 from phenogym.settings import Coefficient, Settings
 
 DECADES = 2  # of cases, in one unit of an observation
@@ -38,7 +39,7 @@ class PandemicOptions(Settings):
     @classmethod
     def _fit(cls, data: Any) -> Any:
         is_file = isinstance(data, str | Path) and data and not str(data).startswith(INLINE)
-        return Predictor.fitted(read_histories(data)).as_text() if is_file else data
+        return Predictor.fitted(read_histories(data)).as_text() if is_file else "" if data is None else data
 
     @model_validator(mode="after")
     def _check_region(self) -> Self:
@@ -57,6 +58,18 @@ class PandemicSimulation(Simulation):
     options: PandemicOptions
     max_lanes = 1024
     behaviour_names = ("cases", "cost")
+    geometry = Geometry(
+        inputs=Layer(sheet=(LOOKBACK, 1 + COUNT)),
+        hidden=(Layer(sheet=(4, 4)),),
+        # Each intervention's levels lie in a column, at the x of its inputs.
+        outputs=Layer(
+            points=tuple(
+                (x, y)
+                for x, top in zip(np.linspace(-1, 1, 1 + COUNT)[1:], HIGHEST, strict=True)
+                for y in np.linspace(-1, 1, top + 1)
+            )
+        ),
+    )
 
     def __init__(self, options: PandemicOptions, lanes: int, watched: bool = False) -> None:
         super().__init__(options, lanes, watched)

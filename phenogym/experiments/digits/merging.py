@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from phenogym.errors import require
 from phenogym.experiments.digits.data import CLASSES, SIDE, Digits, Part
-from phenogym.merging.search import merge_models, ties_merge
+from phenogym.merging import ties_merge
+from phenogym.merging.search import merge_models
 from phenogym.settings import Settings
 
 WIDTH, BLOCKS, BATCH = 64, 3, 50
