@@ -6,6 +6,7 @@ From the lowest up: the defaults, the preset, the settings of what it starts fro
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import tomli_w
@@ -21,7 +22,7 @@ from phenogym.config.training import TrainingSettings
 from phenogym.errors import InputError
 from phenogym.policies.starts import Start
 from phenogym.search.settings import search_settings
-from phenogym.settings import untagged
+from phenogym.settings import UNITS, untagged
 from phenogym.tasks.problem import Problem
 from phenogym.tasks.task import Task
 
@@ -60,6 +61,8 @@ def resolve(
     shared, own = (
         _from_preset(table, named) for table in (preset.shared, preset.own_under(given.agent) if tuned else {})
     )
+    if not _suits(own.run.get("curriculum", ()), given.run, problem, start):
+        del own.run["curriculum"]
     values = shared.under(budget, own, given)
     if start:
         values.run["start_from"] = start.source or "an object"
@@ -127,6 +130,16 @@ def _from_preset(table: Given, agent: NamedAgent) -> Values:
     ours = {name for base in bases for name in getattr(base, "model_fields", ())}
     run = {name: value for name, value in table.items() if name in TrainingSettings.model_fields}
     return Values(run, {name: value for name, value in table.items() if name in ours})
+
+
+def _suits(stages: Sequence[Given], given: Given, problem: Problem, start: Start | None) -> bool:
+    """Whether a preset's curriculum holds. It is for a fresh run that reaches its end, and overrules no option."""
+    if not stages:
+        return True
+    budget = {name: given[name] for name in UNITS if given.get(name) is not None}
+    is_long = budget.keys() == {"steps"} and isinstance(budget["steps"], Real) and budget["steps"] > stages[-1]["steps"]
+    overrules = any(stage["env_kwargs"].keys() & problem.options.keys() for stage in stages)
+    return (is_long or not budget) and not (start or overrules)
 
 
 def _yielding_to_options(config: RunConfig, problem: Problem) -> RunConfig:

@@ -8,8 +8,9 @@ import phenogym
 from phenogym.agents import agent_type
 from phenogym.genomes.vectors import Vectors
 from phenogym.interface import Interface
+from phenogym.tasks.task import Task
 from phenogym.wrappers import HideInputs
-from tests.helpers import SWINGUP, plain_loop
+from tests.helpers import SWINGUP, config_for, plain_loop
 
 
 def made(name, inputs, outputs, spread, **settings):
@@ -114,3 +115,18 @@ def test_hiding_inputs():
     for places in ([4], [0, 1, 2, 3], [0.5]):
         with pytest.raises(phenogym.InputError, match="Bad places"):
             HideInputs(whole, places)
+
+
+@pytest.mark.parametrize(
+    ("options", "settings", "holds"),
+    [
+        ({"inputs": "noisy"}, {}, True),
+        ({}, {"steps": 5e9}, True),
+        ({}, {"steps": 1e6}, False),
+        ({}, {"generations": 10}, False),
+        ({"max_episode_steps": 50}, {}, False),
+    ],
+)
+def test_a_presets_curriculum_gives_way_to_what_the_user_chose(options, settings, holds):
+    config = config_for(Task.resolve(SWINGUP, options), "sensory-attention", settings)
+    assert bool(config.training.curriculum) == holds

@@ -37,6 +37,11 @@ def test_starts_fill_the_published_ranges():
     assert -0.01 < c.max() <= 0
 
 
+def test_gentle_starts_are_mostly_near_the_top():
+    x, _, c, s, _ = gym.make_vec(SWINGUP, 500, gentle_starts=1).reset(seed=0)[0].T
+    assert np.median(c) > 0.7 and abs(s.mean()) < 0.1 and np.median(abs(x)) < 0.4
+
+
 def test_each_kind_of_input_shows_the_same_episode():
     plain, noisy = trace("plain", 3), trace("noisy", 3, 400)
     np.testing.assert_array_equal(trace("duplicated", 3), np.hstack([plain, plain]))

@@ -1,5 +1,6 @@
 """CartPoleSwingUpHarder of Tang and Ha (2021), with their four kinds of input."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -7,9 +8,9 @@ from gymnasium import spaces
 
 from phenogym.envs.simulation import Generators, Simulation
 from phenogym.envs.swingup import cart
-from phenogym.envs.swingup.cart import LIMIT, MIDDLE_START, NOISE, SENSES, START_RANGE
+from phenogym.envs.swingup.cart import ANGLE, LIMIT, MIDDLE_START, NOISE, SENSES, START_RANGE
 from phenogym.geometry import Geometry, Layer
-from phenogym.settings import Settings
+from phenogym.settings import Probability, Settings
 
 PLAIN = tuple(range(len(SENSES)))
 SOURCES = {"plain": PLAIN, "shuffled": PLAIN, "duplicated": PLAIN * 2, "noisy": PLAIN + (NOISE,) * len(PLAIN)}
@@ -18,6 +19,8 @@ SOURCES = {"plain": PLAIN, "shuffled": PLAIN, "duplicated": PLAIN * 2, "noisy": 
 class SwingUpOptions(Settings):
     inputs: Literal["plain", "shuffled", "duplicated", "noisy"] = "plain"
     """The five senses in order; in a new order for each episode; each of them twice; or followed by five of noise."""
+    gentle_starts: Probability = 0.0
+    """For a curriculum: the share of episodes that start nearer to the balanced pole, by a random amount."""
 
 
 class SwingUpSimulation(Simulation):
@@ -42,7 +45,11 @@ class SwingUpSimulation(Simulation):
 
         def draw(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, int]:
             state = MIDDLE_START + START_RANGE * rng.uniform(-1, 1, len(START_RANGE))
-            return state, rng.permutation(PLAIN), rng.bit_generator.random_raw()
+            order, stream = rng.permutation(PLAIN), rng.bit_generator.random_raw()
+            if rng.random() < self.options.gentle_starts:
+                state[ANGLE] = math.remainder(state[ANGLE], math.tau)
+                state *= rng.random() ** 2
+            return state, order, stream
 
         states, orders, streams = zip(*generators.draws(lanes, draw), strict=True)
         self._states[lanes], self._streams[lanes] = states, np.array(streams, np.uint64)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from phenogym.agents import OURS
+from phenogym.experiments.records import RunRecord
 from phenogym.runs.folder import RunFolder
 from phenogym.runs.training import resume, train
 from phenogym.wrappers import HideInputs
@@ -23,4 +24,5 @@ def balance(_: None, settings: Mapping[str, Any], seed: int, folder: Path) -> di
         run = resume(out, wrappers=wrappers, report=False)
     else:
         run = train("CartPole-v1", agent, seed=seed, wrappers=wrappers, settings=own, out=out, report=False)
-    return {"steps balanced": run.test.mean, "solved": int(run.solved), "steps": run.history[-1]["steps"]}
+    measures = RunRecord.read(run.folder).measures()
+    return {"steps balanced": measures.pop("return"), **measures}
