@@ -173,15 +173,20 @@ def verdict_table(study: Study, lines: Sequence[Sequence[str]]) -> str:
 def page_of(name: str, study: Study, budget: str, rows: Sequence[Row], verdicts: Sequence[Sequence[str]]) -> str:
     stem = quote(Path(name).stem)
     data = [f"{as_markdown(text)}." for text in dict.fromkeys(row["data"] for row in rows if "data" in row)]
-    parts = [
-        f"# {as_markdown(study.title)}",
+    figures = [
         *[f"![Each agent against {as_markdown(study.against)}]({stem}-against.png)"] * bool(study.against),
-        f"```sh\n{shlex.join(['phenogym', 'study', name, '--budget', budget])}\n```",
-        *[verdict_table(study, verdicts)] * bool(verdicts),
-        "\n".join([_plan(study, budget), *data, f"[{stem}.csv]({stem}.csv) has every seed."]),
-        *(_markdown(*_group_table(study, group, rows)) for group in study.groups()),
         f"![The result of each arm and seed]({stem}.png)",
         *[f"![What seed 0 of each arm learned]({stem}-pictures.png)"] * any("picture" in row for row in rows),
+    ]
+    parts = [
+        f"# {as_markdown(study.title)}",
+        *[verdict_table(study, verdicts)] * bool(verdicts),
+        figures[0],
+        "## The runs",
+        f"```sh\n{shlex.join(['phenogym', 'study', name, '--budget', budget])}\n```",
+        "\n".join([_plan(study, budget), *data, f"[{stem}.csv]({stem}.csv) has every seed."]),
+        *(_markdown(*_group_table(study, group, rows)) for group in study.groups()),
+        *figures[1:],
         *["## Method", study.method.strip()] * bool(study.method),
     ]
     return "\n\n".join(parts) + "\n"

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.image import imread
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import offset_copy
 from numpy.typing import ArrayLike
-from PIL import Image
 
+from phenogym.reports.page import DPI
 from phenogym.reports.style import COLOURS, SMALL, Figure, colours, column_plot, label, literal, new_plot
 
 Curves = Mapping[
@@ -21,6 +22,7 @@ Curves = Mapping[
 ]  # by arm, then run: its progress, and its champion's return
 POINTS = 400
 MOST_PANELS = 5  # in a row, or else the shares go below the others
+ARMS_IN_A_PANEL = 4  # more need a wider one
 MOST_IN_A_LEGEND, MARKERS = 24, "os^Dv"
 TRIALS = "trials on the damaged robot"  # a logarithmic axis
 Panels = Mapping[str, Mapping[str, np.ndarray]]  # by metric, then arm
@@ -36,7 +38,10 @@ def comparison(
     contents = [(name, *row) for name, plots in groups.items() for row in _rows(*plots, shares) if row[1] or row[2]]
     if not contents:
         return Figure()
-    widths = [[2.3] * bool(curves) + [1] * len(panels) for _, _, curves, panels in contents]
+    widths = [
+        [2.3] * bool(curves) + [max(len(arms) / ARMS_IN_A_PANEL, 1) for arms in panels.values()]
+        for _, _, curves, panels in contents
+    ]
     figure = Figure(figsize=(2.4 * max(2, *map(sum, widths)), 0.4 + 3.4 * len(contents)), layout="constrained")
     rows = figure.subfigures(len(contents), squeeze=False)[:, 0]
     for row, ratios, (group, axis, curves, panels) in zip(rows, widths, contents, strict=True):
@@ -132,10 +137,11 @@ def scores_by_value(
 
 
 def side_by_side(pictures: Mapping[str, Path]) -> Figure:
-    figure = Figure(figsize=(4.5 * len(pictures), 5.6), layout="constrained")
-    for axes, (name, path) in zip(figure.subplots(1, len(pictures), squeeze=False)[0], pictures.items(), strict=True):
-        with Image.open(path) as image:
-            axes.imshow(np.array(image), interpolation="nearest")
+    images = {name: imread(path) for name, path in pictures.items()}
+    height = max(min(4.5 * image.shape[0] / image.shape[1], 5.2) for image in images.values())
+    figure = Figure(figsize=(4.5 * len(images), height + 0.4), layout="constrained")
+    for axes, (name, image) in zip(figure.subplots(1, len(images), squeeze=False)[0], images.items(), strict=True):
+        axes.imshow(image, interpolation="nearest" if image.shape[1] < 4.5 * DPI else "antialiased")
         axes.set_title(literal(name))
         axes.set_axis_off()
     return figure

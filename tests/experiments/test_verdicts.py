@@ -141,7 +141,9 @@ def test_at_most_counts_a_run_on_its_level(level, verdict):
 
 def published_rows(name):
     lines = csv.DictReader((ROOT / f"docs/results/{name}.csv").read_text(encoding="utf-8").splitlines())
-    return [{key: text if key == "arm" else float(text) for key, text in line.items() if text} for line in lines]
+    return [
+        {key: text if key in ("arm", "cell") else float(text) for key, text in line.items() if text} for line in lines
+    ]
 
 
 @pytest.mark.parametrize("name", study_names())
