@@ -16,7 +16,7 @@ from PIL import Image
 import phenogym
 from manual import reference
 from phenogym.cli import app
-from phenogym.config.presets import agents_in
+from phenogym.config.presets import agents_in, read_preset
 from phenogym.envs.softbot import write_vxa
 from phenogym.experiments.comparing.plan import Plan
 from phenogym.experiments.declaration import load_study
@@ -80,7 +80,7 @@ def test_each_preset_has_a_measured_cost_and_score():
     lines = (ROOT / "docs/zoo.md").read_text().partition("## Presets")[2].splitlines()
     for preset in (ASSETS / "presets").glob("*-v*.toml"):
         listed = "".join(line for line in lines if line.startswith(f"| `{preset.stem.removesuffix('-v0')}`"))
-        agents = agents_in(read_toml(preset))
+        agents = agents_in(read_preset(preset.stem))
         assert not [agent for agent in agents if f"`{agent}`" not in listed], preset.name
 
 

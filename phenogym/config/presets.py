@@ -14,7 +14,7 @@ from phenogym.tasks.problem import Problem
 FOLDER = ASSETS / "presets"
 GENERAL, FUNCTION, EXAMPLES, GENOME = "general", "function", "examples", "genome"
 LIKE = "like"
-"""The key with which an agent's table takes over that of another agent in the same file."""
+"""The key with which an agent's table takes over another agent's in the same file, and a file another file."""
 OTHERWISE = "otherwise"
 """A table within an agent's, that replaces it once the user changes any of the settings in its ``if_changed``."""
 
@@ -50,7 +50,7 @@ def preset_for(problem: Problem, agent: NamedAgent) -> Preset:
     shared: dict[str, Any] = {}
     own: dict[str, Any] = {}
     for name in names:
-        table = _read(name)
+        table = read_preset(name)
         shared |= {key: value for key, value in table.items() if key not in agents_in(table)}
         mine = table.get(ancestor, {})
         own = overlaid(own, table.get(mine.get(LIKE), {}), {key: value for key, value in mine.items() if key != LIKE})
@@ -92,5 +92,7 @@ def _files_for(problem: Problem) -> list[str]:
 
 
 @cache
-def _read(name: str) -> dict[str, Any]:
-    return read_toml(FOLDER / f"{name}.toml")
+def read_preset(name: str) -> dict[str, Any]:
+    own = read_toml(FOLDER / f"{name}.toml")
+    base = read_preset(own.pop(LIKE)) if LIKE in own else {}
+    return base | own | {agent: overlaid(base.get(agent, {}), own[agent]) for agent in agents_in(own)}
