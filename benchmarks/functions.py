@@ -1,6 +1,5 @@
 """Fitness functions through `evolve` against neat-python, and a loop of one's own against `train`."""
 
-import statistics
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +12,6 @@ from benchmarks.generation import new_population
 from benchmarks.measure import MAZE, medians_in_turns, row
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], float), np.array([[0], [1], [1], [0]], float)
-SOLVED = -0.01  # a mean squared error at which no case can be off by more than 0.2
 ROWS, COLUMNS, GENERATIONS, ROUNDS = 569, 30, 50, 9
 
 
@@ -26,12 +24,12 @@ def numpy_mean(outputs: np.ndarray, targets: np.ndarray) -> float:
     return np.mean((outputs - targets) ** 2)
 
 
-def evolve(inputs: np.ndarray, targets: np.ndarray, loss: Callable, seed: int = 0, **settings: float) -> phenogym.Run:
+def evolve(inputs: np.ndarray, targets: np.ndarray, loss: Callable, **settings: float) -> phenogym.Run:
     def fitness(net: Callable) -> float:
         return -loss(net(inputs), targets)
 
     with tempfile.TemporaryDirectory() as out:
-        return phenogym.evolve(fitness, inputs.shape[1], 1, seed=seed, settings=settings, out=out, report=False)
+        return phenogym.evolve(fitness, inputs.shape[1], 1, settings=settings, out=out, report=False)
 
 
 def peer(inputs: np.ndarray, targets: np.ndarray, generations: int) -> None:
@@ -67,18 +65,10 @@ def trained() -> None:
 
 
 def main() -> None:
-    runs = [evolve(*XOR, numpy_mean, seed, target=SOLVED) for seed in range(100)]
-    solved = [len(run.history) for run in runs if run.solved and (run.champion(XOR[0]).round() == XOR[1]).all()]
-    row("XOR through `evolve`", f"{len(solved)} of 100 solved; median {statistics.median(solved):g} generations")
     against_peer("A generation of XOR", *XOR, ROUNDS)
     table = np.random.default_rng(0).normal(size=(ROWS, COLUMNS))
     labels = (table[:, :5].sum(axis=1) + table[:, 5] * table[:, 6] > 0)[:, None].astype(float)
     against_peer(f"A generation on a table of {ROWS} × {COLUMNS}", table, labels, 3)
     trained()
-    loop, train = (seconds / GENERATIONS for seconds in medians_in_turns([own_loop, trained], ROUNDS))
-    row(
-        "A generation of `ask` and `tell` on the maze",
-        f"{loop * 1e3:.1f} ms",
-        f"`train`: {train * 1e3:.1f} ms",
-        loop / train,
-    )
+    loop, train = medians_in_turns([own_loop, trained], ROUNDS)
+    row("Time for `ask` and `tell` on the maze", "", "`train`", loop / train)

@@ -40,4 +40,4 @@ def main() -> None:
     one, two = seconds_a_generation(15, heavy | {"workers": 1}, heavy | {"workers": 2})
     row("Two workers, 150 genomes × 100 episodes", f"{two:.2f} s", f"one worker: {one:.2f} s", one / two)
     small, large = seconds_a_generation(30, {"population": 150}, {"population": 1_500})
-    row("Time for a population of 1,500", f"{large * 1e3:.0f} ms", f"of 150: {small * 1e3:.1f} ms", large / small)
+    row("Time for a population of 1,500", "", "of 150", large / small)

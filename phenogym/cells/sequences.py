@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phenogym.columns import as_cells, held_out, numbers
+from phenogym.cells.splitting import split
+from phenogym.columns import as_cells, numbers
 from phenogym.errors import InputError
 
 LEAST_SEQUENCES, MOST_SYMBOLS, MOST_STEPS = 20, 1_000, 2_000
-HELD_OUT, MOST_HELD_OUT = 0.15, 1_000  # for validation, and again for the test
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ class Part(NamedTuple):
 class Sequences:
     """Sequences of equal length, with what should be said of them. 15% validate and 15% test, up to 1,000 each.
 
+    Those are drawn at random. Of windows that slide along a series, they are the latest, and share no step with others.
+
     Args:
         inputs: Numbers, as (sequences, steps, inputs) or as floats (sequences, steps). Or symbols, as integers
             (sequences, steps) from 0 up.
@@ -80,7 +82,7 @@ class Sequences:
         if not scored.any(axis=1).all():
             raise InputError(f"Sequence {scored.any(axis=1).argmin()} has no target. Give it one, or drop it.")
 
-        test, validation, train = held_out(len(inputs), HELD_OUT, MOST_HELD_OUT)
+        test, validation, train = split(np.atleast_3d(inputs))
         if inputs.ndim == 2 and inputs.dtype.kind in "iu":
             symbols = _count(inputs, "symbols", 0)
             self.reader = Reader(symbols, np.zeros(symbols), np.ones(symbols))

@@ -3,6 +3,7 @@ import importlib
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from phenogym.experiments.benchmarking import protocol as protocols
 from phenogym.experiments.benchmarking import results
 from phenogym.experiments.benchmarking.api import make_references
 from phenogym.experiments.benchmarking.blind import Blind
+from phenogym.experiments.benchmarking.digests import _code_of
 from phenogym.experiments.benchmarking.entry import Entry
 from phenogym.experiments.benchmarking.page import markdown, score_table
 from phenogym.experiments.procedures.controls import RandomPolicy
@@ -131,6 +133,34 @@ def test_runs_from_before_an_agent_was_edited_are_refused(small, tmp_path, monke
     assert benchmark(0.5).scores == benchmark(0.5, "# a remark").scores
     with pytest.raises(InputError, match="The code of MySettings has changed"):
         benchmark(0.75)
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "named"),
+    [
+        ("uses", "GAIN = 1", "GAIN = 22", "GAIN, in Mine,"),
+        ("uses", "np.ones(2)", "np.ones(2) * 3", "SHAPE, in Mine,"),
+        ("helps", "return x", "return 2 * x", "helps.squash"),
+        ("helps", "LIMIT = 1", "LIMIT = 22", "helps.LIMIT, in Mine,"),
+    ],
+)
+def test_an_edited_constant_or_helper_is_noticed(tmp_path, monkeypatch, file, before, after, named):
+    sources = {
+        "helps": "LIMIT = 1\ndef squash(x):\n    return x\n",
+        "uses": "import numpy as np, helps\nGAIN = 1\nSHAPE = np.ones(2)\nclass Mine:\n"
+        "    def act(self):\n        return helps.squash(np.tanh(GAIN * SHAPE)) * helps.LIMIT\n",
+    }
+
+    def code():
+        for name, source in sources.items():
+            (tmp_path / f"{name}.py").write_text(source)
+            monkeypatch.delitem(sys.modules, name, raising=False)
+        importlib.invalidate_caches()
+        return _code_of(importlib.import_module("uses").Mine)
+
+    monkeypatch.syspath_prepend(tmp_path)
+    then, sources[file] = code(), sources[file].replace(before, after)
+    assert [name for name, text in code().items() if then[name] != text] == [named]
 
 
 def test_an_untuned_agent_has_no_part_of_its_preset():

@@ -133,6 +133,23 @@ def test_several_numbers_may_be_wanted_at_the_last_step():
     assert train.targets.shape[1:] == (4, 4) and (train.scored == [0, 0, 0, 1]).all()
 
 
+@pytest.mark.parametrize(("stride", "order"), [(1, 1), (3, 1), (7, 1), (2, -1)])
+def test_sliding_windows_are_held_out_from_the_end_and_share_no_step(stride, order):
+    windows = np.lib.stride_tricks.sliding_window_view(np.arange(900.0), 8)[::stride][::order]
+    sequences = Sequences(windows, windows[:, -1] + 1)
+    train, validation, test = sequences.train.inputs, sequences.validation.inputs, sequences.test.inputs
+    assert train.max() + 1 < validation.min() and validation.max() + 1 < test.min()
+    assert len(train) > 0.6 * len(windows) and len(validation) == len(test) == round(0.15 * len(windows))
+    with pytest.raises(InputError, match="overlap so much"):
+        Sequences(np.lib.stride_tricks.sliding_window_view(np.arange(60.0), 30), np.arange(31.0))
+
+
+def test_separate_sequences_are_held_out_at_random_even_if_they_begin_and_end_alike():
+    padded = np.pad(np.random.default_rng(0).integers(2, size=(200, 4)), [(0, 0), (3, 3)])
+    sorted_classes = np.arange(200) // 100
+    assert set(Sequences(padded, sorted_classes).test.targets[:, -1]) == {0, 1}
+
+
 def test_the_agent_says_what_it_is_for():
     with pytest.raises(InputError, match=r"call phenogym.evolve_cell"):
         phenogym.Population("recurrent-cell", "CartPole-v1")

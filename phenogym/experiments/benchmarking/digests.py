@@ -5,10 +5,12 @@ import hashlib
 import inspect
 import json
 import sys
+import sysconfig
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from phenogym.errors import InputError
@@ -46,14 +48,38 @@ def _stored(out: Path) -> dict[str, str]:
 
 
 def _code_of(kind: type) -> dict[str, str]:
-    """A user's class, and the classes and functions of its module that it names, without comments or layout."""
+    """A user's class, and the classes, functions and constants of theirs that it names, without comments or layout."""
     found, waiting = {}, list[Any](base for base in kind.__mro__ if not base.__module__.startswith("phenogym."))
-    modules = {base.__module__ for base in waiting} - sys.stdlib_module_names
+    homes = {base.__module__ for base in waiting} - sys.stdlib_module_names
     while waiting:
-        if (part := waiting.pop()).__module__ in modules and part.__qualname__ not in found:
-            with suppress(OSError, TypeError):  # a class that was typed at a prompt has no source
-                tree = ast.parse(textwrap.dedent(inspect.getsource(part)))
-                found[part.__qualname__], scope = ast.unparse(tree), vars(sys.modules[part.__module__])
-                named = (scope.get(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
-                waiting += [one for one in named if inspect.isclass(one) or inspect.isfunction(one)]
+        part = waiting.pop()
+        name = part.__qualname__ if part.__module__ in homes else f"{part.__module__}.{part.__qualname__}"
+        if name in found or not (part.__module__ in homes or _is_users(sys.modules.get(part.__module__))):
+            continue
+        with suppress(OSError, TypeError):  # a class that was typed at a prompt has no source
+            tree = ast.parse(textwrap.dedent(inspect.getsource(part)))
+            found[name] = ast.unparse(tree)
+            for word, value in _named_in(tree, vars(sys.modules[part.__module__])).items():
+                if inspect.isclass(value := getattr(value, "py_func", value)) or inspect.isfunction(value):
+                    waiting.append(value)
+                elif isinstance(value, bool | int | float | str | tuple) or word.rpartition(".")[2].isupper():
+                    with suppress(AttributeError, TypeError, ValueError):  # it is no plain data
+                        found[f"{word}, in {name},"] = json.dumps(value, default=lambda array: array.tolist())
     return found
+
+
+def _named_in(tree: ast.AST, scope: dict[str, Any]) -> dict[str, Any]:
+    """The globals that some code uses, with what it takes from the user's other modules."""
+    named = {node.id: scope[node.id] for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in scope}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and _is_users(module := named.get(ast.unparse(node.value))):
+            named[ast.unparse(node)] = vars(module).get(node.attr)
+    return named
+
+
+def _is_users(module: Any) -> bool:
+    """Whether this is a module that is neither ours nor installed."""
+    if not (isinstance(module, ModuleType) and getattr(module, "__file__", None)):
+        return False
+    path, installed = Path(str(module.__file__)), (sysconfig.get_path(part) for part in ("stdlib", "purelib"))
+    return module.__name__.partition(".")[0] != "phenogym" and not any(map(path.is_relative_to, installed))
