@@ -74,7 +74,8 @@ def _python() -> Iterator[str]:
         if inspect.isclass(value) and issubclass(value, Settings):
             yield from (_docstring(value), _fields(value))
             continue
-        yield from (_signature(name.rpartition(".")[2], value) if value is not EvolvedPolicy else "", _docstring(value))
+        yield _signature(name.rpartition(".")[2], value) if value is not EvolvedPolicy else ""
+        yield _docstring(value) if callable(value) else ""  # a constant has only that of its class
         for member, part in _members(value) if inspect.isclass(value) else ():
             yield f"### {member}"
             yield from (_signature(member, part) if callable(part) else "", _docstring(part))
@@ -90,6 +91,8 @@ def _members(kind: type) -> Iterator[tuple[str, Any]]:
 
 
 def _signature(name: str, value: Any) -> str:
+    if not callable(value):
+        return f"```python\n{name} = {value!r}\n```"
     if inspect.isclass(value) and (issubclass(value, Exception) or getattr(value, "_is_protocol", False)):
         return ""
     parameters = inspect.signature(value).parameters.values()

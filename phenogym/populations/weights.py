@@ -31,8 +31,7 @@ def policy_from_weights(
 ) -> EvolvedPolicy:
     """The policy that `train` would make of one flat genome, for an agent that has a gene for each weight.
 
-    Whatever the preset says, the policy acts on every step unless `settings` has ``repeat``. Weights that do
-    not fit the preset's sizes are taken to have the agent's own, which are the published ones.
+    Whatever the preset says, the policy acts on every step unless `settings` has ``repeat``.
 
     Args:
         weights: (genes,), in the order of the policy's `genes`, where a layer's biases come before its weights. For
@@ -60,10 +59,7 @@ def policy_from_weights(
         raise InputError(f"The module itself says what {clash[0]} is. Leave that setting out.")
     plain = {"repeat": 1} if issubclass(named.kind.Settings, HeldSettings) else {}
     plain |= {"scale_observations": False} if issubclass(named.kind.Settings, SearchSettings) else {}
-    layers = [plain, sizes, settings or {}]
-    config = resolve(Problem.of_task(task), named, layers)
-    if getattr(config.blueprint(task.interface).agent, "size", np.size(weights)) != np.size(weights):
-        config = resolve(Problem.of_task(task), named, layers, tuned=False)
+    config = resolve(Problem.of_task(task), named, [plain, sizes, settings or {}])
     blueprint = config.blueprint(task.interface)
     try:
         genome = blueprint.agent.load({"weights": np.array(weights, np.float32).reshape(1, -1)})

@@ -81,7 +81,8 @@ def test_sensory_attention_is_the_published_layer(inputs, outputs, units, querie
 
 
 def test_sensory_attention_has_the_authors_913_weights_and_takes_any_inputs(tmp_path):
-    policy = phenogym.policy_from_weights(np.random.default_rng(0).normal(size=913), SWINGUP, "sensory-attention")
+    weights = np.random.default_rng(0).normal(size=913)
+    policy = phenogym.policy_from_weights(weights, SWINGUP, "sensory-attention", settings={"key_size": 32})
     scores = {
         inputs: phenogym.evaluate(policy, SWINGUP, 5, env_kwargs={"inputs": inputs, "max_episode_steps": 15}).returns
         for inputs in ("plain", "shuffled", "duplicated", "noisy")

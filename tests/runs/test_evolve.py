@@ -30,7 +30,8 @@ def test_xor_is_solved_reported_and_stored(tmp_path):
     assert (loaded.history, loaded.solved) == (run.history, True)
     assert xor(loaded.champion) == loaded.test.mean == run.history[-1]["champion"]
     page = (tmp_path / "report.html").read_text()
-    assert all(text in page for text in ("neat on xor", "Test fitness", "Species", "Network")) and "<p>" not in page
+    assert all(text in page for text in ("neat on xor", "Test fitness", "Species", "Network"))
+    assert page.count("<p>") == 1 and "<p>The test is by the fitness function" in page
 
 
 @pytest.mark.parametrize(
