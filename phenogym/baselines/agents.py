@@ -65,6 +65,14 @@ class RecurrentPpo(Ppo):
     def policy_kwargs(self) -> dict[str, Any]:
         return super().policy_kwargs() | {"lstm_hidden_size": self.settings.lstm_hidden_size}
 
+    @property
+    def recalled(self) -> int:
+        if not self.settings.last_action:
+            return 0
+        if self.sight or not isinstance(self.interface.action_space, spaces.Discrete):
+            raise InputError("last_action needs Discrete actions, and no image. Leave it out here.")
+        return self.actions.size
+
     def memory(self, inputs: int) -> list[Layer]:
         return [Cell("lstm", inputs, self.settings.lstm_hidden_size)]
 

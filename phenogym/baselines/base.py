@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import Space, spaces
 from scipy.special import expit
 
-from phenogym.baselines.layers import Filters, Held, Standardise
+from phenogym.baselines.layers import Filters, Held, Recalling, Standardise
 from phenogym.baselines.learning import LearningAgent
 from phenogym.baselines.settings import BaselineSettings, PpoSettings
 from phenogym.errors import InputError
@@ -99,8 +99,13 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
 
     @property
     def flat_size(self) -> int:
-        """How many values of an observation are not in its image."""
-        return self.sight.rest_size if self.sight else self.observations.size
+        """How many of the network's inputs are not in an image."""
+        return (self.sight.rest_size if self.sight else self.observations.size) + self.recalled
+
+    @property
+    def recalled(self) -> int:
+        """How many inputs, after the observation, say which action it chose last."""
+        return 0
 
     @property
     def standardises(self) -> bool:
@@ -118,7 +123,7 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
             layers = [Beside(tuple(layers), tuple(nature), self.flat_size)] if self.flat_size else nature
 
         def width() -> int:
-            return layers[-1].outputs if layers else self.observations.size
+            return layers[-1].outputs if layers else self.flat_size
 
         layers += self.memory(width())
         for units in self.settings.hidden:
@@ -126,7 +131,7 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
         return [*layers, Cell(self.last_kind(), width(), self.actions.size)]
 
     def training_spaces(self) -> tuple[Space, Space]:
-        """What SB3 is shown."""
+        """What SB3 is shown, but for the inputs that are `recalled`."""
         actions: Any = self.interface.action_space
         if not self.actions.only_ranks:
             high = np.where(self.free | self.squashes, WIDEST_LOG_ODDS, 1).astype(np.float32)
@@ -134,7 +139,7 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
         else:
             is_one = isinstance(actions, spaces.Discrete)
             actions = spaces.Discrete(int(actions.n)) if is_one else spaces.MultiDiscrete(actions.nvec.ravel())
-        flat = spaces.Box(-np.inf, np.inf, (self.flat_size,))
+        flat = spaces.Box(-np.inf, np.inf, (self.flat_size - self.recalled,))
         if not self.image:
             return flat, actions
         image = spaces.Box(0, 255, self.image, np.uint8)
@@ -165,7 +170,9 @@ class Sb3Agent(LearningAgent[BaselineSettings]):
         return paired(shrunk, self.sight.others(observations)) if self.flat_size else shrunk
 
     def networks(self, genomes: Vectors) -> Networks:
-        return Held(Stack(self.layers, genomes.weights), self.settings.repeat, self.settings.peaks)
+        stack = Stack(self.layers, genomes.weights)
+        thinking = Recalling(stack, self.recalled) if self.recalled else stack
+        return Held(thinking, self.settings.repeat, self.settings.peaks)
 
     def load(self, arrays: Arrays) -> Vectors:
         return Vectors.from_arrays(arrays, self._size(self.layers))

@@ -89,6 +89,22 @@ class Filters:
         return _ByLane(self.outputs, apply)
 
 
+class Recalling:
+    """Networks whose last inputs are one for each of their `choices`, and 1 for the one that they made last."""
+
+    def __init__(self, inner: Networks, choices: int) -> None:
+        self._inner, self._choices = inner, choices
+
+    def reset(self, members: np.ndarray) -> None:
+        self._inner.reset(members)
+        self._last = np.zeros((len(members), self._choices), np.float32)
+
+    def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        outputs = self._inner.activate(lanes, np.hstack([inputs[: len(self._last)], self._last]))
+        self._last[lanes] = outputs[lanes].argmax(axis=1, keepdims=True) == np.arange(self._choices)
+        return outputs
+
+
 class Held:
     """Networks that think on every `repeat`-th step, and hold their outputs in between.
 

@@ -23,7 +23,7 @@ from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
 from phenogym.baselines.crossing import INHERITED_OBSERVATIONS
 from phenogym.baselines.learning import Experience
 from phenogym.baselines.settings import DqnSettings, RecurrentPpoSettings
-from phenogym.baselines.training_envs import TrainingEnvs
+from phenogym.baselines.training_envs import RecallingEnvs, TrainingEnvs
 from phenogym.errors import EvaluationError, PhenogymError
 from phenogym.genomes.vectors import Vectors
 from phenogym.search.base import generator_for
@@ -46,8 +46,8 @@ class Sb3Learner:
         scales = settings.normalise and not hasattr(settings, "buffer_size")
         kind = "Mlp" if not agent.image else "MultiInput" if agent.flat_size else "Cnn"
         self._normaliser = VecNormalize(
-            envs, norm_obs=agent.standardises, norm_reward=scales, gamma=settings.gamma,
-            norm_obs_keys=["rest"] if kind == "MultiInput" else None,
+            RecallingEnvs(envs, agent) if agent.recalled else envs, norm_obs=agent.standardises, norm_reward=scales,
+            gamma=settings.gamma, norm_obs_keys=["rest"] if kind == "MultiInput" else None,
         )  # fmt: skip
         algorithm = pkgutil.resolve_name((envs.has_masks and agent.masked_algorithm) or agent.algorithm)
         policy = next(name for name in algorithm.policy_aliases if name.startswith(kind))

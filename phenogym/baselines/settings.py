@@ -66,6 +66,9 @@ class PpoSettings(BaselineSettings):
 class RecurrentPpoSettings(PpoSettings):
     lstm_hidden_size: Width = 64
     """Units in the LSTM, which comes before the hidden layers."""
+    last_action: bool = False
+    """Also show it its last choice of a Discrete action. It draws those at random as it learns, so it cannot otherwise
+    tell which one a reward was for."""
 
 
 class ReplaySettings(BaselineSettings):

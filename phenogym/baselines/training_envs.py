@@ -58,6 +58,27 @@ class TrainingEnvs(VecEnvWrapper):
         return self._agent.encode(observations) if self._native else observations
 
 
+class RecallingEnvs(VecEnvWrapper):
+    """Observations end as the inputs of `Recalling` networks do."""
+
+    def __init__(self, envs: TrainingEnvs, agent: Sb3Agent) -> None:
+        super().__init__(envs, gym.spaces.Box(-np.inf, np.inf, (agent.flat_size,)))
+        self._choices = np.arange(agent.recalled)
+
+    def reset(self) -> Any:
+        return np.pad(np.asarray(self.venv.reset()), ((0, 0), (0, len(self._choices))))
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._last = actions[:, None] == self._choices
+        self.venv.step_async(actions)
+
+    def step_wait(self) -> Any:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for lane in np.flatnonzero(dones):
+            infos[lane]["terminal_observation"] = np.append(infos[lane]["terminal_observation"], self._last[lane])
+        return np.hstack([np.asarray(observations), self._last & ~dones[:, None]]), rewards, dones, infos
+
+
 def _has_masks(task: Task) -> bool:
     if task.is_ours or not can_be_masked(task.interface.action_space):
         return False

@@ -64,6 +64,40 @@ def test_held_actions_and_peaks_are_alike_in_training_and_in_play(env_id):
     assert (np.array(thoughts) != last[::3]).any()
 
 
+@pytest.mark.parametrize("env_id", ["phenogym/Conditioning-v0", "CartPole-v1"])
+def test_the_last_action_is_shown_alike_in_training_and_in_play(env_id):
+    settings = {"n_envs": 1, "last_action": True, "repeat": 2, "peaks": [1]}
+    agent = make_agent("recurrent-ppo", env_id, **small("recurrent-ppo") | settings)
+    learner = agent.learner(Task.resolve(env_id), 0)
+    learner.learn(1, 0)
+    for number, weights in enumerate(learner.model.policy.parameters()):  # so that every input sways it
+        weights.data.normal_(0, weights.ndim - 1, generator=torch.Generator().manual_seed(number))
+    ours, envs = EvolvedPolicy("recurrent-ppo", agent, learner.genome(), env_id, {}), learner.model.get_env()
+    envs.training, played = False, []
+    for seed in range(8):
+        envs.seed(seed)
+        seen, state, done, actions = envs.reset(), None, [False], []
+        while not done[0]:
+            action, state = learner.model.predict(seen, state, deterministic=True)
+            seen, _, done, _ = envs.step(action)
+            recalled = envs.get_original_obs()[0, -agent.recalled :]
+            assert np.flatnonzero(recalled).tolist() == ([] if done[0] else action.tolist())
+            actions += [action[0]] * 2
+        ours.reset()
+        with gym.make(env_id) as env:
+            seen, _ = env.reset(seed=seed)
+            for action in actions[:-1]:
+                assert ours.act(seen) == action
+                seen = env.step(action)[0]
+        played += actions
+    assert np.ptp(played) > 0
+
+
+def test_the_last_action_needs_discrete_actions():
+    with pytest.raises(phenogym.InputError, match="last_action needs Discrete"):
+        make_agent("recurrent-ppo", "Pendulum-v1", last_action=True)
+
+
 def test_a_saved_baseline_scores_as_logged_with_no_pytorch(tmp_path):
     settings = small("ppo") | {"repeat": 3, "test_episodes": 3, "validation_episodes": 2}
     before = torch.get_rng_state(), torch.get_num_threads()
