@@ -7,8 +7,8 @@ from importlib import import_module
 
 NAMES = (
     "release", "limits", "maze", "generation", "scaling", "learning", "foreign", "defaults", "functions", "strategies",
-    "decoding", "gradients", "racing", "dropping", "doom", "atari", "legs", "foraging", "softbots", "breeder",
-    "baselines", "cluster", "tables", "plugins", "swinging", "sequences",
+    "decoding", "gradients", "racing", "dropping", "doom", "atari", "legs", "foraging", "softbots", "giving_up",
+    "breeder", "baselines", "cluster", "tables", "plugins", "swinging", "sequences",
 )  # fmt: skip
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL")}
 

@@ -163,7 +163,7 @@ def test_giving_up_simulates_less_and_gives_one_run_whatever_was_simulated_befor
         beats.clear()
         settings = {"population": 10, "give_up": give_up}
         run = phenogym.train(
-            DESIGN, "cppn", generations=4, settings=settings, env_kwargs={"size": 3, "cycles": 6}, out=tmp_path / name,
+            DESIGN, "cppn", generations=4, settings=settings, env_kwargs={"size": 3}, out=tmp_path / name,
             report=False, **more,
         )  # fmt: skip
         return run, len(beats)

@@ -20,7 +20,6 @@ from phenogym.envs.softbot.physics import COUNTER_MUSCLE, MUSCLE
 from phenogym.envs.softbot.trial import Physics, Trial
 
 GOAL_RADIUS = 3.0  # voxels
-GRACE = 2  # cycles before an episode may be given up, since a body may first have to turn
 
 
 class CourseSimulation(Simulation):
@@ -92,7 +91,7 @@ class CourseSimulation(Simulation):
             self.rewards[lane] += 1 - creature.steps / (STEPS_PER_CYCLE * all_cycles) / 2
         elif cycles == all_cycles:
             self._reasons[lane] = "late"
-        elif not steps and is_hopeless(1 - left / first, cycles - GRACE, all_cycles - GRACE, min(self.hope, 1)):
+        elif not steps and is_hopeless(1 - left / first, cycles, all_cycles, min(self.hope, 1)):
             self._reasons[lane] = "given up"
 
     def info(self) -> dict[str, np.ndarray]:
