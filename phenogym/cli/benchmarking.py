@@ -15,7 +15,8 @@ def benchmark(
     agent: Annotated[str | None, typer.Argument(help="From `phenogym list`, or MODULE:CLASS for your own.")] = None,
     budget: Annotated[str, typer.Option(metavar="NAME", help="quick or full.")] = "quick",
     tasks: Annotated[
-        list[str] | None, typer.Option("--task", metavar="NAME", help="One or more. Default: all but doom.")
+        list[str] | None,
+        typer.Option("--task", metavar="NAME", help="Repeat it, or use commas. Default: all but doom."),
     ] = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Runs of each task. Default: the budget's.")] = None,
     assignments: options.Assignments = None,

@@ -45,7 +45,7 @@ def run_study(
     _check_budget(study, budget)
     if executor is None:
         check_count("workers", workers, 1, MAX_WORKERS)
-    replicates = _claim_folder(study, budget, out.absolute(), tasks or {}, name)
+    replicates = claim_folder(study, budget, out.absolute(), tasks, name)
     done: dict[tuple[str, int], list[Row]] = {}
     for phase in sorted({procedure_of(one.arm).phase for one in replicates}):
         due = []
@@ -66,7 +66,9 @@ def _check_budget(study: Study, budget: str) -> None:
         raise unknown("budget", budget, study.budgets)
 
 
-def _claim_folder(study: Study, budget: str, out: Path, tasks: Mapping[str, Task], name: str) -> list[Replicate]:
+def claim_folder(
+    study: Study, budget: str, out: Path, tasks: Mapping[str, Task] | None = None, name: str = ""
+) -> list[Replicate]:
     """The replicates, seed by seed. A folder that is refused stays as it was."""
     if not (stored := StudyFile.read(out)):
         check_vacant(out, {MARKER + PARTIAL_SUFFIX})
@@ -76,7 +78,9 @@ def _claim_folder(study: Study, budget: str, out: Path, tasks: Mapping[str, Task
     for key, arm in study.arms.items():
         procedure = procedure_of(arm)
         seeds = range(procedure.seeds(study, arm, study.budgets[budget]))
-        first = Replicate(study, budget, key, 0, out, task=tasks.get(key), options=options.get(arm.after or key))
+        first = Replicate(
+            study, budget, key, 0, out, task=(tasks or {}).get(key), options=options.get(arm.after or key)
+        )
         replicates += procedure.prepared([replace(first, seed=seed) for seed in seeds], given)
     declaration = tagged(study.model_dump(exclude_defaults=True)) if name else None
     file = StudyFile(title=study.title, name=name, budget=budget, declaration=declaration, arms=given, options=options)

@@ -121,6 +121,8 @@ def test_a_card_scales_test_returns_between_fixed_ends_and_resumes_beside_the_re
     assert checkpoint.stat().st_mtime_ns == saved and more.mean is None
     assert [row["task"] for row in rows_of(more) if row["agent"] == "neat (this card)"] == ["push"] * 3 + ["choose"] * 2
     assert "| 2 to 3 |" in (more.page.parent / "card.md").read_text()
+    for name in ("card.md", "card.tex"):
+        assert "Version 7 of phenogym's benchmark, at the budget quick" in (more.page.parent / name).read_text()
 
 
 def test_runs_from_before_an_agent_was_edited_are_refused(small, tmp_path, monkeypatch):
@@ -133,12 +135,54 @@ def test_runs_from_before_an_agent_was_edited_are_refused(small, tmp_path, monke
     assert benchmark(0.5).scores == benchmark(0.5, "# a remark").scores
     with pytest.raises(InputError, match="The code of MySettings has changed"):
         benchmark(0.75)
+    shutil.rmtree("runs/benchmark-mine-quick/push")  # the card still has their scores
+    with pytest.raises(InputError, match="The code of MySettings has changed"):
+        benchmark(0.75)
+
+
+def test_a_card_takes_no_task_of_another_agent_even_after_a_kill(small):
+    def kill(*_):
+        raise KeyboardInterrupt(sorted(path.name for path in Path("card").glob("*.json")))
+
+    with pytest.raises(KeyboardInterrupt, match=r"agent\.json"):
+        phenogym.benchmark("neat", tasks=["push"], seeds=1, out="card", callback=kill)
+    for other in ({"agent": "neat-recurrent"}, {"agent": "neat", "presets": False}, {"agent": Constant}):
+        with pytest.raises(InputError, match="The agent has changed"):
+            phenogym.benchmark(tasks=["choose"], seeds=1, out="card", **other)
+
+
+@pytest.mark.parametrize("edit", [("1.5", "2.5"), ("0.25", "0.75"), ("x * ", "x + "), ("return 3", "return 4")])
+def test_an_edit_in_a_notebook_is_noticed(edit):
+    cell = (
+        "from phenogym.plugins import VectorAgent\nknobs = {'gain': 1.5}\nclass Mine(VectorAgent):\n"
+        "    class Settings(VectorAgent.Settings):\n        sigma: float = 0.25\n"
+        "    @property\n    def size(self):\n        return 3\n"
+        "    def network(self, genes):\n        return lambda x: x * knobs['gain']\n"
+    )
+
+    def code(source):
+        exec(source, scope := {"__name__": "a_notebook"})
+        return _code_of(scope["Mine"])
+
+    assert code(cell) == code(f"# a remark\n{cell}") != code(cell.replace(*edit))
+
+
+def test_a_network_that_gives_only_nan_is_refused(small):
+    class Broken(VectorAgent):
+        size = 1
+
+        def network(self, genes):
+            return lambda inputs: np.full(self.actions.size, np.nan)
+
+    with pytest.raises(InputError, match="On the task choose, every genome's network gives NaN"):
+        phenogym.benchmark(Broken, tasks=["choose"], out="card")
 
 
 @pytest.mark.parametrize(
     ("file", "before", "after", "named"),
     [
         ("uses", "GAIN = 1", "GAIN = 22", "GAIN, in Mine,"),
+        ("uses", "'b': 1", "'b': 22", "knobs, in Mine,"),
         ("uses", "np.ones(2)", "np.ones(2) * 3", "SHAPE, in Mine,"),
         ("helps", "return x", "return 2 * x", "helps.squash"),
         ("helps", "LIMIT = 1", "LIMIT = 22", "helps.LIMIT, in Mine,"),
@@ -147,8 +191,8 @@ def test_runs_from_before_an_agent_was_edited_are_refused(small, tmp_path, monke
 def test_an_edited_constant_or_helper_is_noticed(tmp_path, monkeypatch, file, before, after, named):
     sources = {
         "helps": "LIMIT = 1\ndef squash(x):\n    return x\n",
-        "uses": "import numpy as np, helps\nGAIN = 1\nSHAPE = np.ones(2)\nclass Mine:\n"
-        "    def act(self):\n        return helps.squash(np.tanh(GAIN * SHAPE)) * helps.LIMIT\n",
+        "uses": "import numpy as np, helps\nGAIN = 1\nSHAPE = np.ones(2)\nknobs = {'b': 1}\nclass Mine:\n"
+        "    def act(self):\n        return helps.squash(np.tanh(GAIN * SHAPE)) * helps.LIMIT + knobs['b']\n",
     }
 
     def code():

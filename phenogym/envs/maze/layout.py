@@ -70,7 +70,7 @@ def load_layout(source: Any) -> Layout:
         raise InputError(f"give one of {', '.join(BUILT_IN)} or the path of a TOML file, not {source!r}.")
     path = ASSETS / "mazes" / f"{source}.toml" if source in BUILT_IN else Path(source)
     if not path.suffix and not path.is_file():
-        raise unknown("maze", str(source), BUILT_IN)
+        raise InputError(f"{unknown('maze', str(source), BUILT_IN)} There is no such file or folder either.")
     text = read_text(path)
     table = None if is_maze_text(text) else parse_toml(text, path)
     try:

@@ -12,7 +12,7 @@ from phenogym.agents import OURS, imported_agent, named_agent
 from phenogym.agents.base import Agent
 from phenogym.errors import InputError, check_count
 from phenogym.experiments.benchmarking.blind import Blind
-from phenogym.experiments.benchmarking.digests import as_one_agent
+from phenogym.experiments.benchmarking.digests import claim_for
 from phenogym.experiments.benchmarking.entry import Entry
 from phenogym.experiments.benchmarking.page import PAGE, replays_of, write_card
 from phenogym.experiments.benchmarking.protocol import protocol
@@ -87,7 +87,7 @@ def benchmark(
         agent: A name, a class, or ``MODULE:CLASS``.
         budget: ``"quick"`` or ``"full"``.
         tasks: The names of those to play. By default, all but ``doom``. The card keeps any others that `out` has.
-        seeds: How many, counted from 0. By default the budget's.
+        seeds: How many to play and show, counted from 0. By default the budget's.
         settings: The agent's, for every task.
         task_settings: Further settings, by the name of their task. The card marks a task with any as tuned.
         config: A TOML file with the tables ``settings`` and ``task_settings``, which the arguments override.
@@ -109,8 +109,12 @@ def benchmark(
         raise InputError(f"The benchmark trains an agent. To score the policy {agent}, use `phenogym evaluate`.")
     named = imported_agent(agent)
     given = CardSettings.parse({"settings": settings or {}, "task_settings": task_settings or {}}, "argument")
-    given = CardSettings.parse(read_toml(config), "key").under(given) if config else given
-    protocol().chosen([*given.task_settings, *named.kind.benchmark_settings] or None)
+    given = _configured(config).under(given) if config else given
+    for source, own in (("task_settings", given.task_settings), ("benchmark_settings", named.kind.benchmark_settings)):
+        try:
+            protocol().chosen(list(own) or None)
+        except InputError as error:
+            raise InputError(f"The keys of {source} are tasks. {error}") from None
     cards = [beside] if isinstance(beside, str | Path) else beside
     others = [other for path in cards for other in Results.read(path, budget).agents]
     label = AgentResult.parse({"label": label or _label(named.name, presets), "tasks": {}}, "argument").label
@@ -154,6 +158,12 @@ def make_references(
     return results
 
 
+def _configured(path: str | Path) -> CardSettings:
+    if loose := (table := read_toml(path)).keys() - CardSettings.model_fields.keys():
+        raise InputError(f"{path}: put {min(loose)!r:.40} under [settings], or under [task_settings.TASK].")
+    return CardSettings.parse(table, "key")
+
+
 def _label(name: str, presets: bool) -> str:
     return name if presets else f"{name}-untuned"
 
@@ -168,8 +178,8 @@ def _play(
     if study is None:
         name, reason = next(iter(unfit.items()))
         raise InputError(f"{label} fits none of these tasks. On {name}: {reason}")
-    with as_one_agent(entry, study.arms, out):
-        rows = run_study(study, entry.budget, out, workers, callback, executor)
+    claim_for(entry, study, out)
+    rows = run_study(study, entry.budget, out, workers, callback, executor)
     results = {
         name: TaskResult(unfit=unfit[name]) if name in unfit else entry.result(name, rows, out) for name in chosen
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from phenogym.agents import NamedAgent
 from phenogym.baselines.learning import LearningAgent
 from phenogym.config.presets import preset_for
 from phenogym.config.resolving import resolve
-from phenogym.config.run import RUN, Values
+from phenogym.config.run import RUN, RunConfig, Values
 from phenogym.errors import InputError, MissingExtra
 from phenogym.experiments.benchmarking.protocol import EVOLVED, BenchmarkTask, protocol
 from phenogym.experiments.benchmarking.results import RunResult, TaskResult
@@ -70,6 +70,8 @@ class Entry:
             if reason:
                 unfit[name] = reason
                 continue
+            if self.agent.is_plugin and self._gives_only_nan(name):
+                raise InputError(f"On the task {name}, every genome's network gives NaN at its first step. Mend it.")
             arms[name] = Arm(
                 agent=self.agent.full_name, env=task.env, env_kwargs=task.env_kwargs, settings=self._settings(name),
                 tuned=self.presets,
@@ -133,10 +135,22 @@ class Entry:
         own = preset_for(_problem(protocol().tasks[name]), self.agent).own_under(self.settings) if self.presets else {}
         return {key: value for key, value in own.items() if key not in UNITS}
 
+    def _config(self, name: str) -> RunConfig:
+        return resolve(_problem(protocol().tasks[name]), self.agent, [self._settings(name)], tuned=self.presets)
+
+    def _gives_only_nan(self, name: str) -> bool:
+        """Among discrete actions NaN chooses the first, so such an agent would pass for one that cannot learn."""
+        task = protocol().tasks[name]
+        with suppress(Exception), closing(Task.resolve(task.env, task.env_kwargs).make()) as env:
+            agent: Any = self._config(name).blueprint(_problem(task).interface).agent
+            networks, lanes = agent.networks(genomes := agent.search(0).ask()), np.arange(len(genomes))
+            networks.reset(lanes)
+            return bool(np.isnan(networks.activate(lanes, agent.encode([env.reset(seed=0)[0]] * len(lanes)))).all())
+        return False  # it has no networks; or its runs will fail in the same way, and be listed
+
     def _misfit(self, name: str) -> str:
         """Why the agent refuses the task, if it does. Wrong settings raise."""
-        problem = _problem(protocol().tasks[name])
-        config = resolve(problem, self.agent, [self._settings(name)], tuned=self.presets)
+        problem, config = _problem(protocol().tasks[name]), self._config(name)
         try:
             objective = objective_for(config, problem, Workers(1))
             with closing(Evolution(config, config.blueprint(problem.interface), objective)):

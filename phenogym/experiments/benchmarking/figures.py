@@ -53,7 +53,7 @@ def curves(featured: Agents, references: Agents, tasks: Sequence[str], budget: s
                 axes.plot(steps, median, color=colour, linewidth=width)
                 if width > 1:
                     axes.fill_between(steps, low, high, color=colour, alpha=0.15, linewidth=0)
-        axes.set_title(name + (f"\nbest reference: {literal(best.label)}" if best else ""), size=SMALL + 1)
+        axes.set_title(name + (f"\nbest of ours: {literal(best.label)}" if best else ""), size=SMALL + 1)
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(4))
         axes.tick_params(labelsize=SMALL)
     figure.supylabel("champion's validation return: median and quartiles", size=SMALL + 1)
@@ -76,7 +76,7 @@ def _best(references: Agents, task: str) -> AgentResult | None:
 
 def _with_legend(figure: Figure, featured: Agents, references: Agents) -> Figure:
     keys = [*zip((literal(agent.label) for agent in featured), colours(len(featured)), strict=True)]
-    keys += [("the best reference", DARK), ("the other references", GREY)] * bool(references)
+    keys += [("the best of our agents", DARK), ("our other agents", GREY)] * bool(references)
     handles = [Line2D([], [], color=colour, marker="o", label=name) for name, colour in keys]
     figure.legend(handles=handles, frameon=False, loc="outside upper center", ncols=4, fontsize=SMALL + 1)
     return figure

@@ -21,8 +21,8 @@ PAGE, REPLAY_FRAMES, REPLAY_HEIGHT = "card.html", 60, 240
 TUNED, UNFIT = "*", "does not fit"
 LEGEND = (
     "0 is random play, and 1 the task's reference. A figure is the mean of the seeds, with Student's 95% interval "
-    "if they differ. "
-    f"{TUNED} marks an agent that had settings for that task. The mean leaves out the tasks with pictures."
+    f"if they differ. {TUNED} marks an agent that had settings for that task. Agents are in order of their mean, which "
+    "on a whole card leaves out the tasks with pictures."
 )
 Replays = tuple[list[Picture], list[str]]
 """With a note on each that is missing."""
@@ -41,7 +41,11 @@ def write_card(
         "curves": ("Learning curves", figures.curves(featured, references, tasks, budget)),
     }
     sections = [
-        Section("", [scores], [Picture.of_figure(*shown) for shown in drawn.values()]),
+        Section(
+            "",
+            [*[score_table(featured, tasks)._replace(caption="This card")] * bool(featured), scores],
+            [Picture.of_figure(*shown) for shown in drawn.values()],
+        ),
         *[Section("Replays of the median runs", [], replays[0])] * bool(replays[0]),
         Section("Costs and tasks", [_time_table(agents, tasks), task_table(tasks, [budget])], []),
     ]
@@ -50,8 +54,9 @@ def write_card(
     facts = {"Protocol": f"version {protocol().version}", "Budget": budget}
     document = Document(f"Benchmark of {featured[0].label}" if featured else "Benchmark", facts, notes, sections)
     write_text(out / PAGE, document.page())
-    write_text(out / "card.md", f"{markdown(scores)}\n\n{as_markdown(LEGEND)}\n")
-    write_text(out / "card.tex", latex_table(scores.headings, scores.lines, LEGEND))
+    legend = f"Version {protocol().version} of phenogym's benchmark, at the budget {budget}. {LEGEND}"
+    write_text(out / "card.md", f"{markdown(scores)}\n\n{as_markdown(legend)}\n")
+    write_text(out / "card.tex", latex_table(scores.headings, scores.lines, f"{legend} It needs the package booktabs."))
     runs = (
         (agent.label, name, run.seed, round(score, 6), run.measure, run.steps, run.seconds, agent.tasks[name].tuned)
         for agent in agents
@@ -59,7 +64,8 @@ def write_card(
         if name in agent.tasks
         for run, score in zip(agent.tasks[name].runs, agent.scores(name).tolist(), strict=True)
     )
-    write_csv(out / "card.csv", ["agent", "task", "seed", "score", "measure", "steps", "seconds", "tuned"], runs)
+    headings = ["agent", "task", "seed", "score", "measure", "steps", "seconds", "tuned", "protocol", "budget"]
+    write_csv(out / "card.csv", headings, ((*run, protocol().version, budget) for run in runs))
     for stem, (_, figure) in drawn.items():
         save_for_print(figure, out / stem)
     return document
