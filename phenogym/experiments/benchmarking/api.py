@@ -110,9 +110,12 @@ def benchmark(
     named = imported_agent(agent)
     given = CardSettings.parse({"settings": settings or {}, "task_settings": task_settings or {}}, "argument")
     given = _configured(config).under(given) if config else given
-    for source, own in (("task_settings", given.task_settings), ("benchmark_settings", named.kind.benchmark_settings)):
+    for source, table in (
+        ("task_settings", given.task_settings),
+        ("benchmark_settings", named.kind.benchmark_settings),
+    ):
         try:
-            protocol().chosen(list(own) or None)
+            protocol().chosen(list(table) or None)
         except InputError as error:
             raise InputError(f"The keys of {source} are tasks. {error}") from None
     cards = [beside] if isinstance(beside, str | Path) else beside
