@@ -27,7 +27,7 @@ def benchmark(
     label: Annotated[str | None, typer.Option(metavar="TEXT", help="The agent's name on the card.")] = None,
     beside: Annotated[list[Path] | None, typer.Option(metavar="CARD", help="Another card to show.")] = None,
     references: Annotated[
-        bool, typer.Option("--references", help="In place of an agent: make the shipped results again.")
+        bool, typer.Option("--references", help="Make the shipped results again: all, or those named.")
     ] = False,
     modules: options.Modules = None,
     workers: options.Workers = None,
@@ -36,10 +36,12 @@ def benchmark(
 ) -> None:
     """Score an agent on the standard tasks. Run the same command again to resume."""
     if references:
-        if any((agent, tasks, seeds, assignments, config, untuned, label, beside)):
-            raise InputError("The references are fixed. Give only --budget, --workers, --scheduler and --out.")
+        if any((seeds, assignments, config, untuned, label, beside)):
+            raise InputError(
+                "The references are fixed. Give only an agent, --task, --budget, --workers, --scheduler and --out."
+            )
         out = out or Path("runs", f"references-{budget}")
-        failures = _references(budget, out, workers, scheduler)
+        failures = _references(agent, tasks, budget, out, workers, scheduler)
     elif agent is None:
         raise InputError("Say which agent to score: a name from `phenogym list`, or MODULE:CLASS.")
     else:
@@ -59,10 +61,12 @@ def benchmark(
         raise typer.Exit(1)
 
 
-def _references(budget: str, out: Path, workers: int | None, scheduler: str | None) -> list[str]:
+def _references(
+    label: str | None, tasks: list[str] | None, budget: str, out: Path, workers: int | None, scheduler: str | None
+) -> list[str]:
     from phenogym.experiments.benchmarking.api import make_references
     from phenogym.workers.cluster import executing
 
     with executing(scheduler, None, options.worker_count(workers)) as (executor, count), following_runs() as callback:
-        agents = make_references(budget, out, count, executor, callback).agents
+        agents = make_references(budget, out, count, executor, callback, label, tasks and ",".join(tasks)).agents
     return [failure for one in agents for failure in one.failures]

@@ -125,6 +125,17 @@ def test_a_card_scales_test_returns_between_fixed_ends_and_resumes_beside_the_re
         assert "Version 7 of phenogym's benchmark, at the budget quick" in (more.page.parent / name).read_text()
 
 
+def test_one_reference_is_made_again_and_the_rest_stay_as_they_ship(small, tmp_path):
+    shipped = make_references("quick", tmp_path / "pushing", 1, tasks=["push"])
+    shipped.write(results.references_file("quick"))
+    made = make_references("quick", tmp_path / "more", 1, label="neat-untuned", tasks=["choose"])
+    assert [list(one.tasks) for one in made.agents] == [["push"], ["push", "choose"], ["push"]]
+    assert [one.tasks["push"] for one in made.agents] == [one.tasks["push"] for one in shipped.agents]
+    assert [path.parts[-3:-1] for path in (tmp_path / "more").glob("*/*/seed-0")] == [("neat-untuned", "choose")]
+    with pytest.raises(InputError, match="neat-untuned"):
+        make_references("quick", tmp_path / "other", 1, label="neat-untunde")
+
+
 def test_runs_from_before_an_agent_was_edited_are_refused(small, tmp_path, monkeypatch):
     def benchmark(start, comment=""):
         (tmp_path / "edited.py").write_text(EDITED.format(start=start, comment=comment))

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from phenogym.agents import OURS, imported_agent, named_agent
 from phenogym.agents.base import Agent
-from phenogym.errors import InputError, check_count
+from phenogym.errors import InputError, check_count, unknown
 from phenogym.experiments.benchmarking.blind import Blind
 from phenogym.experiments.benchmarking.digests import claim_for
 from phenogym.experiments.benchmarking.entry import Entry
@@ -126,8 +126,7 @@ def benchmark(
         entry = Entry(named, budget, presets, given.settings, given.task_settings)
         result = _play(entry, label, tasks, seeds, out, workers, executor, callback)
     if (out / FILE).exists():  # so that playing one task does not take the others off the card
-        own = Results.read(out, budget).agents[0].tasks | result.tasks
-        result = result.model_copy(update={"tasks": {name: own[name] for name in protocol().chosen(list(own))}})
+        result = result.over(Results.read(out, budget).agents[0])
     Results(protocol=protocol().version, budget=budget, agents=(result,)).write(out / FILE)
     document = write_card(budget, [result, *others], references(budget), replays_of(result, out), out)
     return Card(
@@ -141,22 +140,32 @@ def benchmark(
 
 
 def make_references(
-    budget: str, out: Path, workers: int, executor: Executor | None = None, callback: OnRun | None = None
-) -> Results:
-    """Train every reference agent, each in a folder of its own. `out` gains their card, whose file is what ships."""
+    budget: str, out: Path, workers: int, executor: Executor | None = None, callback: OnRun | None = None,
+    label: str | None = None, tasks: Sequence[str] | None = None,
+) -> Results:  # fmt: skip
+    """Train the reference agents, each in a folder of its own. `out` gains their card, whose file is what ships.
+
+    Given a `label` or `tasks`, only those are trained. The rest is as `out` has it, or else as it ships.
+    """
     protocol().check_budget(budget)
-    entries = [
-        (one, Entry(named_agent(Blind if one.agent == "blind" else OURS + one.agent), budget, one.presets, {}, {}))
-        for one in protocol().references
-    ]
-    for one, entry in entries:  # so that a missing package is met before hours of training
-        entry.study(protocol().chosen(one.tasks), 1)
-    results = Results(protocol=protocol().version, budget=budget, agents=())
-    for one, entry in entries:
-        label = _label(one.agent, one.presets)
-        result = _play(entry, label, one.tasks, None, out / folder_name(label), workers, executor, callback)
-        results = results.model_copy(update={"agents": (*results.agents, result)})
-        results.write(out / FILE)
+    contestants = {_label(one.agent, one.presets): one for one in protocol().references}
+    if label is not None and label not in contestants:
+        raise unknown("reference", label, contestants)
+    wanted, entries = protocol().chosen(tasks or list(protocol().tasks)), {}
+    for name, one in contestants.items():
+        if label in (None, name) and (played := [task for task in one.tasks if task in wanted]):
+            entry = Entry(named_agent(Blind if one.agent == "blind" else OURS + one.agent), budget, one.presets, {}, {})
+            entry.study(protocol().chosen(played), 1)  # so that a missing package is met before hours of training
+            entries[name] = entry, played
+    if not entries:
+        raise InputError(f"The reference {label} plays none of {', '.join(wanted)}. Name another task.")
+    earlier = Results.read(out, budget).agents if (out / FILE).exists() else references(budget)
+    known = {agent.label: agent for agent in earlier}
+    for name, (entry, played) in entries.items():
+        result = _play(entry, name, played, None, out / folder_name(name), workers, executor, callback)
+        known[name] = result.over(known[name]) if name in known else result
+        agents = tuple(known[name] for name in contestants if name in known)
+        (results := Results(protocol=protocol().version, budget=budget, agents=agents)).write(out / FILE)
     write_card(budget, [], results.agents, ([], []), out)
     return results
 

@@ -46,6 +46,11 @@ class AgentResult(Settings):
     def failures(self) -> list[str]:
         return [f"{self.label} on {name}, {why}" for name, own in self.tasks.items() for why in own.failures]
 
+    def over(self, earlier: "AgentResult") -> Self:
+        """With the tasks of `earlier` that it lacks."""
+        tasks = earlier.tasks | self.tasks
+        return self.model_copy(update={"tasks": {name: tasks[name] for name in protocol().chosen(list(tasks))}})
+
     def scores(self, task: str) -> np.ndarray:
         """Of each run."""
         runs = self.tasks[task].runs if task in self.tasks else ()
