@@ -67,6 +67,15 @@ def test_a_tour_of_the_waypoints_matches_the_reference_and_scores_exactly_ten():
     assert compare(env, expected, actions) == 10.0
 
 
+@pytest.mark.parametrize("env_id", [MAZE, "phenogym/RandomMaze-v0"])
+@pytest.mark.parametrize(("end", "least", "most"), [(100, 0, 1), (30, 10, 10)])
+def test_neither_the_goal_nor_a_waypoint_is_reached_through_a_wall(tmp_path, env_id, end, least, most):
+    text = ROOM.replace("[0, 100, 0, 0]", f"[0, 100, 0, 0], [160, 0, 160, {end}]") + "waypoints = [[162, 50]]"
+    (path := tmp_path / "hidden.toml").write_text(text)
+    options = {"layout": str(path) if env_id == MAZE else [str(path)] * 2, "max_episode_steps": 100}
+    assert least <= phenogym.evaluate(lambda _: [0, 1, 0], env_id, 1, env_kwargs=options).mean <= most
+
+
 @pytest.mark.parametrize(("heading", "lit"), [(0, 0), (-90, 1), (180, 2), (90, 3), (40, 0), (50, 3), (720, 0)])
 def test_radar_is_a_true_compass(heading, lit):
     layout = {"start": [0, 0], "goal": [500, 0], "walls": [], "heading": heading}

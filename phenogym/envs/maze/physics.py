@@ -96,6 +96,19 @@ def cast_ray(count: int, scratch: np.ndarray, walls: np.ndarray, angle: float) -
 
 
 @inline
+def in_sight(scratch: np.ndarray, walls: np.ndarray, i: int, x: float, y: float) -> bool:
+    """Whether no wall lies between a point and the robot in column `i`. The point may be on one."""
+    own_x, own_y, nearest = scratch[NEW_X, i], scratch[NEW_Y, i], 1.0
+    for wall in range(len(walls)):
+        if walls.ndim == 2:
+            x1, y1, x2, y2 = walls[wall, 0], walls[wall, 1], walls[wall, 2], walls[wall, 3]
+        else:
+            x1, y1, x2, y2 = walls[wall, 0, i], walls[wall, 1, i], walls[wall, 2, i], walls[wall, 3, i]
+        nearest = _nearer(nearest, x1 - own_x, y1 - own_y, x - own_x, y - own_y, x2 - x1, y2 - y1)
+    return nearest > 1.0 - 1e-9
+
+
+@inline
 def sense_goal(lanes: np.ndarray, scratch: np.ndarray, goals: np.ndarray, observations: np.ndarray) -> None:
     """Light the one of the last four observations (front, right, rear, left) whose slice holds the lane's goal."""
     first = observations.shape[1] - RADAR_SLICES

@@ -87,12 +87,16 @@ def _advance(
             observations[lane, ray] = reading if reading > BLIND_READING else 0.0
     physics.sense_goal(lanes, scratch, goals, observations)
 
-    for lane in lanes:
+    for i, lane in enumerate(lanes):
         if not moving:
             marks[lane] = 0
             continue
+        for index in range(counts[lane]):
+            x, y = waypoints[lane, index, 0], waypoints[lane, index, 1]
+            if not marks[lane] >> index & 1 and _reaches(scratch, walls, i, x, y, WAYPOINT_RADIUS):
+                marks[lane] |= 1 << index
         fitness = _waypoint_fitness(state, lane, waypoints[lane, : counts[lane]], scales[lane], marks)
-        solved[lane] = ended[lane] = physics.distance_to(state, lane, goals[lane, 0], goals[lane, 1]) < GOAL_RADIUS
+        solved[lane] = ended[lane] = _reaches(scratch, walls, i, goals[lane, 0], goals[lane, 1], GOAL_RADIUS)
         if solved[lane]:
             fitness = max(GOAL_FITNESS, counts[lane] + 3.0)
         rewards[lane] = physics.pay(state, lane, fitness)
@@ -101,11 +105,14 @@ def _advance(
 
 
 @inline
+def _reaches(scratch: np.ndarray, walls: np.ndarray, i: int, x: float, y: float, radius: float) -> bool:
+    gap_x, gap_y = scratch[NEW_X, i] - x, scratch[NEW_Y, i] - y
+    return gap_x * gap_x + gap_y * gap_y < radius * radius and physics.in_sight(scratch, walls, i, x, y)
+
+
+@inline
 def _waypoint_fitness(state: np.ndarray, lane: int, waypoints: np.ndarray, scale: float, marks: np.ndarray) -> float:
     """n + 1 − d / scale, after an unbroken run of n marked waypoints and at distance d from the next."""
-    for index in range(len(waypoints)):
-        gap_x, gap_y = state[lane, X] - waypoints[index, 0], state[lane, Y] - waypoints[index, 1]
-        marks[lane] |= int(gap_x * gap_x + gap_y * gap_y < WAYPOINT_RADIUS**2) << index
     for index in range(len(waypoints)):
         if not marks[lane] >> index & 1:
             return index + 1 - physics.distance_to(state, lane, waypoints[index, 0], waypoints[index, 1]) / scale
