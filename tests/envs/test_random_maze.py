@@ -102,6 +102,8 @@ def test_a_folder_or_a_list_of_the_users_own_mazes_is_drawn_from(tmp_path):
         ({"layout": "."}, "has no mazes"),
         ({"layout": ["risi", "hard"], "mazes": 1}, "must leave two"),
         ({"layout": ["risi"], "difficulty": 3}, "Leave one of them out"),
+        ({"layout": ["risi", "hard"], "unseen": True}, "none is unseen"),
+        ({"maze_seed": 3}, "needs mazes"),
         ({"start_jitter": 30}, "start_jitter"),
     ],
 )

@@ -45,6 +45,10 @@ class RandomMazeOptions(RobotOptions):
                 f"mazes = {self.mazes} must leave two of the {len(self.layout)} in layout unseen: one to choose the "
                 "champion, and one to test it. Use fewer, or leave it out."
             )
+        if self.layout and self.unseen and not self.mazes:
+            raise ValueError("Without mazes, training sees all of layout, so none is unseen. Say how many it sees.")
+        if self.maze_seed and (self.layout or not self.mazes):
+            raise ValueError("maze_seed chooses which new mazes are held, so it needs mazes, and no layout.")
         return self
 
 
