@@ -38,6 +38,14 @@ class EngineCrash(EvaluationError):
     """A simulation's outside process died. The same episodes may well run on a new one."""
 
 
+def raise_if_interrupted(error: BaseException | None) -> None:
+    """Ctrl-C during a kernel that returns arrays comes out of Numba as the cause of a `SystemError`."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    if isinstance(error, KeyboardInterrupt):
+        raise error from None
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, with the nearest one that is."""
     by_lower_case = {choice.lower(): choice for choice in choices}

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from phenogym.errors import EvaluationError
+from phenogym.errors import EvaluationError, raise_if_interrupted
 from phenogym.evaluation.observing import Usage
 from phenogym.genomes.base import Genomes
 from phenogym.policies.blueprint import Blueprint
@@ -57,6 +57,7 @@ def call_all(job: Calls, after_each: Callable[[int], None] | None = None) -> lis
                 try:
                     results.append(function(net, seed=seed) if takes_seed else function(net))
                 except (Exception, SystemExit) as error:
+                    raise_if_interrupted(error)
                     which = (
                         f"candidate {job.numbers[len(results) // len(job.seeds)]}" + f" with seed {seed}" * takes_seed
                     )

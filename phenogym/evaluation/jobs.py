@@ -8,7 +8,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from phenogym.errors import EngineCrash, EvaluationError, EvaluationTimeout, PhenogymError, unknown
+from phenogym.errors import (
+    EngineCrash,
+    EvaluationError,
+    EvaluationTimeout,
+    PhenogymError,
+    raise_if_interrupted,
+    unknown,
+)
 from phenogym.evaluation.candidates import Candidates
 from phenogym.networks.batches import Meter
 from phenogym.tasks.task import Task
@@ -142,6 +149,7 @@ def reporting(what: object, timeout: float) -> Iterator[None]:
     except (EvaluationTimeout, EngineCrash):
         raise
     except (Exception, SystemExit) as error:
+        raise_if_interrupted(error)
         # The traceback goes in as text, since not every exception survives the trip from a worker.
         cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
         raise EvaluationError(f"Evaluation failed for {what}:\n{cause}".rstrip()) from error

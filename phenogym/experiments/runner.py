@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from phenogym.agents import named_agent
-from phenogym.errors import EvaluationError, InputError, PhenogymError, check_count, unknown
+from phenogym.errors import EvaluationError, InputError, PhenogymError, check_count, raise_if_interrupted, unknown
 from phenogym.experiments.declaration import Study
 from phenogym.experiments.folder import MARKER, StudyFile
 from phenogym.experiments.procedures import procedure_of
@@ -96,6 +96,7 @@ def _run(replicate: Replicate) -> list[Row]:
             named_agent(replicate.agent)  # which makes it known to this process
         return procedure_of(replicate.arm).run(replicate)
     except (Exception, SystemExit) as error:
+        raise_if_interrupted(error)
         cause = str(error) if isinstance(error, PhenogymError) else "".join(traceback.format_exception(error))
         return [replicate.row({FAILED: cause.rstrip()})]
 

@@ -9,7 +9,7 @@ import tomli_w
 
 from phenogym.config.run import RunConfig
 from phenogym.envs.simulation import Timeline
-from phenogym.errors import InputError, PhenogymError
+from phenogym.errors import InputError, PhenogymError, raise_if_interrupted
 from phenogym.evaluation.results import describe_score
 from phenogym.networks.diagrams import Diagram, NetworkDiagram
 from phenogym.policies.evolved import EvolvedPolicy
@@ -63,6 +63,7 @@ def gather(path: str | Path, env: EnvLike | Task | None = None, wrappers: Wrappe
             charts = _timelines(champion, task)
             replays = _episode(champion, task)
         except Exception as error:  # a user's environment that cannot draw must not cost them the rest
+            raise_if_interrupted(error)
             notes.append(f"There is no replay. {error}")
     pictures, tables = [], []
     try:

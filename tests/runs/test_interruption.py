@@ -1,8 +1,11 @@
+import ctypes
 import errno
 import os
 import signal
 import subprocess
 
+import numba
+import numpy as np
 import psutil
 import pytest
 
@@ -50,6 +53,28 @@ def test_a_stopped_run_leaves_no_process_and_resumes_exactly(tmp_path, whole, se
 
     phenogym.resume(tmp_path / "cut", workers=2, report=False)
     assert_same_run(tmp_path / "cut", whole)
+
+
+@pytest.fixture(scope="module")
+def interrupted_kernel():
+    send = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)(("raise", ctypes.CDLL(None)))
+    number = int(signal.SIGINT)
+    kernel = numba.njit(lambda: (np.zeros(1), send(number)))
+    return lambda *_, **__: kernel()
+
+
+def test_ctrl_c_within_a_kernel_is_no_failure_of_a_policy_or_a_fitness_function(interrupted_kernel, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        phenogym.evaluate(interrupted_kernel, MAZE, 1)
+    with pytest.raises(KeyboardInterrupt):
+        phenogym.evolve(lambda net: interrupted_kernel(), inputs=1, outputs=1, workers=1, out=tmp_path)
+
+
+@pytest.mark.parametrize("method", ["envs.maze.risi.WaypointSimulation._advance", "search.genetic.GeneticSearch.ask"])
+def test_ctrl_c_within_a_kernel_stops_a_comparison_and_fails_no_run(interrupted_kernel, tmp_path, monkeypatch, method):
+    monkeypatch.setattr(f"phenogym.{method}", interrupted_kernel)
+    with pytest.raises(KeyboardInterrupt):
+        phenogym.compare(["neat"], [MAZE], seeds=2, generations=1, workers=1, out=tmp_path)
 
 
 def test_a_stop_at_any_write_resumes_exactly(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from phenogym.errors import raise_if_interrupted
 from phenogym.experiments.benchmarking import figures
 from phenogym.experiments.benchmarking.protocol import protocol
 from phenogym.experiments.benchmarking.results import AgentResult
@@ -128,6 +129,7 @@ def replays_of(agent: AgentResult, out: Path) -> Replays:
                 replay = video.record(champion, played, 0, REPLAY_FRAMES, REPLAY_HEIGHT)
                 pictures.append(Picture(f"{name}: this episode returns {replay.total:.4g}", "image/gif", replay.gif()))
             except Exception as error:  # it must not cost the card
+                raise_if_interrupted(error)
                 notes.append(f"There is no replay of {name}. {error}")
     return pictures, notes
 

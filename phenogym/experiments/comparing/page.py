@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from phenogym.envs import variants_of, without_variant_options
-from phenogym.errors import PhenogymError
+from phenogym.errors import PhenogymError, raise_if_interrupted
 from phenogym.evaluation.results import EvaluationResult, finite_or_none
 from phenogym.experiments import statistics
 from phenogym.experiments.comparing.entries import Entry
@@ -170,6 +170,7 @@ def _section(
             caption = f"{agent}'s median run, which scores {middle.score:.4g}. This episode returns {replay.total:.4g}"
             pictures.append(Picture(caption, "image/gif", replay.gif()))
         except Exception as error:  # an environment that cannot draw must not cost the rest
+            raise_if_interrupted(error)
             notes.append(f"There is no replay of {agent} on {env}. {error}")
     return Section(env, tables, pictures)
 
