@@ -58,9 +58,9 @@ class Sb3Learner:
             )
         self.model.set_logger(Logger(None, []))
         if isinstance(settings, RecurrentPpoSettings):
-            from phenogym.baselines.sequences import process_sequence  # only this agent needs sb3-contrib
+            from phenogym.baselines.sequences import speed_up  # only this agent needs sb3-contrib
 
-            self.model.policy._process_sequence = process_sequence
+            speed_up(self.model)
         if isinstance(settings, DqnSettings):  # SB3's schedule depends on the budget, which a resume may change
             falling = (0, settings.exploration_steps), (1, settings.exploration_final_eps)
             self.model.exploration_schedule = lambda _: float(np.interp(self.model.num_timesteps, *falling))

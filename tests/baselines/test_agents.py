@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Box, Discrete
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize, VecTransposeImage
@@ -175,6 +176,25 @@ def test_our_pass_over_sequences_gives_what_sb3s_does(starts_later):
         for process in (process_sequence, RecurrentActorCriticPolicy._process_sequence)
     )
     torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("seen", "actions"),
+    [(Box(-9, 9, (3,)), Box(-9, 9, (2,))), (Box(0, 9, (2, 3, 4), np.uint8), Discrete(4))],
+)
+def test_our_minibatches_are_sb3s(seen, actions):
+    from phenogym.baselines.sequences import RecurrentRolloutBuffer, minibatch
+
+    rng, buffer = np.random.default_rng(0), RecurrentRolloutBuffer(7, seen, actions, (7, 1, 3, 5), "cpu", n_envs=3)
+    for stored in vars(buffer).values():
+        if isinstance(stored, np.ndarray):
+            stored[:] = rng.uniform(1, 9, stored.shape)
+    buffer.episode_starts[:], buffer.full = rng.random((7, 3)) < 0.2, True
+    next(buffer.get())  # which lays the steps out lane by lane
+    changes = (np.arange(21) % 7 == 0)[:, None]
+    for indices in (np.arange(21), np.arange(17, 29) % 21, np.array([4])):
+        ours, theirs = minibatch(buffer, indices, changes), buffer._get_samples(indices, changes)
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
 
 
 def test_a_baseline_plays_a_last_batch_that_is_not_full(tmp_path):
