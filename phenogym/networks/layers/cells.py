@@ -49,18 +49,17 @@ class Cell:
 class Cells(BindableNetworks, SweepingNetworks):
     def __init__(self, cell: Cell, blocks: list[np.ndarray]) -> None:
         bias, matrices = (blocks[0] + blocks[1], [blocks[3], blocks[2]]) if cell.recurrent else (blocks[0], blocks[1:])
-        columns = np.concatenate(
-            [part.reshape(len(bias), cell.gates, cell.outputs, -1) for part in (*matrices, bias)], 3
-        )
-        # A row for each input, each state and the bias; in it, each gate is padded to whole vectors.
-        self._weights = np.zeros((len(bias), columns.shape[3], cell.gates, padded(cell.outputs)), np.float32)
-        self._weights[..., : cell.outputs] = columns.transpose(0, 3, 1, 2)
+        width = cell.gates * cell.outputs
+        columns = np.concatenate([part.reshape(len(bias), width, -1) for part in (*matrices, bias)], 2)
+        # A row for each input, each state and the bias. It has one gate after another, padded to whole vectors.
+        self._weights = np.zeros((len(bias), columns.shape[2], padded(width)), np.float32)
+        self._weights[..., :width] = columns.swapaxes(1, 2)
         self.cell, self._kind = cell, KINDS.index(cell.kind)
-        self._sums = np.zeros(self._weights.shape[2:], np.float32)
+        self._sums = np.zeros(padded(width) + WIDTH, np.float32)  # the last gate's last vector may run over
 
     def reset(self, members: np.ndarray) -> None:
         self._members = members
-        self._memory = np.zeros((len(members), self._sums.shape[1]), np.float32)
+        self._memory = np.zeros((len(members), padded(self.cell.outputs)), np.float32)
         self._outputs = np.zeros((len(members), self.cell.outputs), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -77,14 +76,14 @@ class Cells(BindableNetworks, SweepingNetworks):
 
     def dense(self, member: int) -> tuple[np.ndarray, np.ndarray]:
         """A dense layer's weights (outputs, inputs), and its bias."""
-        own = self._weights[member, :, 0, : self.cell.outputs]
+        own = self._weights[member, :, : self.cell.outputs]
         return own[:-1].T.copy(), own[-1].copy()
 
     def trace(self, graph: Trace, inputs: str) -> str:
         """For the kinds that evolved agents have."""
         cell = self.cell
         own = [graph.recall(cell.outputs)] if cell.recurrent else []
-        gates = self._weights[0, ..., : cell.outputs].swapaxes(0, 1)
+        gates = np.split(self._weights[0, :, : cell.gates * cell.outputs], cell.gates, 1)
         sums = [graph.dense([inputs, *own], gate[:-1], gate[-1]) for gate in gates]
         if cell.kind == "output":
             return graph.sigmoid(sums[0], 2.0)
@@ -122,15 +121,15 @@ def _activate(
     lanes: np.ndarray, members: np.ndarray, weights: np.ndarray, kind: int, inputs: np.ndarray,
     sums: np.ndarray, memory: np.ndarray, outputs: np.ndarray,
 ) -> None:  # fmt: skip
-    _, rows, gates, units = weights.shape
-    width, fed = gates * units, inputs.shape[1]
+    _, rows, width = weights.shape
+    fed, units, kept = inputs.shape[1], outputs.shape[1], memory.shape[1]
     for lane in lanes:
         start, own_inputs, own_outputs = members[lane] * rows * width, inputs[lane], outputs[lane]
         for column in range(0, width, WIDTH):
             total = product(own_inputs, 0, fed, weights, start + column, width)
             total += product(own_outputs, 0, rows - 1 - fed, weights, start + fed * width + column, width)
             store(sums, column, total + load(weights, start + (rows - 1) * width + column))
-        for unit in range(0, units, WIDTH):
+        for unit in range(0, units, WIDTH):  # only the last vector reaches into the next gate, by then spent
             if kind >= RELU:
                 limit = 1.0 if kind == CLIPPED else 1e30
                 value = clamp(load(sums, unit), 0.0 if kind == RELU else -limit, limit)
@@ -138,9 +137,9 @@ def _activate(
                 value = tanh(load(sums, unit))
             else:
                 written = logistic(load(sums, unit)) * tanh(load(sums, 2 * units + unit))
-                cell = muladd(logistic(load(sums, units + unit)), load(memory, lane * units + unit), written)
-                store(memory, lane * units + unit, cell)
+                cell = muladd(logistic(load(sums, units + unit)), load(memory, lane * kept + unit), written)
+                store(memory, lane * kept + unit, cell)
                 value = logistic(load(sums, 3 * units + unit)) * tanh(cell)
             store(sums, unit, muladd(value, 0.5, 0.5) if kind in (OUTPUT, CLIPPED) else value)
-        for unit in range(len(own_outputs)):
-            own_outputs[unit] = sums[0, unit]
+        for unit in range(units):
+            own_outputs[unit] = sums[unit]
