@@ -21,7 +21,7 @@ from phenogym.config.run import RUN, Provenance, RunConfig, Values
 from phenogym.config.training import TrainingSettings
 from phenogym.errors import InputError
 from phenogym.policies.starts import Start
-from phenogym.search.settings import search_settings
+from phenogym.search.settings import beyond_fitness, search_settings
 from phenogym.settings import UNITS, untagged
 from phenogym.tasks.problem import Problem
 from phenogym.tasks.task import Task
@@ -73,6 +73,8 @@ def resolve(
     config = RunConfig.parse(problem.name, named, problem.options, values, provenance)
     if "training_env_kwargs" not in given.run:
         config = _yielding_to_options(config, problem)
+    if "keep_playing" not in given.run and beyond_fitness(config.settings):  # a preset's, which that search refuses
+        config = config.with_training(keep_playing=1.0)
     if start and search_settings(config.settings).scale_observations is True and not any(start.members.scalings):
         raise InputError(
             "Cannot start from this policy with scale_observations: it was evolved on raw observations, and would act "

@@ -16,7 +16,7 @@ from phenogym.evaluation.objectives import Objective, Scores
 from phenogym.evaluation.results import finite_mean
 from phenogym.policies.members import Members
 from phenogym.search.base import rankable
-from phenogym.search.settings import search_settings
+from phenogym.search.settings import beyond_fitness
 
 
 class Halved(NamedTuple):
@@ -29,14 +29,8 @@ class Halved(NamedTuple):
     """Of the first round, which all played. The fitness of the dropped is good only for ranking."""
 
 
-def beyond_fitness(agent: Agent) -> str:
-    """The setting by which its search also wants genomes that score little, if any."""
-    search = search_settings(agent.settings)
-    return next((name for name in ("novelty", "map_elites", "objectives") if getattr(search, name)), "")
-
-
 def check_droppable(keep: float, agent: Agent) -> None:
-    if keep < 1 and (name := beyond_fitness(agent)):
+    if keep < 1 and (name := beyond_fitness(agent.settings)):
         raise _wants_all(name)
 
 

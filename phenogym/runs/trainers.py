@@ -23,7 +23,8 @@ from phenogym.populations.files import load_pool
 from phenogym.populations.gene_pool import GenePool
 from phenogym.populations.population import Population
 from phenogym.runs.champions import Challenger
-from phenogym.runs.halving import beyond_fitness, check_droppable, successive_halving
+from phenogym.runs.halving import check_droppable, successive_halving
+from phenogym.search.settings import beyond_fitness
 from phenogym.storage.archives import Arrays, nest, unnest
 from phenogym.tasks.seeds import first_seed
 
@@ -123,7 +124,7 @@ class EvolutionTrainer(Trainer):
         if self._learner:
             members = objective.learned(members, first)
         # Under other options, training's returns are not on the scale of the champion's.
-        if settings.give_up and not (settings.training_env_kwargs or beyond_fitness(members.blueprint.agent)):
+        if settings.give_up and not (settings.training_env_kwargs or beyond_fitness(members.blueprint.agent.settings)):
             objective = objective.hoping_for(settings.give_up * record)
         seeds = range(1) if objective.deterministic else range(first, first + settings.episodes)
         (played, improved), fitness, finishers, mean = successive_halving(objective, members, seeds, settings)

@@ -20,6 +20,7 @@ from phenogym.search.pareto import ParetoSearch, pareto_ranks
 from phenogym.search.settings import ProtectionSettings
 from phenogym.storage.archives import Arrays
 
+SETTLING_STEP = 0.5
 Expression = Callable[[Any], Sequence[Hashable]]
 """From the protected part of some genomes, to what each makes. A mutation that leaves that alone is no innovation."""
 
@@ -45,29 +46,38 @@ class ProtectedSearch(GeneticSearch):
     def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
         count = self.settings.population
         fitness = one_each(fitness, count)
-        youth = -self._ages * self.settings.protection
+        is_settling = self._rate < 1 and 0 < self.settings.protected_until <= self.generation + 1
+        youth = -self._ages * (self.settings.protection and not is_settling)
         ranks = np.where(np.isfinite(fitness), pareto_ranks(np.column_stack([fitness, youth])), count)
         kept = np.lexsort((-fitness, ranks))[: min(math.ceil(self.settings.survival * count), count - 1)]
         summary = {"age": self._ages[fitness.argmax()], "kinds": len(set(self._made(self.genomes.take(kept))))}
-        self._replace(kept, len(kept), 1.0)
+        self._replace(kept, len(kept), *((0, SETTLING_STEP) if is_settling else (self._rate, 1.0)))
         return summary
 
     def breed(self, chosen: np.ndarray, strength: float) -> None:
-        self._replace(chosen, 0, strength)
+        self._replace(chosen, 0, self._rate, strength)
 
-    def _replace(self, chosen: np.ndarray, survivors: int, strength: float) -> None:
+    def _replace(self, chosen: np.ndarray, survivors: int, rate: float, strength: float) -> None:
         self.generation += 1
         rng, count = self.generator(), self.settings.population - survivors
-        parents, varied = rng.permutation(np.resize(chosen, count)), rng.binomial(count, self._rate)
+        parents, varied = rng.permutation(np.resize(chosen, count)), rng.binomial(count, rate)
         groups = [self.genomes.take(chosen[:survivors])]
-        for change, own in zip(self._changes, (parents[:varied], parents[varied:]), strict=True):
-            if len(own):
-                groups.append(change.breed(self.genomes, Parents(own, own, np.zeros(len(own), bool)), rng, strength))
+        mates = np.concatenate([parents[:varied], self._mates(parents[varied:], chosen, rng)])
+        for change, own in zip(self._changes, (slice(varied), slice(varied, None)), strict=True):
+            if len(parents[own]):
+                pairs = Parents(parents[own], mates[own], np.zeros(len(parents[own]), bool))
+                groups.append(change.breed(self.genomes, pairs, rng, strength))
         genomes, self._parents = Labelled.join(groups), np.concatenate([chosen[:survivors], parents])
         self._ages, new = self._ages[self._parents] + 1, np.arange(survivors, survivors + varied)
         before, after = self._made(self.genomes.take(parents[:varied])), self._made(genomes.take(new))
         self._ages[new[np.array([one != other for one, other in zip(before, after, strict=True)], bool)]] = 0
         self.genomes = genomes
+
+    def _mates(self, parents: np.ndarray, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """For each parent, itself or one of the chosen whose protected part makes the same."""
+        made = dict(zip(chosen.tolist(), self._made(self.genomes.take(chosen)), strict=True))
+        alike = [rng.choice([other for other in made if made[other] == made[one]]) for one in parents.tolist()]
+        return np.where(rng.random(len(parents)) < self.settings.crossover, np.array(alike, np.int64), parents)
 
     def _made(self, genomes: Labelled) -> Sequence[Hashable]:
         return self._expression(genomes.genomes.parts[self.settings.protected]) if len(genomes) else ()

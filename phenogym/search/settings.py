@@ -83,13 +83,21 @@ class ProtectionSettings(SpeciesSettings):
     """The settings of an agent whose genome has `Parts`, one of which the others need time to adapt to."""
 
     protected: str = ""
-    """The name of that part. Its search has no species and no crossover, which return if this is empty."""
+    """The name of that part. Its search has no species, which return if this is empty."""
     protection: bool = True
     """Spare genomes whose protected part is new. Without it only fitness counts, in an otherwise equal search."""
     protected_rate: Probability = 0.3
     """The share of offspring whose protected part is varied. The rest have their other parts varied."""
+    protected_until: Annotated[int, Field(ge=0)] = 0
+    """After this many generations only the other parts vary, in half steps, and only fitness counts; 0 for never."""
 
 
 def search_settings(settings: Settings) -> SearchSettings:
     """An agent's own, or the defaults where it has settings of another kind."""
     return settings if isinstance(settings, SearchSettings) else SearchSettings()
+
+
+def beyond_fitness(settings: Settings) -> str:
+    """The setting by which an agent's search also wants genomes that score little, if any."""
+    search = search_settings(settings)
+    return next((name for name in ("novelty", "map_elites", "objectives") if getattr(search, name)), "")

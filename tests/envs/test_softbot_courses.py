@@ -8,6 +8,7 @@ import phenogym
 from phenogym import InputError
 from phenogym.agents.codesign import brain
 from phenogym.envs.softbot import World, design, read_vxa
+from phenogym.envs.softbot.cells import OFFSET
 from phenogym.envs.softbot.courses import senses
 from phenogym.policies.exporting import export
 from phenogym.tasks.task import Task
@@ -77,6 +78,18 @@ def test_a_box_that_falls_ends_the_episode():
     assert (info["reason"], ended) == ("dropped", [True, False]) and len(rewards) < 80
 
 
+@pytest.mark.parametrize("first", ["box", "robot"])
+def test_neither_a_box_nor_its_robot_gets_nearer_the_goal_without_the_other(first):
+    env = gym.make(CARRY, body=np.full((5, 4, 2), 3), size=[5, 4, 2])
+    env.reset(seed=0)
+    creature, goal = env.unwrapped.simulation._creatures[0], env.unwrapped.simulation._courses[0].goal
+    is_first, distances = (creature.places < 0) == (first == "box"), []
+    for moved in (is_first, ~is_first):
+        creature.lattice.cells[OFFSET : OFFSET + 3, creature.lattice.columns[moved]] += goal[:, None]
+        distances.append(creature.feel(np.zeros((40, senses.SENSES), np.float32))[0])
+    assert distances == pytest.approx([np.linalg.norm(goal), 0], abs=1.3)
+
+
 def test_a_body_with_no_muscle_ends_its_episode():
     env = gym.make(RUN)
     env.reset(seed=0)
@@ -104,14 +117,12 @@ def test_options_that_cannot_hold_are_refused(env_id, options, message):
 
 
 def test_the_brain_is_the_plain_network_in_every_muscle():
-    assert (brain.PRESENT, brain.IS_MUSCLE, senses.SENSES + brain.SINE) == (
-        senses.PRESENT,
-        senses.IS_MUSCLE,
-        senses.BEAT,
-    )
-    agent, rng = make_agent("codesign", RUN, {"size": [3, 2, 2]}, hidden=15, brain_spread=0.5), np.random.default_rng(0)
+    assert (brain.PRESENT, brain.IS_MUSCLE) == (senses.PRESENT, senses.IS_MUSCLE)
+    assert (brain.COURSE_SENSES, brain.COURSE_SENSES + brain.SINE) == (senses.SENSES, senses.BEAT)
+    agent = make_agent("codesign", RUN, {"size": [3, 2, 2]}, hidden=13, brain_spread=0.5, bilateral=False)
+    rng = np.random.default_rng(0)
     genomes = agent.variation().initial(2, rng)
-    into, direct, out = np.split(genomes.parts["brain"].weights[1], [22 * 15, 22 * 16])
+    into, direct, out = np.split(genomes.parts["brain"].weights[1], [22 * 13, 22 * 16])
     networks, signals = agent.networks(genomes), np.zeros((5, 4, 4))
     networks.reset(np.array([0, 1]))
     for _ in range(3):
@@ -121,10 +132,27 @@ def test_the_brain_is_the_plain_network_in_every_muscle():
         for place in np.ndindex(3, 2, 2):
             near = [heard[tuple(np.add(place, 1) + side * way)] for way in np.eye(3, dtype=int) for side in (-1, 1)]
             inputs = np.concatenate([seen[1][place][2:], near, 2 * np.divide(place, (2, 1, 1)) - 1, [1]])
-            action, signal = out.reshape(2, 15) @ np.tanh(inputs @ into.reshape(22, 15))
-            expected[place] = np.tanh(action + inputs @ direct + 1.5 * seen[1][place][-2]) * seen[1][place][1]
+            action, signal = out.reshape(2, 13) @ np.tanh(inputs @ into.reshape(22, 13))
+            rhythm = (inputs @ direct.reshape(22, 3) + [0, 1.5, 0]) @ [1, *seen[1][place][-2:]]
+            expected[place] = np.tanh(action + rhythm) * seen[1][place][1]
             signals[tuple(np.add(place, 1))] = np.tanh(signal) * seen[1][place][1]
         assert 2 * found - 1 == pytest.approx(expected.ravel(), abs=1e-4)
+
+
+@pytest.mark.parametrize("bilateral", [True, False])
+def test_a_bilateral_robot_is_its_own_mirror_image_in_body_and_in_what_it_does(bilateral):
+    agent, rng = make_agent("codesign", RUN, bilateral=bilateral), np.random.default_rng(0)
+    genomes = agent.variation().initial(8, rng)
+    bodies, networks = agent.bodies(genomes.parts["body"]).reshape(8, 5, 4, 4), agent.networks(genomes)
+    assert np.array_equal(bodies, bodies[:, :, ::-1]) == bilateral
+    networks.reset(np.array([0, 0]))
+    for _ in range(3):
+        seen = rng.uniform(-1, 1, (5, 4, 4, 14)).astype(np.float32)
+        seen[..., :2] = 1
+        mirrored = seen[:, ::-1].copy()
+        mirrored[..., [senses.VELOCITY + 1, senses.GOAL + 1]] *= -1
+        one, other = networks.activate(np.arange(2), np.stack([seen, mirrored]).reshape(2, -1)).reshape(2, 5, 4, 4)
+        assert np.array_equal(one, other[:, ::-1]) == bilateral
 
 
 def test_a_run_exports_its_body_and_starts_another_on_other_ground(tmp_path):
@@ -199,3 +227,11 @@ def test_least_fill_only_adds_voxels_to_bodies_that_have_too_few():
     counts = (before > 0).sum(axis=1)
     assert counts.min() < 20 and (after > 0).sum(axis=1).min() == 40 and (after == before)[before > 0].all()
     assert (after == before)[counts >= 40].all()
+
+
+def test_without_passive_tissue_a_body_has_the_same_shape_and_is_all_muscle():
+    mixed, lean = (make_agent("codesign", RUN, passive=passive) for passive in (True, False))
+    genomes = mixed.variation().initial(30, np.random.default_rng(0)).parts["body"]
+    before, after = mixed.bodies(genomes), lean.bodies(genomes)
+    assert set(np.unique(before)) == {0, 1, 2, 3, 4} and set(np.unique(after)) == {0, 3, 4}
+    assert (after == before)[(before == 0) | (before >= 3)].all() and after[before > 0].all()

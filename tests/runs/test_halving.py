@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 import phenogym
+from phenogym.config.resolving import resolve
 from phenogym.config.training import TrainingSettings
 from phenogym.evaluation.jobs import Episodes
 from phenogym.evaluation.objectives import Scores
 from phenogym.genomes.vectors import Vectors
 from phenogym.runs.halving import successive_halving
+from phenogym.tasks.problem import Problem
+from phenogym.tasks.task import Task
 from tests.helpers import MAZE
 
 
@@ -66,3 +69,9 @@ def test_a_run_saves_steps_and_is_the_same_for_any_workers(tmp_path, agent):
 def test_searches_that_want_poor_genomes_too_refuse_it(tmp_path):
     with pytest.raises(phenogym.InputError, match="novelty wants others too"):
         phenogym.train(MAZE, "neat", settings={"novelty": True, "keep_playing": 0.5}, out=tmp_path / "run")
+
+
+@pytest.mark.parametrize(("search", "keep"), [({}, 0.7), ({"objectives": ["size"]}, 1)])
+def test_a_presets_share_gives_way_to_such_a_search(search, keep):
+    problem = Problem.of_task(Task.resolve("phenogym/SoftBotRun-v0", {}))
+    assert resolve(problem, "codesign", [search]).training.keep_playing == keep

@@ -46,6 +46,28 @@ def test_a_child_changes_one_part_and_is_young_only_if_its_body_is_new():
     assert (~new_body & ~new_brain).sum() > 6 and (search.state()["ages"] == ~new_body).all()
 
 
+def test_brains_are_crossed_only_between_genomes_that_have_the_same_body():
+    settings = ProtectionSettings(population=30, protected="body", protected_rate=0, crossover=1, survival=0.4)
+    search = ProtectedSearch(settings, Parts({"body": Level(), "brain": Weights(20, 1e-9)}), 0, lambda part: part.texts)
+    genomes = search.ask()
+    genes = [{"body": one % 2, "brain": np.full(20, one + 1.0)} for one in range(30)]
+    search.inherit(type(genomes).join([genomes.take([0]).with_genes(own) for own in genes]))
+    search.tell(np.arange(30.0))
+    parts = search.ask().parts
+    donors = [set(np.rint(brain - 1).astype(int)) for brain in parts["brain"].weights]
+    assert max(map(len, donors)) == 2
+    assert all({donor % 2 for donor in own} == {parts["body"][one]} for one, own in enumerate(donors))
+
+
+def test_after_protected_until_no_body_is_new_and_youth_saves_none():
+    search = search_of(protected_rate=0.8, protected_until=4)
+    for generation in range(1, 7):
+        bodies, _ = parts_of(search)
+        search.tell(-bodies - np.arange(30) / 100)
+        assert (parts_of(search)[0] != bodies[search.parents]).any() == (generation < 4)
+        assert generation < 4 or set(search.parents) == set(np.argsort(bodies, kind="stable")[:6])
+
+
 class Layered(GeneticAgent):
     Settings = ProtectionSettings
 

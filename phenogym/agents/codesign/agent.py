@@ -33,12 +33,16 @@ OUTPUTS = ["present", "soft", "stiff", "muscle", "counter-muscle"]
 
 class CodesignSettings(CppnSettings, ProtectionSettings):
     protected: Literal["body", "brain", ""] = "body"
-    """The part that the other gets time to adapt to. Its search has no species or crossover, unless this is empty."""
+    """The part that the other gets time to adapt to. Its search has no species, unless this is empty."""
     least_fill: Probability = 0.0
-    """A body fills at least this share of the grid. One that is a single voxel thick runs fast, but cannot steer."""
+    """A body fills at least this share of the grid."""
+    passive: bool = True
+    """Whether a body may have soft and stiff tissue, beside its muscles."""
+    bilateral: bool = False
+    """The body's left half is the mirror image of its right, and so is what the brain is told there."""
     brain: bool = True
     """Without one, each muscle follows the beat."""
-    hidden: Annotated[int, Field(ge=1, le=15)] = 8
+    hidden: Annotated[int, Field(ge=0, le=13)] = 8
     """Units in the brain's hidden layer."""
     sigma: Positive = 0.1
     """The standard deviation of the change to each of the brain's weights."""
@@ -62,15 +66,16 @@ class Codesign(SpeciatedAgent[CodesignSettings, PartedGenomes]):
             )
         if settings.scale_observations:
             raise InputError("codesign tells muscles from empty places by their senses. Set scale_observations=false.")
+        if settings.bilateral and seen.shape[3] != brain.COURSE_SENSES:
+            raise InputError("codesign can mirror only the senses of phenogym/SoftBotRun-v0. Set bilateral=false.")
         super().__init__(settings, interface)
         self.grid, self.senses = seen.shape[:3], seen.shape[3]
         self.functions = NodeFunctions.named(settings.functions, "linear", True)
         self.shape = GraphShape(4, len(OUTPUTS), functions=len(settings.functions))
 
     @cached_property
-    def coordinates(self) -> np.ndarray:
-        """(places, 3), from −1 to 1."""
-        return (2 * np.argwhere(np.ones(self.grid)) + 1 - self.grid) / np.subtract(self.grid, 1).clip(min=1)
+    def wiring(self) -> brain.Wiring:
+        return brain.Wiring.of(self.grid, self.senses, self.settings.bilateral)
 
     def variation(self) -> Parts:
         own, parts = self.settings, dict[str, BatchVariation]()
@@ -81,10 +86,12 @@ class Codesign(SpeciatedAgent[CodesignSettings, PartedGenomes]):
 
     def bodies(self, genomes: Graphs) -> np.ndarray:
         """(genomes, places): 0 where the CPPN's first output is too low, and elsewhere its largest other."""
-        cppns = Cppns(genomes, self.shape, self.functions)
-        points = np.vstack([self.coordinates.T, np.linalg.norm(self.coordinates, axis=1)])
+        cppns, coordinates = Cppns(genomes, self.shape, self.functions), self.wiring.extras[:, :3]
+        points = np.vstack([coordinates.T, np.linalg.norm(coordinates, axis=1)])
         values = np.stack([cppns.query(member, points) for member in range(len(genomes))])
-        least, bar = math.ceil(self.settings.least_fill * len(self.coordinates)), np.zeros((len(genomes), 1))
+        if not self.settings.passive:
+            values[:, 1 : OUTPUTS.index("muscle")] = -np.inf
+        least, bar = math.ceil(self.settings.least_fill * len(coordinates)), np.zeros((len(genomes), 1))
         if least:
             bar = np.minimum(np.sort(values[:, 0])[:, [-least]], bar)
         return np.where(values[:, 0] >= bar, values[:, 1:].argmax(axis=1) + 1, 0)
@@ -105,21 +112,20 @@ class Robots:
 
     def __init__(self, agent: Codesign, genomes: PartedGenomes) -> None:
         self._designs, self._senses = agent.bodies(genomes.parts[BODY]) / (len(OUTPUTS) - 1), agent.senses
-        self._extras = np.column_stack([agent.coordinates, np.ones(len(agent.coordinates))]).astype(np.float32)
-        self._neighbours, self._brains = brain.neighbours_in(agent.grid), None
+        self._wiring, self._brains = agent.wiring, None
         if agent.settings.brain:
             inputs = brain.input_count(agent.senses)
             self._brains = brain.Brains.of(genomes.parts[BRAIN].weights, inputs, agent.settings.hidden)
 
     def reset(self, members: np.ndarray) -> None:
-        self._members, places = np.asarray(members, np.int64), len(self._extras)
+        self._members, places = np.asarray(members, np.int64), len(self._wiring.extras)
         self._signals = np.zeros((len(members), 2, places + 1), np.float32)
         self._outputs = np.zeros((len(members), places), np.float32)
 
     def activate(self, lanes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         senses, outputs = inputs.reshape(len(inputs), -1, self._senses), self._outputs
         if self._brains:
-            think = self._members, self._brains, self._extras, self._neighbours, senses, self._signals, outputs
+            think = self._members, self._brains, self._wiring, senses, self._signals, outputs
             brain.think(np.asarray(lanes, np.int64), *think)
         else:
             outputs[lanes] = (senses[lanes, :, brain.SINE].clip(-1, 1) + 1) / 2

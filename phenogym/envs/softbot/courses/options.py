@@ -78,12 +78,12 @@ class RunOptions(CourseOptions):
 
 
 class StairsOptions(CourseOptions):
-    rise: Height = 0.5
+    rise: Height = 0.75
     """Of each step, in voxels."""
 
 
 class RoughOptions(CourseOptions):
-    roughness: Height = 1.0
+    roughness: Height = 1.5
     """The height of the tallest bumps, in voxels."""
 
 

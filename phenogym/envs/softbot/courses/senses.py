@@ -27,18 +27,12 @@ def feel(
 ) -> tuple[float, bool]:  # fmt: skip
     """Fill in `observation` (places, `SENSES`). Returns how far the goal is, and whether a load is on the ground.
 
-    `places` has each voxel's row there, or −1 if it is of a load. `goal` is in the lattice's frame, and is measured
-    from the load if there is one. On land it has no height.
+    `places` has each voxel's row there, or −1 if it is of a load. `goal` is in the lattice's frame, and on land it has
+    no height. Its distance is from the body or the load, whichever is farther, so throwing the load gains nothing.
     """
-    way, is_dropped, has_load = goal.copy(), False, places.min() < 0
-    count = np.count_nonzero((places < 0) == has_load)
-    for voxel, column in enumerate(columns):
-        if (places[voxel] < 0) == has_load:
-            for axis in range(3):
-                way[axis] -= (cells[HOME + axis, column] + cells[OFFSET + axis, column]) / count
-    way[2] *= not has_floor
-    distance = math.sqrt(way[0] ** 2 + way[1] ** 2 + way[2] ** 2)
-    way /= max(distance, 1.0)
+    (way, distance), is_dropped = _way_from(cells, columns, places >= 0, goal, has_floor), False
+    if places.min() < 0:
+        distance = max(distance, _way_from(cells, columns, places < 0, goal, has_floor)[1])
 
     pressed = np.zeros(cells.shape[1], np.bool_)
     for a, b in pairs:
@@ -68,6 +62,20 @@ def feel(
         for sense in range(SENSES):
             own[sense] = clamp(own[sense], -SENSOR_LIMIT, SENSOR_LIMIT)
     return distance, is_dropped
+
+
+@kernel
+def _way_from(
+    cells: np.ndarray, columns: np.ndarray, chosen: np.ndarray, goal: np.ndarray, is_level: bool
+) -> tuple[np.ndarray, float]:
+    """The direction and the distance to the goal from the centre of the `chosen` voxels."""
+    way, count = goal.copy(), np.count_nonzero(chosen)
+    for column in columns[chosen]:
+        for axis in range(3):
+            way[axis] -= (cells[HOME + axis, column] + cells[OFFSET + axis, column]) / count
+    way[2] *= not is_level
+    distance = math.sqrt(way[0] ** 2 + way[1] ** 2 + way[2] ** 2)
+    return way / max(distance, 1.0), distance
 
 
 @inline
