@@ -331,16 +331,25 @@ def test_a_stored_card_is_resumed_and_can_be_set_beside_another(tmp_path):
     assert (folder / "agent.json").read_text() == (ROOT / "tests/fixtures/card-3/agent.json").read_text()
 
 
-def test_the_references_are_whole_and_are_the_leaderboards():
-    shipped, own = results.references("quick"), protocols.protocol()
-    assert [list(agent.tasks) for agent in shipped] == [one.tasks for one in own.references]
-    assert all(len(task.runs) == own.seeds["quick"] or task.unfit for one in shipped for task in one.tasks.values())
-    assert markdown(score_table(shipped, list(own.tasks))) in (ROOT / "docs/benchmark.md").read_text()
-    best = score_table(shipped, list(own.chosen(None)), intervals=False)
+@pytest.mark.parametrize("budget", ["quick", "full"])
+def test_the_references_are_whole_and_are_the_leaderboards(budget):
+    shipped, own = results.references(budget), protocols.protocol()
+    tasks = list(own.tasks if budget == "quick" else own.chosen(None))
+    assert [list(agent.tasks) for agent in shipped] == [[n for n in one.tasks if n in tasks] for one in own.references]
+    assert all(len(task.runs) == own.seeds[budget] or task.unfit for one in shipped for task in one.tasks.values())
+    assert markdown(score_table(shipped, tasks)) in (ROOT / "docs/benchmark.md").read_text()
+
+
+def test_the_readme_has_the_leaders():
+    best = score_table(results.references("full"), list(protocols.protocol().chosen(None)), intervals=False)
     assert markdown(best._replace(lines=best.lines[:6])) in (ROOT / "README.md").read_text()
 
 
+@pytest.mark.parametrize("budget", ["quick", "full"])
 @pytest.mark.parametrize("name", list(protocols.protocol().chosen(None)))
-def test_each_task_tells_agents_apart_and_gives_a_blind_one_nothing(name):
-    scores = {agent.label: score.value for agent in results.references("quick") if (score := agent.score(name))}
-    assert abs(scores.pop("blind")) < 0.05 and max(scores.values()) - min(scores.values()) > 0.08
+def test_each_task_tells_agents_apart_and_gives_a_blind_one_nothing(name, budget):
+    scores = {agent.label: score for agent in results.references(budget) if (score := agent.score(name))}
+    assert abs(scores.pop("blind").value) < 0.05
+    assert np.ptp([score.value for score in scores.values()]) > 0.08
+    if budget == "full":
+        assert max(score.low for score in scores.values()) > min(score.high for score in scores.values())
