@@ -27,11 +27,12 @@ def lineage(milestones: Sequence[Milestone]) -> Figure:
     """A column for each milestone: its diagrams, above the last frame of its episode."""
     rows = len(milestones[0].diagrams) + (milestones[0].frame is not None)
     figure = Figure(figsize=(3 * max(len(milestones), 2), 2.9 * rows), layout="constrained")
-    for column, milestone in zip(figure.subplots(rows, len(milestones), squeeze=False).T, milestones, strict=True):
+    for part, milestone in zip(figure.subfigures(1, len(milestones), squeeze=False)[0], milestones, strict=True):
+        part.suptitle(milestone.title, fontsize=10)  # an axes' own title would lie across the outputs' names
+        column = part.subplots(rows, squeeze=False)[:, 0]
         for axes, diagram in zip(column, milestone.diagrams, strict=False):
             draw_on(axes, diagram, scale=0.7)
             axes.set_title(diagram.title.partition(": ")[2].partition(" into ")[0], fontsize=8)
-        column[0].set_title(milestone.title, fontsize=10)
         if milestone.frame is not None:
             column[-1].imshow(milestone.frame)
             column[-1].set_axis_off()
