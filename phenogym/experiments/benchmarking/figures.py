@@ -56,7 +56,7 @@ def curves(featured: Agents, references: Agents, tasks: Sequence[str], budget: s
         axes.set_title(name + (f"\nbest of ours: {literal(best.label)}" if best else ""), size=SMALL + 1)
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), major_locator=MaxNLocator(4))
         axes.tick_params(labelsize=SMALL)
-    figure.supylabel("champion's validation return: median and quartiles", size=SMALL + 1)
+    figure.supylabel("champion's validation return:\nmedian and quartiles", size=SMALL + 1, ma="center")
     return _with_legend(figure, featured, references)
 
 
