@@ -36,7 +36,8 @@ class ProtectedSearch(GeneticSearch):
         super().__init__(settings, parts, seed)
         others = [name for name in parts.names if name != settings.protected]
         self._changes = [LabelledVariation(parts.only(names)) for names in ([settings.protected], others)]
-        self._rate, self._expression = settings.protected_rate if others else 1, expression
+        self._rate, self._until = (settings.protected_rate, settings.protected_until) if others else (1, 0)
+        self._expression = expression
         self._ages, self._parents = np.zeros(settings.population, np.int64), np.full(settings.population, -1)
 
     @property
@@ -46,7 +47,7 @@ class ProtectedSearch(GeneticSearch):
     def tell(self, fitness: np.ndarray, behaviours: np.ndarray | None = None) -> dict[str, Any]:
         count = self.settings.population
         fitness = one_each(fitness, count)
-        is_settling = self._rate < 1 and 0 < self.settings.protected_until <= self.generation + 1
+        is_settling = 0 < self._until <= self.generation + 1
         youth = -self._ages * (self.settings.protection and not is_settling)
         ranks = np.where(np.isfinite(fitness), pareto_ranks(np.column_stack([fitness, youth])), count)
         kept = np.lexsort((-fitness, ranks))[: min(math.ceil(self.settings.survival * count), count - 1)]

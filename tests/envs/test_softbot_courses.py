@@ -163,12 +163,39 @@ def test_a_run_exports_its_body_and_starts_another_on_other_ground(tmp_path):
     with task.make() as env:
         run.champion.reset(0)
         body = env.step(run.champion.act(env.reset(seed=0)[0]))[4]["body"]
-    assert sorted(read_vxa(tmp_path / "body.vxa").body.ravel())[-2:] == sorted(body.ravel())[-2:]
+    assert np.array_equal(read_vxa(tmp_path / "body.vxa").body, body)
     settings = brief | {"map_elites": True}
     swims = phenogym.train(SWIM, start_from=run.champion, settings=settings, out=tmp_path / "b", **arguments)
     assert swims.champion.name == "codesign" and len(swims.history) == 2
     with pytest.raises(InputError, match="numbered differently"):
         phenogym.train(RUN, start_from=run.champion, settings={"functions": ["step"]}, out=tmp_path / "c", **arguments)
+
+
+def test_a_brain_acts_as_it_did_when_its_own_body_is_given_back(tmp_path):
+    policy, options = phenogym.load_policy("zoo:softbot-run"), {"cycles": 2}
+    export(policy, Task.resolve(RUN, options), file := tmp_path / "body.vxa")
+    assert not read_vxa(file).body[..., 0].any()  # it does not reach the grid's floor
+    own, given = (
+        phenogym.evaluate(policy, RUN, episodes=2, env_kwargs=options | more) for more in ({}, {"body": file})
+    )
+    assert list(own.returns) == list(given.returns) and own.mean > 0.05
+
+
+def test_a_robot_grows_in_a_larger_grid(tmp_path):
+    policy = phenogym.load_policy("zoo:softbot-run")
+    export(policy, Task.resolve(RUN, {"cycles": 1, "size": [7, 6, 5]}), tmp_path / "body.vxa")
+    body = read_vxa(tmp_path / "body.vxa").body
+    assert body.shape == (7, 6, 5) and (body > 0).mean() > 0.5 and (body == body[:, ::-1]).all()
+
+
+@pytest.mark.parametrize("env_id", COURSES)
+def test_standing_still_earns_nothing_however_near_the_goal_is(env_id):
+    env = gym.make(env_id, body="quadruped", distance=5)
+    for seed in range(10):
+        env.reset(seed=seed)
+        assert abs(env.step(np.zeros(env.action_space.shape, np.float32))[1]) < 0.1
+    with pytest.raises(InputError, match="distance"):
+        gym.make(env_id, distance=4.9)
 
 
 def test_noise_on_the_senses_changes_no_body_and_each_episode_begins_with_it():

@@ -59,8 +59,9 @@ def test_brains_are_crossed_only_between_genomes_that_have_the_same_body():
     assert all({donor % 2 for donor in own} == {parts["body"][one]} for one, own in enumerate(donors))
 
 
-def test_after_protected_until_no_body_is_new_and_youth_saves_none():
-    search = search_of(protected_rate=0.8, protected_until=4)
+@pytest.mark.parametrize("rate", [0.8, 1])
+def test_after_protected_until_no_body_is_new_and_youth_saves_none(rate):
+    search = search_of(protected_rate=rate, protected_until=4)
     for generation in range(1, 7):
         bodies, _ = parts_of(search)
         search.tell(-bodies - np.arange(30) / 100)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
+from phenogym.agents.abilities import Requeryable
 from phenogym.agents.codesign import brain
 from phenogym.agents.families import SpeciatedAgent
 from phenogym.agents.neat.settings import CppnSettings
@@ -50,7 +51,7 @@ class CodesignSettings(CppnSettings, ProtectionSettings):
     """A fresh brain's weights are uniform within ± this."""
 
 
-class Codesign(SpeciatedAgent[CodesignSettings, PartedGenomes]):
+class Codesign(SpeciatedAgent[CodesignSettings, PartedGenomes], Requeryable):
     """A soft robot's body, grown by a CPPN, with one small network in every muscle."""
 
     Settings = CodesignSettings
@@ -98,6 +99,12 @@ class Codesign(SpeciatedAgent[CodesignSettings, PartedGenomes]):
 
     def expressed(self, part: Any) -> Sequence[Hashable]:
         return [body.tobytes() for body in self.bodies(part)] if isinstance(part, Graphs) else super().expressed(part)
+
+    def requeried(self, genome: Any, interface: Interface, substrate: Any = None) -> Self:
+        other = type(self)(self.settings, interface)
+        if substrate or other.senses != self.senses:
+            raise InputError("codesign can grow its body in a grid of another size, but takes no other change.")
+        return other
 
     def networks(self, genomes: PartedGenomes) -> "Robots":
         return Robots(self, genomes)

@@ -15,7 +15,7 @@ from phenogym.settings import ASSETS, read_toml
 BODIES = ASSETS / "robots" / "softbots.toml"
 
 
-def _resolved(body: Any) -> Any:
+def _resolved(body: Any, *, in_grid: bool = False) -> Any:
     """A name stays a name. Anything else becomes lists, so that a run stores the body itself."""
     if isinstance(body, str | Path):
         if body in (shipped := read_toml(BODIES)):
@@ -31,13 +31,16 @@ def _resolved(body: Any) -> Any:
         )
     if not (body >= MUSCLE).any():
         raise InputError("the body has no muscle to drive. Give it material 3 or 4.")
-    return cropped(body).tolist()
+    return (body if in_grid else cropped(body)).tolist()
 
 
-GivenBody = Annotated[str | tuple[tuple[tuple[int, ...], ...], ...], BeforeValidator(_resolved)]
+Voxels = tuple[tuple[tuple[int, ...], ...], ...]
+GivenBody = Annotated[str | Voxels, BeforeValidator(_resolved)]
+PlacedBody = Annotated[str | Voxels, BeforeValidator(lambda body: _resolved(body, in_grid=True))]
+"""It keeps the empty layers around it."""
 
 
-def voxels_of(body: GivenBody) -> np.ndarray:
+def voxels_of(body: str | Voxels) -> np.ndarray:
     if not isinstance(body, str):
         return np.array(body, np.uint8)
     return np.array([[list(row) for row in layer.split()] for layer in read_toml(BODIES)[body]]).astype("u1").T

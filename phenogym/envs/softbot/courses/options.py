@@ -4,13 +4,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from phenogym.envs.softbot.bodies import Grid
-from phenogym.envs.softbot.given import GivenBody, voxels_of
+from phenogym.envs.softbot.bodies import Grid, cropped
+from phenogym.envs.softbot.given import PlacedBody, voxels_of
 from phenogym.envs.softbot.physics import Materials, Modulus, Ratio, World
 from phenogym.envs.softbot.terrain import as_heights
 from phenogym.envs.softbot.trial import Physics
 
-Distance = Annotated[float, Field(ge=4, le=100)]
+Distance = Annotated[float, Field(ge=5, le=100)]  # so that no body starts at the goal's edge
 Height = Annotated[float, Field(ge=0, le=10)]
 
 
@@ -40,7 +40,7 @@ class Water(Land):
 class CourseOptions(Physics):
     size: Grid = (5, 4, 4)
     """The grid that a body lies in, which sets the spaces. Its longest side is a body length."""
-    body: GivenBody | None = None
+    body: PlacedBody | None = None
     """"quadruped", "biped", a .vxa file or an array. With none, an episode's first action is the body."""
     cycles: Annotated[int, Field(ge=1, le=1_000)] = 16
     """The time limit, in cycles of 8 steps."""
@@ -59,7 +59,7 @@ class CourseOptions(Physics):
 
     @model_validator(mode="after")
     def _body_fits(self) -> Self:
-        shape = voxels_of(self.body).shape if self.body else self.size
+        shape = cropped(voxels_of(self.body)).shape if self.body else self.size
         if (needed := tuple(map(max, shape, self.size))) != self.size:
             raise ValueError(f"the body is {shape}, and does not fit the grid {self.size}. Set size = {list(needed)}.")
         return self

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from phenogym.envs.simulation import Generators, Simulation
-from phenogym.envs.softbot.bodies import central_piece
+from phenogym.envs.softbot.bodies import central_piece, cropped
 from phenogym.envs.softbot.courses.creature import Course, Creature
 from phenogym.envs.softbot.courses.drawing import draw_course
 from phenogym.envs.softbot.courses.options import CourseOptions
@@ -73,7 +73,7 @@ class CourseSimulation(Simulation):
             return
         self._creatures[lane] = creature = Creature(body, self._courses[lane], self.options)
         distance, _ = creature.feel(self.observations[lane].reshape(-1, SENSES))
-        self._first[lane] = self._left[lane] = max(distance - GOAL_RADIUS, 1)
+        self._first[lane] = self._left[lane] = distance - GOAL_RADIUS
 
     def _move(self, lane: int, action: np.ndarray) -> None:
         creature, first, all_cycles = self._creatures[lane], self._first[lane], self.options.cycles
@@ -115,11 +115,12 @@ class CourseSimulation(Simulation):
     def export(self, lane: int, suffix: str) -> bytes:
         """The body alone, which no such file can give its brain."""
         physics = {name: getattr(self.options, name) for name in Physics.model_fields}
-        return exported(self._bodies[lane], suffix, Trial(**physics))
+        return exported(self._bodies[lane], suffix, Trial(**physics), in_grid=True)
 
 
 def _in_grid(body: np.ndarray, size: tuple[int, int, int]) -> np.ndarray:
-    """In the middle of its floor."""
+    """In the middle of its floor, unless it has the grid's shape: a brain may know each muscle by its place."""
+    body = body if body.shape == size else cropped(body)
     spare = np.subtract(size, body.shape)
     before = spare // 2 * [1, 1, 0]
     return np.pad(body, np.stack([before, spare - before], axis=1))
