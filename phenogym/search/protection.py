@@ -36,7 +36,8 @@ class ProtectedSearch(GeneticSearch):
         super().__init__(settings, parts, seed)
         others = [name for name in parts.names if name != settings.protected]
         self._changes = [LabelledVariation(parts.only(names)) for names in ([settings.protected], others)]
-        self._rate, self._until = (settings.protected_rate, settings.protected_until) if others else (1, 0)
+        self._rate = settings.protected_rate if others else 1.0
+        self._until = settings.protected_until if others else 0
         self._expression = expression
         self._ages, self._parents = np.zeros(settings.population, np.int64), np.full(settings.population, -1)
 
