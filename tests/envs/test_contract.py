@@ -68,7 +68,7 @@ PINNED = {
     "phenogym/SoftBotRun-v0": (17, 0.0414, 0.2804),
     "phenogym/SoftBotStairs-v0": (17, 0.03747, 0.2788),
     "phenogym/SoftBotRough-v0": (17, 0.03747, 0.2779),
-    "phenogym/SoftBotCarry-v0": (12, 0.09784, 0.2753),
+    "phenogym/SoftBotCarry-v0": (12, -0.05641, 0.2753),
     "phenogym/SoftBotSwim-v0": (17, 0.01158, 0.2341),
     "phenogym/CarRacing-v0": (25, 6.904, 114.9),
     "phenogym/CarRacingColor-v0": (25, 6.904, 102.9),

@@ -61,12 +61,12 @@ def tiny(name):
     by_agent = {agent: small(agent) for agent in trained}
     budget = Budget(seeds=2, trials=5, control_episodes=1, settings=settings, by_agent=by_agent, by_experiment=BRIEF)
     short = {"max_episode_steps": 10} if len(study.arms) > 6 or study.groups().keys() != {""} else {}
-    arms = {
-        key: arm.model_copy(
-            update={"seeds": None, "env_kwargs": arm.env_kwargs | short | quick(arm.env or study.env or MAZE)}
-        )
-        for key, arm in study.arms.items()
-    }
+    arms = {}
+    for key, arm in study.arms.items():
+        cheap = short | quick(arm.env or study.env or MAZE)
+        if "body" in arm.env_kwargs:  # which needs the whole grid
+            cheap.pop("size", None)
+        arms[key] = arm.model_copy(update={"seeds": None, "env_kwargs": arm.env_kwargs | cheap})
     probes = {key: probe.model_copy(update={"episodes": 1}) for key, probe in study.probes.items()}
     return study.model_copy(update={"budgets": {"tiny": budget}, "arms": arms, "probes": probes})
 
