@@ -29,7 +29,8 @@ nav:
        results/attention.md, results/foraging.md, results/conditioning.md, results/gaits.md, results/regularity.md,
        results/saturation.md,
        results/damage.md, results/damage-hexapod.md, results/encodings.md,
-       results/softbots.md, results/dppn.md, results/digits.md,
+       results/softbots.md, results/codesign.md,
+       results/dppn.md, results/digits.md,
        results/swingup.md, results/velocities.md, results/prescription.md, results/cells.md,
        results/architectures.md, results/nasbench.md, results/merging.md,
        results/atari.md, results/baselines.md, results/classics.md, performance.md]
