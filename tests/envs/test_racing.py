@@ -144,3 +144,16 @@ def test_a_step_with_frame_skip_is_that_many_plain_steps(action):
         assert (seen == steps[-1][0]).all() and reward == pytest.approx(sum(step[1] for step in steps))
         assert tuple(ended) == steps[-1][2:4]
     assert ended == [action.any(), not action.any()]
+
+
+def test_a_light_falls_alike_on_road_and_grass_and_changes_nothing_else():
+    plain, rewards = drive(gym.make(RACING))
+    lit, own_rewards = drive(gym.make(RACING, light=1))
+    assert own_rewards == rewards and np.array_equal(lit[:, 85:], plain[:, 85:])
+    env, roads = gym.make(RACING, light=1), []
+    for seed in range(30):
+        env.reset(seed=seed)
+        road, grass = (env.unwrapped.simulation.races[0][part] for part in ("road", "grass"))
+        assert (road[0], road[2]) == (grass[0], grass[2]) and road[1] < grass[1]  # as they are by default
+        roads.append(road.mean())
+    assert min(roads) < 80 and max(roads) > 150 and not np.array_equal(lit, plain)

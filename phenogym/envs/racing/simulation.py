@@ -19,6 +19,7 @@ ROAD, GRASS, SQUARES = (102, 102, 102), (102, 204, 102), (102, 230, 102)
 KERBS = np.array([(255, 255, 255), (255, 0, 0)])
 TILE_SHADE = 2.55
 COLOR_SHIFT = 0.2 * 255
+SUN, TINT, HAZE = 0.5, 0.1, 0.25  # how far `light` goes at strength 1, as shares
 CHOICES = np.array([(0, 0, 0), (0.6, 0, 0), (-0.6, 0, 0), (0, 0.2, 0), (0, 0, 0.8)])  # idle, right, left, gas, brake
 
 Strength = Annotated[float, Field(ge=0, le=5)]
@@ -45,6 +46,8 @@ class RacingOptions(Settings):
     """A red square ahead and to the right of the car; 1 is 8 units a side."""
     noise: Probability = 0.0
     """Blends the grass toward random colours, new in every frame; 1 replaces it."""
+    light: Probability = 0.0
+    """A new light on all the ground in each episode: brighter or dimmer, tinted and hazy. It is for training."""
 
 
 class RacingSimulation(Simulation):
@@ -122,8 +125,17 @@ class RacingSimulation(Simulation):
         self.races[lane] = 0
         own, paving = self.races[lane], self.pavings[lane, :count]
         own["tiles"], own["paving"], own["noise"] = tiles, count, rng.integers(2**32)
-        own["road"], own["grass"], own["squares"] = np.floor(palette.clip(0, 255))
+        gains, glare = _light(self.options.light, rng)
+        own["road"], own["grass"], own["squares"] = np.floor((gains * palette + glare).clip(0, 255))
         paving["corners"], paving["state"] = np.concatenate([track.tiles, track.kerbs]), race.FRESH
         paving["x"], paving["y"] = paving["corners"].mean(axis=1).T
         shaded = palette[0] + TILE_SHADE * (np.arange(tiles) % 3)[:, None]
-        paving["colour"] = np.concatenate([np.floor(shaded.clip(0, 255)), KERBS[track.kerb_tiles % 2]])
+        colours = np.concatenate([shaded, KERBS[track.kerb_tiles % 2]])
+        paving["colour"] = np.floor((gains * colours + glare).clip(0, 255))
+
+
+def _light(strength: float, rng: np.random.Generator) -> tuple[np.ndarray, float]:
+    """What red, green and blue are multiplied by, and what is then added to each. Haze blends toward white."""
+    sun, tints = 1 + strength * rng.uniform(-SUN, SUN), 1 + strength * rng.uniform(-TINT, TINT, 3)
+    haze = strength * HAZE * max(rng.uniform(-1, 1), 0)
+    return (1 - haze) * sun * tints, 255 * haze
