@@ -108,12 +108,17 @@ def test_changing_one_thing_in_the_world_leaves_the_water_in_it():
         (RUN, {"body": "worm"}, r"Set size = \[8, 4, 4\]"),
         (RUN, {"terrain": [[0, 1], [2]]}, "table of heights"),
         (RUN, {"terrain": np.zeros((40, 2)), "terrain_spacing": 8}, "span 256"),
+        (RUN, {"terrain_spacing": 2}, "Give a terrain too"),
         (CARRY, {"self_collision": False}, "fall through"),
     ],
 )
 def test_options_that_cannot_hold_are_refused(env_id, options, message):
     with pytest.raises(InputError, match=message):
         gym.make(env_id, **options)
+
+
+def test_a_grid_may_be_an_array():
+    assert gym.make(RUN, size=np.array([3, 2, 2])).observation_space == gym.make(RUN, size=[3, 2, 2]).observation_space
 
 
 def test_the_brain_is_the_plain_network_in_every_muscle():

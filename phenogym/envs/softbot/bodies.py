@@ -17,6 +17,7 @@ MAX_SIDE = 32
 def _cube(size: Any) -> Any:
     if isinstance(size, str) and not size.strip().isdecimal():
         raise ValueError(f"{size!r:.30} is neither a number nor a list such as [4, 4, 3].")
+    size = size.tolist() if isinstance(size, np.ndarray) else size
     return size if isinstance(size, list | tuple) else (size,) * 3
 
 

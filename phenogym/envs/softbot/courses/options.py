@@ -76,6 +76,12 @@ class RunOptions(CourseOptions):
     def _as_lists(cls, terrain: Any, others: Any) -> Any:
         return None if terrain is None else as_heights(terrain, others.data.get("terrain_spacing", 1)).tolist()
 
+    @model_validator(mode="after")
+    def _has_terrain(self) -> Self:
+        if self.terrain is None and self.terrain_spacing != 1:
+            raise ValueError("terrain_spacing does nothing on flat ground. Give a terrain too, or leave it out.")
+        return self
+
 
 class StairsOptions(CourseOptions):
     rise: Height = 0.75
