@@ -144,7 +144,8 @@ def _plan(study: Study, budget: str) -> str:
         known = plan.settings | {"last": plan.seeds - 1, "episodes": episodes, "last_episode": episodes - 1}
         known |= {"trials": plan.trials, "seeds": plan.seeds}
         return re.sub(r"\{(\w+)\}", lambda name: _grouped(known.get(name[1], name[0])), study.plan.strip())
-    settings = ", ".join(f"`{key} = {str(value).lower()}`" for key, value in plan.settings.items())
+    settings = _spelled(plan.settings)
+    exceptions = "".join(f" For {as_markdown(group)}: {_spelled(own)}." for group, own in plan.by_group.items() if own)
     spread = (
         "95% intervals"
         if plan.seeds >= LEAST_SEEDS
@@ -152,8 +153,12 @@ def _plan(study: Study, budget: str) -> str:
     )
     return (
         f"Seeds 0 to {plan.seeds - 1} of each arm{f' on `{study.env}`' if study.env else ''}"
-        f"{f', with {settings}' if settings else ''}.\nFigures are shares or medians, with {spread}."
+        f"{f', with {settings}' if settings else ''}.{exceptions}\nFigures are shares or medians, with {spread}."
     )
+
+
+def _spelled(settings: dict[str, Any]) -> str:
+    return ", ".join(f"`{key} = {str(value).lower().removesuffix('.0')}`" for key, value in settings.items())
 
 
 def _grouped(value: Any) -> str:
