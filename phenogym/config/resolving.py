@@ -18,7 +18,7 @@ from phenogym.baselines.learning import LearningAgent
 from phenogym.config import neat_python
 from phenogym.config.presets import Preset, preset_for
 from phenogym.config.run import RUN, Provenance, RunConfig, Values
-from phenogym.config.training import TrainingSettings
+from phenogym.config.training import CONDITIONS, TrainingSettings
 from phenogym.errors import InputError
 from phenogym.policies.starts import Start
 from phenogym.search.settings import beyond_fitness, search_settings
@@ -73,6 +73,9 @@ def resolve(
     config = RunConfig.parse(problem.name, named, problem.options, values, provenance)
     if "training_env_kwargs" not in given.run:
         config = _yielding_to_options(config, problem)
+    is_refined = "curriculum" not in given.run and any(stage.refine for stage in config.training.curriculum)
+    if is_refined and (beyond_fitness(config.settings) or search_settings(config.settings).is_on("aging")):
+        config = config.with_training(curriculum=())
     if "keep_playing" not in given.run and beyond_fitness(config.settings):  # a preset's, which that search refuses
         config = config.with_training(keep_playing=1.0)
     if start and search_settings(config.settings).scale_observations is True and not any(start.members.scalings):
@@ -135,12 +138,15 @@ def _from_preset(table: Given, agent: NamedAgent) -> Values:
 
 
 def _suits(stages: Sequence[Given], given: Given, problem: Problem, start: Start | None) -> bool:
-    """Whether a preset's curriculum holds. It is for a fresh run that reaches its end, and overrules no option."""
+    """Whether a preset's curriculum holds. It is for a fresh run that reaches its end, and overrules nothing given."""
     if not stages:
         return True
     budget = {name: given[name] for name in UNITS if given.get(name) is not None}
     is_long = budget.keys() == {"steps"} and isinstance(budget["steps"], Real) and budget["steps"] > stages[-1]["steps"]
-    overrules = any(stage["env_kwargs"].keys() & problem.options.keys() for stage in stages)
+    overrules = any(
+        stage.get("env_kwargs", {}).keys() & problem.options.keys() or (stage.keys() - CONDITIONS) & given.keys()
+        for stage in stages
+    )
     return (is_long or not budget) and not (start or overrules)
 
 

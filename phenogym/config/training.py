@@ -8,6 +8,8 @@ from phenogym.settings import UNITS, Settings
 from phenogym.tasks.seeds import MAX_SEED
 
 EpisodeCount = Annotated[int, Field(ge=1, le=100_000)]
+Share = Annotated[float, Field(gt=0, le=1)]
+CONDITIONS = {"generations", "steps", "score"}
 
 
 class Stage(Settings):
@@ -19,14 +21,31 @@ class Stage(Settings):
     """Once the run has taken this many."""
     score: float | None = None
     """Once the champion's validation mean, on the stage before, is this high."""
-    env_kwargs: Annotated[dict[str, Any], Field(min_length=1)]
+    env_kwargs: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
     """The options that change. All others stay as they were."""
+    refine: Annotated[float, Field(gt=0, le=1e3)] | None = None
+    """An evolution strategy starts again from the champion, with this as its sigma, and averages its means."""
+    episodes: EpisodeCount | None = None
+    """In place of the run's setting, from this stage on. So are those below."""
+    keep_playing: Share | None = None
+    patience: Annotated[int, Field(ge=0)] | None = None
+    return_cap: float | Literal["none"] | None = None
+    validation_episodes: EpisodeCount | None = None
+    screening_episodes: EpisodeCount | None = None
+    validate_every: Annotated[int, Field(ge=1)] | None = None
 
     @model_validator(mode="after")
     def _has_a_condition(self) -> Self:
         if (self.generations, self.steps, self.score) == (None, None, None):
             raise ValueError("say when this stage begins, with generations, steps or score.")
+        if not (self.env_kwargs or self.refine or self.run_settings):
+            raise ValueError("say what this stage changes, such as env_kwargs.")
         return self
+
+    @property
+    def run_settings(self) -> dict[str, Any]:
+        """Those that it changes."""
+        return self.model_dump(exclude={*CONDITIONS, "env_kwargs", "refine"}, exclude_none=True)
 
     def is_due(self, generations: int, steps: int, score: float) -> bool:
         reached = ((generations, self.generations), (steps, self.steps), (score, self.score))
@@ -46,7 +65,7 @@ class TrainingSettings(Settings):
     """Episodes for each genome, on seeds that a generation shares. A deterministic environment plays one."""
     same_seeds: bool = False
     """Every generation plays the same training seeds, so that a search which keeps old scores compares them fairly."""
-    keep_playing: Annotated[float, Field(gt=0, le=1)] = 1.0
+    keep_playing: Share = 1.0
     """After each training episode, only this share of the genomes that played it, the best so far, play the next."""
     validation_episodes: EpisodeCount = 100
     """Episodes on which the champion is chosen."""
@@ -54,7 +73,7 @@ class TrainingSettings(Settings):
     """A challenger that trails the champion after this many validation episodes plays no more."""
     validate_every: Annotated[int, Field(ge=1)] = 1
     """Generations between challenges to the champion."""
-    validation_share: Annotated[float, Field(gt=0, le=1)] = 1.0
+    validation_share: Share = 1.0
     """A challenge waits while validation has taken more than this share of the run's steps."""
     alive_bonus: Annotated[float, Field(ge=-1e6, le=1e6)] = 0.0
     """Taken off each reward in an evolved agent's training episodes, so that standing still earns nothing."""
@@ -64,7 +83,7 @@ class TrainingSettings(Settings):
     """A training episode is cut off after this many negative rewards running; 0 for never."""
     give_up: Annotated[float, Field(ge=0, le=1)] = 0.0
     """On SoftBotDesign and the five courses, training stops a body behind the pace to this share of the champion."""
-    training_env_kwargs: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies defaults)
+    training_env_kwargs: dict[str, Any] = {}  # noqa: RUF012
     """Options for the training episodes alone, such as a smaller screen. They override the run's own."""
     test_episodes: EpisodeCount = 100
     """Episodes on which the last champion is scored."""
@@ -85,7 +104,7 @@ class TrainingSettings(Settings):
     start_from: str | None = None
     """A policy file, zoo:NAME, a population's file or a run's folder, to start from in place of fresh genomes."""
     curriculum: Annotated[tuple[Stage, ...], Field(max_length=1_000)] = ()
-    """Stages, each with env_kwargs and the generations, steps or score at which they take effect."""
+    """Stages, each with what it changes, and the generations, steps or score at which it begins."""
     checkpoint_every: Annotated[float, Field(ge=0, le=1e6)] = 0
     """The least seconds from one checkpoint to the next; 0 for every generation. Only a kill loses those between."""
 
@@ -94,6 +113,11 @@ class TrainingSettings(Settings):
     def _one_budget(cls, values: dict[str, Any]) -> dict[str, Any]:
         given = {name: value for name, value in values.items() if value is not None or name not in UNITS}
         return {"generations": None} | given if UNITS.keys() & given.keys() else given
+
+    def at_stage(self, stage: int) -> Self:
+        """The settings once that many stages of the curriculum have begun."""
+        changes = {name: value for one in self.curriculum[:stage] for name, value in one.run_settings.items()}
+        return self.model_copy(update=changes)
 
 
 CHANGEABLE = (*UNITS, "early_stop", "target", "test_episodes", "timeout", "tensorboard", "checkpoint_every")

@@ -110,6 +110,10 @@ class Objective(ABC):
         """One whose training episodes may be given up once they are far behind the pace to that return."""
         return self
 
+    def with_patience(self, patience: int) -> "Objective":
+        """One whose training episodes are cut off after that many negative rewards running."""
+        return self
+
     def as_noisy(self) -> Self:
         other = copy.copy(self)
         other.deterministic = False
@@ -175,8 +179,14 @@ class EpisodeObjective(Objective):
         return scaling if keeps_measuring(agent.with_scaling(scaling)) else scaling.fixed(), steps
 
     def hoping_for(self, hope: float) -> Objective:
+        return self._under(self.options._replace(hope=hope))
+
+    def with_patience(self, patience: int) -> Objective:
+        return self._under(self.options._replace(patience=patience))
+
+    def _under(self, options: EpisodeOptions) -> Objective:
         other = copy.copy(self)
-        other.options = self.options._replace(hope=hope)
+        other.options = options
         return other
 
     def with_options(self, options: Mapping[str, Any]) -> Objective:

@@ -62,6 +62,8 @@ class VectorSpace:
     """An affine map from rows of coordinates to rows of weights."""
     from_zero: bool = False
     """Whether an evolution strategy's first mean is zero, not a fresh genome."""
+    finer: "VectorSpace | None" = None
+    """One with more coordinates, which a strategy moves in once it refines."""
 
     @property
     def origin(self) -> np.ndarray:

@@ -1,7 +1,7 @@
 """An encoding and a search, with all their state. It knows nothing of environments, workers or folders."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from phenogym.agents.abilities import Recoding
 from phenogym.errors import InputError
 from phenogym.genomes.base import Genomes, editable, genome_bytes
 from phenogym.genomes.labelled import Labelled
+from phenogym.genomes.vectors import Vectors
 from phenogym.policies.blueprint import Blueprint
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.policies.members import Members, Scalings, scaling_arrays, scalings_from
@@ -17,6 +18,7 @@ from phenogym.populations.lineage import Lineage
 from phenogym.search.base import Kept, Page, rankable
 from phenogym.search.choice import completed
 from phenogym.search.settings import SIZE, search_settings
+from phenogym.search.strategies.search import StrategySearch
 from phenogym.storage.archives import Arrays, nest, unnest
 
 
@@ -146,6 +148,16 @@ class GenePool:
         self._search.forget_scores()
         self.blueprint = replace(self.blueprint, env_kwargs=options)
         self.best, self.best_fitness, self._asked = None, -np.inf, None
+
+    @property
+    def can_refine(self) -> bool:
+        return isinstance(self._search, StrategySearch)
+
+    def refine(self, policy: EvolvedPolicy, sigma: float) -> None:
+        """Search closely around one of its own policies from now on."""
+        assert isinstance(self._search, StrategySearch)
+        self._search.refine(cast(Vectors, policy.genome), sigma)
+        self.rescale((policy.agent.scaling,))
 
     def as_start(self, champion: EvolvedPolicy | None = None) -> Start:
         """Its champion or best, then what its search has kept, then its members. None is there twice."""

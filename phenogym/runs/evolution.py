@@ -36,6 +36,11 @@ class Evolution:
         self._other_steps = 0  # all but those of `selection`
         self.selection = ChampionSelection(objective, config.training)
         self.trainer = trainer_type(blueprint.agent)(blueprint, self._for_training(), config.training, start)
+        if any(stage.refine for stage in config.training.curriculum) and not self.trainer.can_refine:
+            raise InputError(
+                f"Only an evolution strategy can refine, and {blueprint.name} has another search here. Take refine out "
+                "of the curriculum."
+            )
 
     def advance(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """Run a generation. Returns its line of history, which depends on the seed alone, and its timings."""
@@ -156,6 +161,8 @@ class Evolution:
         elif validation and coming and coming[0].is_due(self.generation, self.steps, validation.fitness):
             self.stage += 1
             self.score_afresh()
+            if coming[0].refine and self.champion:
+                self.trainer.refine(self.champion, coming[0].refine)
         self._other_steps += self.trainer.prepare()
 
     def _confirm_champion(self) -> None:
@@ -173,8 +180,10 @@ class Evolution:
             self.selection.challenge(_under(reigning, self.objective.problem.options))
 
     def _enter_stage(self) -> None:
-        self._other_steps, self.selection = self.steps, ChampionSelection(self.objective, self.config.training)
-        self.trainer.move_to(self._for_training(), self.objective.problem.options)
+        settings = self.config.training.at_stage(self.stage)
+        self._other_steps, self.selection = self.steps, ChampionSelection(self.objective, settings)
+        objective = self._for_training().with_patience(settings.patience)
+        self.trainer.move_to(objective, self.objective.problem.options, settings)
 
     def _for_training(self) -> Objective:
         options = self.config.training.training_env_kwargs

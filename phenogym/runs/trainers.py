@@ -17,6 +17,7 @@ from phenogym.evaluation.objectives import Objective
 from phenogym.evaluation.results import finite_mean, result_of
 from phenogym.networks.scaling import Scaling
 from phenogym.policies.blueprint import Blueprint
+from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.policies.members import Members
 from phenogym.policies.starts import Start
 from phenogym.populations.files import load_pool
@@ -49,6 +50,7 @@ class Trainer(ABC):
     """A report's words for the history's mean and best, and for the time that `ask` and `tell` take."""
     population: Population | None = None
     """As a callback may see it."""
+    can_refine = False
 
     @abstractmethod
     def __init__(
@@ -72,8 +74,12 @@ class Trainer(ABC):
         """Learn from what was last scored. Returns what the history should say of it."""
 
     @abstractmethod
-    def move_to(self, objective: Objective, options: dict[str, Any]) -> None:
+    def move_to(self, objective: Objective, options: dict[str, Any], settings: TrainingSettings) -> None:
         """Go on at another stage, where earlier scores no longer hold. `options` are those that its policies get."""
+
+    def refine(self, champion: EvolvedPolicy, sigma: float) -> None:
+        """Search closely around the champion from now on. Only if it `can_refine`."""
+        raise NotImplementedError
 
     @classmethod
     def stored_pool(cls, folder: Path) -> GenePool | None:
@@ -96,7 +102,9 @@ class EvolutionTrainer(Trainer):
         self, blueprint: Blueprint, objective: Objective, settings: TrainingSettings, start: Start | None
     ) -> None:
         self.pool, self._objective, self._settings = GenePool(blueprint, settings.seed, start), objective, settings
-        check_droppable(settings.keep_playing, agent := blueprint.agent)
+        shares = (stage.keep_playing or 1 for stage in settings.curriculum)
+        check_droppable(min([settings.keep_playing, *shares]), agent := blueprint.agent)
+        self.can_refine = self.pool.can_refine
         self._learner = agent if isinstance(agent, Differentiable) and agent.learns else None
         if self._learner:
             if not objective.loss:
@@ -151,9 +159,12 @@ class EvolutionTrainer(Trainer):
             self.pool.rescale(tuple(own.updated(moments) if own and moments.any() else own for own, moments in pairs))
         return summary
 
-    def move_to(self, objective: Objective, options: dict[str, Any]) -> None:
-        self._objective = objective
+    def move_to(self, objective: Objective, options: dict[str, Any], settings: TrainingSettings) -> None:
+        self._objective, self._settings = objective, settings
         self.pool.move_to(options)
+
+    def refine(self, champion: EvolvedPolicy, sigma: float) -> None:
+        self.pool.refine(champion, sigma)
 
     @classmethod
     def stored_pool(cls, folder: Path) -> GenePool:
@@ -203,7 +214,7 @@ class BaselineTrainer(Trainer):
     def tell(self, has_champion: bool) -> dict[str, Any]:
         return {}
 
-    def move_to(self, objective: Objective, options: dict[str, Any]) -> None:
+    def move_to(self, objective: Objective, options: dict[str, Any], settings: TrainingSettings) -> None:
         learned = self._learner.state()
         self._learner.close()
         self._blueprint, self._learner = replace(self._blueprint, env_kwargs=options), self._learner_on(objective)

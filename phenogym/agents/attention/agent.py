@@ -1,5 +1,6 @@
 """The agent ``attention``."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -73,7 +74,8 @@ class Attention(ImageAgent, Attending):
             raise InputError("coarse needs at most one hidden layer. Turn it off, or give hidden one number.")
         units = min(settings.coarse_units * len(last), controller.outputs) or controller.outputs
         space = CoarseSpace(self.selection, controller, last[0].outputs if last else 0, units, settings.mirror)
-        return VectorSpace(np.ones(space.size), space.expand)
+        fine = replace(space, is_fine=True)
+        return VectorSpace(np.ones(space.size), space.expand, finer=VectorSpace(np.ones(fine.size), fine.expand))
 
     def highlights(self, genome: Vectors, observation: Any) -> np.ndarray:
         selector: Any = Stack([self.selection], genome.weights).stages[0]

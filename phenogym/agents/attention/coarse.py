@@ -18,6 +18,7 @@ Mirror = Literal["none", "filter", "policy"]
 WAVES = np.array([1, 0.5, 0.5])  # the sizes of a filter's first three cosines along each axis
 # How far one unit of a coordinate moves the parameters that it stands for.
 FILTER_STEP, POSITION_STEP, BIAS_STEP, FEEDBACK_STEP, OUTPUT_BIAS_STEP, OUTPUT_STEP = 0.1, 3.0, 0.5, 2.0, 0.2, 0.7
+TREND = 1.5  # what a trend adds to the first patch's gain, and takes from the last's
 ROW, COLUMN = 0, 1
 
 
@@ -30,6 +31,7 @@ class Parts(NamedTuple):
     feedback: np.ndarray  # (gates, units): from each unit to itself
     output_biases: np.ndarray
     output_weights: np.ndarray  # (outputs, units)
+    trends: np.ndarray  # as the gains are: how much more the first patches count than the last
 
 
 @dataclass(frozen=True)
@@ -41,14 +43,16 @@ class CoarseSpace:
     units: int
     """How many of the controller's are searched."""
     mirror: Mirror
+    is_fine: bool = False
+    """Whether a patch's rank matters too, and every unit may feed itself."""
 
     @cached_property
     def searched(self) -> Parts:
         gates, units = self.controller.gates, self.controller.outputs
         filters = (len(WAVES), len(WAVES), self.selection.patches.image[2])
         shapes = (filters, (gates, units, 2), (gates, units), (gates, units), self.outputs, (self.outputs, units))
-        masks = Parts(*(np.ones(shape, bool) for shape in shapes))
-        masks.feedback[:] = False
+        masks = Parts(*(np.ones(shape, bool) for shape in (*shapes, (gates, units, 2))))
+        masks.feedback[:] = self.is_fine and self.controller.recurrent and self.mirror != "policy"
         if self.mirror != "none":
             masks.waves[:, 1::2] = False
         if self.mirror == "policy":
@@ -60,6 +64,7 @@ class CoarseSpace:
             masks.feedback[value] = self.controller.recurrent
         for by_unit in (masks.gains, masks.biases, masks.feedback, masks.output_weights):
             by_unit[:, self.units :] = False
+        masks.trends[:] = masks.gains & self.is_fine
         return masks
 
     @property
@@ -91,6 +96,8 @@ class CoarseSpace:
         top, step = self.selection.top, POSITION_STEP * (2 if self.mirror == "policy" else 1)  # each has one gain
         weights = np.tile(parts.gains, top) * step / top
         biases = BIAS_STEP * parts.biases - 0.5 * weights.sum(axis=-1)
+        ranks = np.arange(top).mean() - np.arange(top)  # they add up to zero, and so leave the biases as they are
+        weights += np.tile(parts.trends, top) * np.repeat(ranks, 2) * TREND / max(ranks[0], 0.5) * step / top
         if not self.controller.recurrent:
             return biases, weights
         feedback = FEEDBACK_STEP * parts.feedback[..., None] * np.eye(self.controller.outputs)

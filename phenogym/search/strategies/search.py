@@ -29,6 +29,8 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "ars": Ars,
 }
 SETTLED_RATE = 0.25
+REFINING = {"parent_share": 0.5, "settle_after": 0}
+RECENCY = 4  # the average of the means weights each by about the cube of its generation: one less than this
 # A strategy restarts once its largest deviation leaves this range, or is this many times its smallest.
 RUNAWAY, COLLAPSE, MOST_ASPECT = 1e3, 1e-12, 1e7
 
@@ -61,6 +63,7 @@ class StrategySearch(BaseSearch):
         self._label = 0  # that genome's, which all samples around it have too
         self._imposed: Labelled | None = None
         self._asked: Vectors | None = None
+        self._average, self._averaged = np.zeros(0), 0  # of its means since it began to refine, and their number
 
     def _fresh_strategy(self) -> Strategy:
         return self._kind(self._settings, self._origin)
@@ -105,6 +108,10 @@ class StrategySearch(BaseSearch):
             strategy.sigma *= self._settings.sigma_decay
             if 0 < self._settings.settle_after <= self._generation:
                 strategy.mean = before + SETTLED_RATE * (strategy.mean - before)
+        if len(self._average):
+            strategy.sigma *= self._settings.sigma / strategy.deviations()[1]  # noise would shrink it to a standstill
+            self._averaged += 1
+            self._average = self._average + (strategy.mean - self._average) * RECENCY / (self._averaged + RECENCY - 1)
         if not (self._is_scouting or len(self._anchor)):
             self._strategy = self._starts.after(self._generation - self._settings.scouting, strategy, fitness)
         self._next(None)
@@ -133,11 +140,24 @@ class StrategySearch(BaseSearch):
     def _move_to(self, genomes: Labelled, index: int) -> None:
         self._anchor, self._label = genomes.genomes.weights[index] - self._space.origin, int(genomes.labels[index])
         self._strategy.mean = self._origin = np.zeros(len(self._origin))
+        self._average, self._averaged = np.zeros_like(self._average), 0
 
     def start(self, genomes: Labelled) -> None:
         self._move_to(genomes, 0)
         rng, self._asked = generator_for(self._seed, 0), None
         self._imposed = filled(genomes, self._settings.population, self._variation, rng) if len(genomes) > 1 else None
+
+    def refine(self, genome: Vectors, sigma: float) -> None:
+        """Start again from a genome, with `sigma` as the widest deviation. Noise in the means cancels in their average."""
+        self._narrow(sigma)
+        self._move_to(Labelled(genome, np.zeros(1, np.int64)), 0)
+        self._imposed = self._asked = None
+
+    def _narrow(self, sigma: float) -> None:
+        self._settings = self._settings.model_copy(update=REFINING | {"sigma": sigma})
+        self._space = self._space.finer or self._space
+        self._origin = self._average = np.zeros(len(self._space.bounds))
+        self._strategy, self._averaged = self._fresh_strategy(), 0
 
     def breed(self, chosen: np.ndarray, strength: float) -> None:
         genomes, rng = Labelled(self.ask(), self.labels), generator_for(self._seed, self._generation + 2).spawn(1)[0]
@@ -156,7 +176,7 @@ class StrategySearch(BaseSearch):
         return ParetoSearch(self._settings, self._variation.inner, self._seed, genomes, self._generation)
 
     def centre(self) -> Vectors:
-        return self._genomes(self._strategy.mean[None])
+        return self._genomes((self._average if len(self._average) else self._strategy.mean)[None])
 
     def _genomes(self, points: np.ndarray) -> Vectors:
         weights = self._space.expand(points)
@@ -173,10 +193,15 @@ class StrategySearch(BaseSearch):
         own = {"generation": self._generation, "restarts": self._restarts, "origin": self._origin}
         own |= {"anchor": self._anchor} | ({"label": self._label} if self._label else {})
         own |= {"imposed": self._imposed.genomes.weights, "imposed_labels": self.labels} if self._imposed else {}
+        refined = {"refine": self._settings.sigma, "average": self._average, "averaged": self._averaged}
+        own |= refined if len(self._average) else {}
         own |= nest("starts", self._starts.state())
         return self._strategy.state() | {name: np.asarray(value) for name, value in own.items()}
 
     def restore(self, state: Arrays) -> None:
+        if "refine" in state:
+            self._narrow(float(state["refine"]))
+            self._average, self._averaged = state["average"].reshape(self._origin.shape), int(state["averaged"])
         self._strategy.restore(state)
         self._generation, self._restarts, self._asked = int(state["generation"]), int(state["restarts"]), None
         self._starts.restore(unnest("starts", state))
