@@ -26,13 +26,19 @@ class Stage(Settings):
     refine: Annotated[float, Field(gt=0, le=1e3)] | None = None
     """An evolution strategy starts again from the champion, with this as its sigma, and averages its means."""
     episodes: EpisodeCount | None = None
-    """In place of the run's setting, from this stage on. So are those below."""
+    """In place of the run's, from this stage on."""
     keep_playing: Share | None = None
+    """In place of the run's, from this stage on."""
     patience: Annotated[int, Field(ge=0)] | None = None
+    """In place of the run's, from this stage on."""
     return_cap: float | Literal["none"] | None = None
+    """In place of the run's, from this stage on."""
     validation_episodes: EpisodeCount | None = None
+    """In place of the run's, from this stage on."""
     screening_episodes: EpisodeCount | None = None
+    """In place of the run's, from this stage on."""
     validate_every: Annotated[int, Field(ge=1)] | None = None
+    """In place of the run's, from this stage on."""
 
     @model_validator(mode="after")
     def _has_a_condition(self) -> Self:

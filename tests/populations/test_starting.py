@@ -177,7 +177,7 @@ def test_only_the_last_stage_counts_as_solved_and_old_elites_are_scored_again(tm
     ("stage", "message"),
     [
         ({"env_kwargs": {"size": 5}}, "say when this stage begins"),
-        ({"generations": 2}, r"curriculum\[0\].env_kwargs' is missing"),
+        ({"generations": 2}, "say what this stage changes"),
         ({"generations": 2, "env_kwargs": {"sise": 5}}, "Stage 2 .*Did you mean 'size'"),
         ({"generations": 2, "env_kwargs": {"size": 5}}, "Keep the spaces the same"),
     ],

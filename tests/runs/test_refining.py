@@ -81,7 +81,6 @@ def test_a_stage_lifts_the_patience(tmp_path):
     [
         ("neat", {}, {"refine": 0.1}, "Only an evolution strategy"),
         ("mlp", {"aging": True}, {"refine": 0.1}, "Only an evolution strategy"),
-        ("mlp", {}, {}, "say what this stage changes"),
         ("mlp", {"objectives": ["size"]}, {"keep_playing": 0.5}, "wants others too"),
     ],
 )

@@ -148,7 +148,7 @@ class StrategySearch(BaseSearch):
         self._imposed = filled(genomes, self._settings.population, self._variation, rng) if len(genomes) > 1 else None
 
     def refine(self, genome: Vectors, sigma: float) -> None:
-        """Start again from a genome, with `sigma` as the widest deviation. Noise in the means cancels in their average."""
+        """Start again from a genome, with `sigma` as the widest deviation. The centre is the means' average."""
         self._narrow(sigma)
         self._move_to(Labelled(genome, np.zeros(1, np.int64)), 0)
         self._imposed = self._asked = None
