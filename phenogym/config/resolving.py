@@ -28,6 +28,8 @@ from phenogym.tasks.task import Task
 
 DEFAULT_AGENT = "neat"
 BASELINE_BUDGET = {"steps": 1_000_000}  # a preset's generations are meant for evolution
+# The settings that refining would change, and the searches that cannot refine.
+NOT_REFINED = ("sigma", "sigma_decay", "parent_share", "settle_after", "novelty", "map_elites", "objectives", "aging")
 
 AgentLike = str | type[Agent] | NamedAgent
 Given = Mapping[str, Any]
@@ -61,8 +63,10 @@ def resolve(
     shared, own = (
         _from_preset(table, named) for table in (preset.shared, preset.own_under(given.agent) if tuned else {})
     )
-    if not _suits(own.run.get("curriculum", ()), given.run, problem, start):
-        del own.run["curriculum"]
+    if not _suits(own.run.get("curriculum", ()), given, problem, start):
+        for stage in own.run.pop("curriculum"):
+            if "refine" in stage:  # the steps from there on were for that alone
+                own.run["steps"] = min(own.run["steps"], stage["steps"])
     values = shared.under(budget, own, given)
     if start:
         values.run["start_from"] = start.source or "an object"
@@ -73,9 +77,6 @@ def resolve(
     config = RunConfig.parse(problem.name, named, problem.options, values, provenance)
     if "training_env_kwargs" not in given.run:
         config = _yielding_to_options(config, problem)
-    is_refined = "curriculum" not in given.run and any(stage.refine for stage in config.training.curriculum)
-    if is_refined and (beyond_fitness(config.settings) or search_settings(config.settings).is_on("aging")):
-        config = config.with_training(curriculum=())
     if "keep_playing" not in given.run and beyond_fitness(config.settings):  # a preset's, which that search refuses
         config = config.with_training(keep_playing=1.0)
     if start and search_settings(config.settings).scale_observations is True and not any(start.members.scalings):
@@ -137,17 +138,20 @@ def _from_preset(table: Given, agent: NamedAgent) -> Values:
     return Values(run, {name: value for name, value in table.items() if name in ours})
 
 
-def _suits(stages: Sequence[Given], given: Given, problem: Problem, start: Start | None) -> bool:
+def _suits(stages: Sequence[Given], given: Values, problem: Problem, start: Start | None) -> bool:
     """Whether a preset's curriculum holds. It is for a fresh run that reaches its end, and overrules nothing given."""
     if not stages:
         return True
-    budget = {name: given[name] for name in UNITS if given.get(name) is not None}
+    budget = {name: given.run[name] for name in UNITS if given.run.get(name) is not None}
     is_long = budget.keys() == {"steps"} and isinstance(budget["steps"], Real) and budget["steps"] > stages[-1]["steps"]
-    overrules = any(
-        stage.get("env_kwargs", {}).keys() & problem.options.keys() or (stage.keys() - CONDITIONS) & given.keys()
-        for stage in stages
-    )
-    return (is_long or not budget) and not (start or overrules)
+    return (is_long or not budget) and not (start or any(_overrules(stage, given, problem) for stage in stages))
+
+
+def _overrules(stage: Given, given: Values, problem: Problem) -> bool:
+    if "refine" in stage and (given.run.keys() & {"target", "curriculum"} or any(map(given.agent.get, NOT_REFINED))):
+        return True
+    changed = stage.keys() - CONDITIONS
+    return bool(stage.get("env_kwargs", {}).keys() & problem.options.keys() or changed & given.run.keys())
 
 
 def _yielding_to_options(config: RunConfig, problem: Problem) -> RunConfig:

@@ -151,11 +151,12 @@ class GenePool:
 
     @property
     def can_refine(self) -> bool:
-        return isinstance(self._search, StrategySearch)
+        return isinstance(self._search, StrategySearch) and not self._settings.objectives
 
     def refine(self, policy: EvolvedPolicy, sigma: float) -> None:
         """Search closely around one of its own policies from now on."""
-        assert isinstance(self._search, StrategySearch)
+        if not isinstance(self._search, StrategySearch):  # as only the fitness's first scores could show
+            raise InputError("A search by several objectives cannot refine. Take refine out of the curriculum.")
         self._search.refine(cast(Vectors, policy.genome), sigma)
         self.rescale((policy.agent.scaling,))
 

@@ -38,8 +38,8 @@ class Evolution:
         self.trainer = trainer_type(blueprint.agent)(blueprint, self._for_training(), config.training, start)
         if any(stage.refine for stage in config.training.curriculum) and not self.trainer.can_refine:
             raise InputError(
-                f"Only an evolution strategy can refine, and {blueprint.name} has another search here. Take refine out "
-                "of the curriculum."
+                "Only an evolution strategy can refine, and only without novelty, map_elites, aging or objectives. "
+                f"{blueprint.name} has another search here. Take refine out of the curriculum."
             )
 
     def advance(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -122,7 +122,7 @@ class Evolution:
             and self._levels.get(training.target_of, -np.inf) < training.target
         ):
             return False
-        return self.objective is self.objectives[-1] and self.selection.solves(
+        return self.stage == len(self.objectives) - 1 and self.selection.solves(
             task.spec.reward_threshold if task else None
         )
 
@@ -159,6 +159,8 @@ class Evolution:
         if self.start and not self.generation:
             self.selection.challenge(self.start.members_for(self.blueprint).policy(0))
         elif validation and coming and coming[0].is_due(self.generation, self.steps, validation.fitness):
+            if coming[0].refine:
+                self.selection.conclude()  # or all that was learned since the last challenge would be lost
             self.stage += 1
             self.score_afresh()
             if coming[0].refine and self.champion:
@@ -228,7 +230,8 @@ def _under(policy: EvolvedPolicy, options: dict[str, Any]) -> EvolvedPolicy:
 def _staged(first: Objective, curriculum: tuple[Stage, ...]) -> list[Objective]:
     objectives = [first]
     for number, stage in enumerate(curriculum, 2):
-        objectives.append(_with_options(objectives[-1], stage.env_kwargs, f"Stage {number} of the curriculum"))
+        last, what = objectives[-1], f"Stage {number} of the curriculum"
+        objectives.append(_with_options(last, stage.env_kwargs, what) if stage.env_kwargs else last)
     return objectives
 
 

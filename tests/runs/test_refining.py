@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box
 
 import phenogym
 from phenogym import InputError
@@ -67,7 +68,19 @@ def test_a_run_refines_from_its_champion_and_resumes_exactly(tmp_path, search):
     for cut in (2, 3):
         resumed = phenogym.resume(train(f"cut at {cut}", cut).folder, generations=5, report=False)
         assert resumed.history == whole.history
-    assert len(phenogym.Population.load(whole.folder).ask()) == 8
+    members = phenogym.Population.load(whole.folder).ask()
+    assert len(members) == 8 and np.allclose(members[0].genes, champions[1].genes, atol=0.01)
+
+
+def test_what_was_learned_since_the_last_challenge_is_what_is_refined(tmp_path):
+    def fitness(vector, seed):
+        return -np.square(vector - 3).sum() + np.random.default_rng(seed).normal()
+
+    settings = {"validate_every": 99, "sigma": 1, "curriculum": [{"generations": 20, "refine": 0.01}]}
+    run = phenogym.evolve(
+        fitness, genome=Box(-10, 10, (4,)), generations=22, settings=settings, out=tmp_path, report=False
+    )
+    assert run.history[0]["champion"] < -5 and run.history[-1]["mean"] > -3
 
 
 def test_a_stage_lifts_the_patience(tmp_path):
@@ -81,6 +94,7 @@ def test_a_stage_lifts_the_patience(tmp_path):
     [
         ("neat", {}, {"refine": 0.1}, "Only an evolution strategy"),
         ("mlp", {"aging": True}, {"refine": 0.1}, "Only an evolution strategy"),
+        ("mlp", {"objectives": ["size"]}, {"refine": 0.1}, "Only an evolution strategy"),
         ("mlp", {"objectives": ["size"]}, {"keep_playing": 0.5}, "wants others too"),
     ],
 )
@@ -99,8 +113,13 @@ def test_a_stage_that_cannot_hold_is_refused_at_once(tmp_path, agent, settings, 
         ({"steps": 9_000_000}, False),
         ({"episodes": 2}, False),
         ({"aging": True}, False),
+        ({"aging": False}, True),
+        ({"sigma": 0.02}, False),
+        ({"target": 700}, False),
+        ({"curriculum": []}, False),
         ({"objectives": ["size"]}, False),
     ],
 )
 def test_the_presets_refinement_gives_way_to_the_users_settings(given, refines):
-    assert bool(config_for(Task.resolve(RACING), "attention", given).training.curriculum) == refines
+    training = config_for(Task.resolve(RACING), "attention", given).training
+    assert bool(training.curriculum) == refines == (training.steps > 9_000_000)

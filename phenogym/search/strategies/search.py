@@ -50,6 +50,7 @@ class StrategySearch(BaseSearch):
 
     def __init__(self, settings: StrategySettings, variation: GaussianVariation, seed: int) -> None:
         self._settings, self._space, self._seed = settings, variation.space, seed
+        self._given = settings  # refining changes the others
         self._variation = LabelledVariation(variation)
         self._kind, size = STRATEGIES[settings.search], len(self._space.bounds)
         self._kind.check_fits(settings, size)
@@ -154,7 +155,8 @@ class StrategySearch(BaseSearch):
         self._imposed = self._asked = None
 
     def _narrow(self, sigma: float) -> None:
-        self._settings = self._settings.model_copy(update=REFINING | {"sigma": sigma})
+        rate = self._given.learning_rate * sigma / self._given.sigma
+        self._settings = self._given.model_copy(update=REFINING | {"sigma": sigma, "learning_rate": rate})
         self._space = self._space.finer or self._space
         self._origin = self._average = np.zeros(len(self._space.bounds))
         self._strategy, self._averaged = self._fresh_strategy(), 0
