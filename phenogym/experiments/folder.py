@@ -1,16 +1,43 @@
 """A study's folder: ``study.json`` says what it holds, beside a folder for each arm."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
+
+import filelock
 
 from phenogym.errors import InputError
 from phenogym.experiments.declaration import Study, parse_study
 from phenogym.settings import Settings, untagged
-from phenogym.storage.files import write_text
+from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant, write_text
 from phenogym.storage.migrations import FORMAT_VERSION, upgraded_study
 
-MARKER = "study.json"
+MARKER, LOCK = "study.json", ".lock"
+
+
+def check_ours(folder: Path) -> None:
+    """Refuse a folder that is neither a study's nor empty."""
+    if not (folder / MARKER).is_file():
+        check_vacant(folder, {MARKER + PARTIAL_SUFFIX, LOCK})
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Two processes in one study would each find the other's runs taken, and count them as failed."""
+    check_ours(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another process is working in {folder}. Wait for it, or stop it first.") from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                (folder / LOCK).unlink()
 
 
 class StudyFile(Settings):

@@ -10,11 +10,10 @@ from pathlib import Path
 from phenogym.agents import named_agent
 from phenogym.errors import EvaluationError, InputError, PhenogymError, check_count, raise_if_interrupted, unknown
 from phenogym.experiments.declaration import Study
-from phenogym.experiments.folder import MARKER, StudyFile
+from phenogym.experiments.folder import MARKER, StudyFile, check_ours, locked
 from phenogym.experiments.procedures import procedure_of
 from phenogym.experiments.replicates import FAILED, Replicate, Row
 from phenogym.settings import tagged
-from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant
 from phenogym.tasks.task import Task
 from phenogym.workers.pool import run_on_executor, run_on_pool
 from phenogym.workers.workers import MAX_WORKERS
@@ -45,7 +44,11 @@ def run_study(
     _check_budget(study, budget)
     if executor is None:
         check_count("workers", workers, 1, MAX_WORKERS)
-    replicates = claim_folder(study, budget, out.absolute(), tasks, name)
+    with locked(out.absolute()):
+        return _run_all(claim_folder(study, budget, out.absolute(), tasks, name), workers, on_row, executor)
+
+
+def _run_all(replicates: list[Replicate], workers: int, on_row: OnRow | None, executor: Executor | None) -> list[Row]:
     done: dict[tuple[str, int], list[Row]] = {}
     for phase in sorted({procedure_of(one.arm).phase for one in replicates}):
         due = []
@@ -70,9 +73,8 @@ def claim_folder(
     study: Study, budget: str, out: Path, tasks: Mapping[str, Task] | None = None, name: str = ""
 ) -> list[Replicate]:
     """The replicates, seed by seed. A folder that is refused stays as it was."""
-    if not (stored := StudyFile.read(out)):
-        check_vacant(out, {MARKER + PARTIAL_SUFFIX})
-    elif stored.title != study.title:
+    check_ours(out)
+    if (stored := StudyFile.read(out)) and stored.title != study.title:
         raise InputError(f"{out} holds another study. Choose another folder with --out.")
     replicates, given, options = [], dict(stored.arms if stored else {}), stored.options if stored else {}
     for key, arm in study.arms.items():

@@ -108,6 +108,15 @@ def test_an_interrupted_parallel_study_resumes_to_the_same_rows(tmp_path):
         run_study(tiny("novelty"), "tiny", tmp_path / "cut", 1)
 
 
+def test_a_study_that_is_under_way_cannot_be_begun_again(tmp_path):
+    def again(done, total, row):
+        with pytest.raises(InputError, match="Another process is working"):
+            run_study(tiny("novelty"), "tiny", tmp_path, workers=1)
+
+    rows = run_study(tiny("novelty"), "tiny", tmp_path, 1, again)
+    assert rows and run_study(tiny("novelty"), "tiny", tmp_path, 1) == rows
+
+
 def test_recovery_is_measured_on_the_damaged_robot(tmp_path):
     study = tiny("damage")
     arms = {name: arm for name, arm in study.arms.items() if "champion" in (name, arm.after)}
