@@ -26,7 +26,8 @@ nav:
        environments/doom.md, environments/atari.md]
   - Results:
       [results/README.md, results/maze.md, results/novelty.md, results/generalisation.md, results/boxes.md, results/checkers.md,
-       results/attention.md, results/foraging.md, results/conditioning.md, results/gaits.md, results/regularity.md,
+       results/attention.md, results/attention-doom.md,
+       results/foraging.md, results/conditioning.md, results/gaits.md, results/regularity.md,
        results/saturation.md,
        results/damage.md, results/damage-hexapod.md, results/encodings.md,
        results/softbots.md, results/codesign.md,
