@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from phenogym.breeder import offspring
@@ -19,7 +18,7 @@ from phenogym.breeder.store import Generation, Origin, State, Store, split
 from phenogym.errors import InputError, unknown
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.policies.loading import load_policy
-from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant
+from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant, locking
 
 KINDS: dict[str, type[Kind]] = {"pictures": Pictures, "robots": Robots}
 LOCK = ".lock"
@@ -195,11 +194,7 @@ def opened(folder: Path | None, kind_name: str | None, source: str | None, seed:
     if not Store(folder).read_state():
         check_vacant(folder, {LOCK, "breeder.json" + PARTIAL_SUFFIX})
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"Another breeder has {folder} open. Use its page, or give another --out.") from None
-    with held:
+    with locking(folder / LOCK, f"Another breeder has {folder} open. Use its page, or give another --out."):
         store, wanted = Store(folder), kind_name or found
         fresh = {"kind": wanted or "pictures", "seed": secrets.randbits(32) if seed is None else seed}
         state = store.read_state() or State.parse(fresh | {"identity": secrets.token_hex(6)})

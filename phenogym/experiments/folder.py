@@ -6,12 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-import filelock
-
 from phenogym.errors import InputError
 from phenogym.experiments.declaration import Study, parse_study
 from phenogym.settings import Settings, untagged
-from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant, write_text
+from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant, locking, write_text
 from phenogym.storage.migrations import FORMAT_VERSION, upgraded_study
 
 MARKER, LOCK = "study.json", ".lock"
@@ -28,11 +26,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Two processes in one study would each find the other's runs taken, and count them as failed."""
     check_ours(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(folder / LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"Another process is working in {folder}. Wait for it, or stop it first.") from None
-    with held:
+    with locking(folder / LOCK, f"Another process is working in {folder}. Wait for it, or stop it first."):
         try:
             yield
         finally:

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import filelock
 import tomli_w
 
 from phenogym.config.run import RunConfig
@@ -25,7 +24,7 @@ from phenogym.policies.starts import Start
 from phenogym.runs.provenance import provenance
 from phenogym.settings import read_toml
 from phenogym.storage.archives import CHAMPION, CHECKPOINT, Arrays, reading_archive, save_archive
-from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant, naming, write_text
+from phenogym.storage.files import PARTIAL_SUFFIX, check_vacant, locking, naming, write_text
 
 Record = dict[str, Any]
 HISTORY_KEYS = {"generation", "best", "mean", "champion", "steps", "evaluations", "failures"}
@@ -69,11 +68,7 @@ class RunFolder:
     def locked(self) -> Iterator[None]:
         self.path.mkdir(parents=True, exist_ok=True)
         was_there = self._lock.exists()
-        try:
-            held = filelock.FileLock(self._lock).acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"Another process is training in {self.path}. Wait for it, or stop it first.") from None
-        with held:
+        with locking(self._lock, f"Another process is training in {self.path}. Wait for it, or stop it first."):
             try:
                 yield
             except InputError:

@@ -40,6 +40,19 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def locking(path: Path, refusal: str) -> Iterator[None]:
+    """Hold a lock file. Raises `InputError` with those words if it is already held."""
+    import filelock  # not before it is needed, since most of the package imports this module
+
+    try:
+        held = filelock.FileLock(path).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(refusal) from None
+    with held:
+        yield
+
+
 def unused_path(folder: Path, stem: str, suffix: str = "") -> Path:
     """The first of ``stem``, ``stem-2``, ``stem-3`` and so on that does not exist."""
     paths = (folder / f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
