@@ -29,7 +29,10 @@ from phenogym.tasks.task import Task
 DEFAULT_AGENT = "neat"
 BASELINE_BUDGET = {"steps": 1_000_000}  # a preset's generations are meant for evolution
 # The settings that refining would change, and the searches that cannot refine.
-NOT_REFINED = ("sigma", "sigma_decay", "parent_share", "settle_after", "novelty", "map_elites", "objectives", "aging")
+NOT_REFINED = (
+    *("sigma", "sigma_decay", "learning_rate", "parent_share", "settle_after"),
+    *("novelty", "map_elites", "objectives", "aging"),
+)
 
 AgentLike = str | type[Agent] | NamedAgent
 Given = Mapping[str, Any]
@@ -63,10 +66,8 @@ def resolve(
     shared, own = (
         _from_preset(table, named) for table in (preset.shared, preset.own_under(given.agent) if tuned else {})
     )
-    if not _suits(own.run.get("curriculum", ()), given, problem, start):
-        for stage in own.run.pop("curriculum"):
-            if "refine" in stage:  # the steps from there on were for that alone
-                own.run["steps"] = min(own.run["steps"], stage["steps"])
+    if not _suits(own.run, given, problem, start):
+        del own.run["curriculum"]
     values = shared.under(budget, own, given)
     if start:
         values.run["start_from"] = start.source or "an object"
@@ -138,13 +139,14 @@ def _from_preset(table: Given, agent: NamedAgent) -> Values:
     return Values(run, {name: value for name, value in table.items() if name in ours})
 
 
-def _suits(stages: Sequence[Given], given: Values, problem: Problem, start: Start | None) -> bool:
+def _suits(preset: Given, given: Values, problem: Problem, start: Start | None) -> bool:
     """Whether a preset's curriculum holds. It is for a fresh run that reaches its end, and overrules nothing given."""
-    if not stages:
+    if not (stages := preset.get("curriculum")):
         return True
     budget = {name: given.run[name] for name in UNITS if given.run.get(name) is not None}
+    budget = budget or {"steps": preset["steps"]}
     is_long = budget.keys() == {"steps"} and isinstance(budget["steps"], Real) and budget["steps"] > stages[-1]["steps"]
-    return (is_long or not budget) and not (start or any(_overrules(stage, given, problem) for stage in stages))
+    return is_long and not (start or any(_overrules(stage, given, problem) for stage in stages))
 
 
 def _overrules(stage: Given, given: Values, problem: Problem) -> bool:

@@ -40,6 +40,13 @@ class Stage(Settings):
     validate_every: Annotated[int, Field(ge=1)] | None = None
     """In place of the run's, from this stage on."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_sigma(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "sigma" in values:
+            raise ValueError("a stage has no sigma. Give refine, which starts again from the champion with that sigma.")
+        return values
+
     @model_validator(mode="after")
     def _has_a_condition(self) -> Self:
         if (self.generations, self.steps, self.score) == (None, None, None):

@@ -1,7 +1,7 @@
 """An encoding and a search, with all their state. It knows nothing of environments, workers or folders."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from phenogym.agents.abilities import Recoding
 from phenogym.errors import InputError
 from phenogym.genomes.base import Genomes, editable, genome_bytes
 from phenogym.genomes.labelled import Labelled
-from phenogym.genomes.vectors import Vectors
 from phenogym.policies.blueprint import Blueprint
 from phenogym.policies.evolved import EvolvedPolicy
 from phenogym.policies.members import Members, Scalings, scaling_arrays, scalings_from
@@ -18,7 +17,6 @@ from phenogym.populations.lineage import Lineage
 from phenogym.search.base import Kept, Page, rankable
 from phenogym.search.choice import completed
 from phenogym.search.settings import SIZE, search_settings
-from phenogym.search.strategies.search import StrategySearch
 from phenogym.storage.archives import Arrays, nest, unnest
 
 
@@ -151,13 +149,11 @@ class GenePool:
 
     @property
     def can_refine(self) -> bool:
-        return isinstance(self._search, StrategySearch) and not self._settings.objectives
+        return self._search.can_refine and not self._settings.objectives
 
     def refine(self, policy: EvolvedPolicy, sigma: float) -> None:
         """Search closely around one of its own policies from now on."""
-        if not isinstance(self._search, StrategySearch):  # as only the fitness's first scores could show
-            raise InputError("A search by several objectives cannot refine. Take refine out of the curriculum.")
-        self._search.refine(cast(Vectors, policy.genome), sigma)
+        self._search.refine(policy.genome, sigma)
         self.rescale((policy.agent.scaling,))
 
     def as_start(self, champion: EvolvedPolicy | None = None) -> Start:

@@ -36,10 +36,13 @@ class Evolution:
         self._other_steps = 0  # all but those of `selection`
         self.selection = ChampionSelection(objective, config.training)
         self.trainer = trainer_type(blueprint.agent)(blueprint, self._for_training(), config.training, start)
-        if any(stage.refine for stage in config.training.curriculum) and not self.trainer.can_refine:
+        self._check_refining()
+
+    def _check_refining(self) -> None:
+        if not self.trainer.can_refine() and any(stage.refine for stage in self.config.training.curriculum):
             raise InputError(
-                "Only an evolution strategy can refine, and only without novelty, map_elites, aging or objectives. "
-                f"{blueprint.name} has another search here. Take refine out of the curriculum."
+                "Only an evolution strategy can refine, and only without novelty, map_elites, aging or several "
+                f"objectives. {self._blueprint.name} has another search here. Take refine out of the curriculum."
             )
 
     def advance(self) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -57,6 +60,7 @@ class Evolution:
         has_champion = not is_late and self.selection.consider(scored.challenger, self.generation, self.steps)
         with clock.breeding():
             summary = self.trainer.tell(has_champion)
+        self._check_refining()  # only its scores show that a fitness function has several objectives
 
         self._other_steps += scored.steps
         self._levels = (

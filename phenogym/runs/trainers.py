@@ -50,7 +50,6 @@ class Trainer(ABC):
     """A report's words for the history's mean and best, and for the time that `ask` and `tell` take."""
     population: Population | None = None
     """As a callback may see it."""
-    can_refine = False
 
     @abstractmethod
     def __init__(
@@ -76,6 +75,9 @@ class Trainer(ABC):
     @abstractmethod
     def move_to(self, objective: Objective, options: dict[str, Any], settings: TrainingSettings) -> None:
         """Go on at another stage, where earlier scores no longer hold. `options` are those that its policies get."""
+
+    def can_refine(self) -> bool:
+        return False
 
     def refine(self, champion: EvolvedPolicy, sigma: float) -> None:
         """Search closely around the champion from now on. Only if it `can_refine`."""
@@ -104,7 +106,6 @@ class EvolutionTrainer(Trainer):
         self.pool, self._objective, self._settings = GenePool(blueprint, settings.seed, start), objective, settings
         shares = (stage.keep_playing or 1 for stage in settings.curriculum)
         check_droppable(min([settings.keep_playing, *shares]), agent := blueprint.agent)
-        self.can_refine = self.pool.can_refine
         self._learner = agent if isinstance(agent, Differentiable) and agent.learns else None
         if self._learner:
             if not objective.loss:
@@ -162,6 +163,9 @@ class EvolutionTrainer(Trainer):
     def move_to(self, objective: Objective, options: dict[str, Any], settings: TrainingSettings) -> None:
         self._objective, self._settings = objective, settings
         self.pool.move_to(options)
+
+    def can_refine(self) -> bool:
+        return self.pool.can_refine
 
     def refine(self, champion: EvolvedPolicy, sigma: float) -> None:
         self.pool.refine(champion, sigma)

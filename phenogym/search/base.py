@@ -61,6 +61,8 @@ class Page(Protocol):
 class BaseSearch(ABC):
     """A `Search` with all that a population may ask of it. Each method beyond the four refuses or does nothing."""
 
+    can_refine = False
+
     @abstractmethod
     def ask(self) -> Any: ...
 
@@ -108,6 +110,10 @@ class BaseSearch(ABC):
     def inherit(self, genomes: Any) -> None:
         """Before `tell`: replace the generation with what learning has made of it."""
         raise self._lacks("inherit", "inherit what its members have learned")
+
+    def refine(self, genome: Any, sigma: float) -> None:
+        """Search within about `sigma` of one genome from now on. Only if it `can_refine`."""
+        raise self._lacks("refine", "refine a champion")
 
     def by_pareto_rank(self) -> "BaseSearch":
         """The search that goes on from this generation, and whose `tell` takes fitness as (genomes, objectives)."""

@@ -93,6 +93,7 @@ def test_a_stage_lifts_the_patience(tmp_path):
     ("agent", "settings", "stage", "message"),
     [
         ("neat", {}, {"refine": 0.1}, "Only an evolution strategy"),
+        ("mlp", {}, {"sigma": 0.1}, "Give refine"),
         ("mlp", {"aging": True}, {"refine": 0.1}, "Only an evolution strategy"),
         ("mlp", {"objectives": ["size"]}, {"refine": 0.1}, "Only an evolution strategy"),
         ("mlp", {"objectives": ["size"]}, {"keep_playing": 0.5}, "wants others too"),
@@ -105,11 +106,18 @@ def test_a_stage_that_cannot_hold_is_refused_at_once(tmp_path, agent, settings, 
         )
 
 
+def test_a_function_of_several_objectives_is_refused_in_its_first_generation(tmp_path):
+    settings = {"curriculum": [{"generations": 10**6, "refine": 0.1}]}
+    with pytest.raises(InputError, match="several objectives"):
+        phenogym.evolve(tuple, genome=Box(-1, 1, (2,)), generations=1, settings=settings, out=tmp_path)
+
+
 @pytest.mark.parametrize(
     ("given", "refines"),
     [
         ({}, True),
-        ({"steps": 10**8}, True),
+        ({"steps": None}, False),
+        ({"learning_rate": 0.1}, False),
         ({"steps": 9_000_000}, False),
         ({"episodes": 2}, False),
         ({"aging": True}, False),
@@ -121,5 +129,5 @@ def test_a_stage_that_cannot_hold_is_refused_at_once(tmp_path, agent, settings, 
     ],
 )
 def test_the_presets_refinement_gives_way_to_the_users_settings(given, refines):
-    training = config_for(Task.resolve(RACING), "attention", given).training
-    assert bool(training.curriculum) == refines == (training.steps > 9_000_000)
+    training = config_for(Task.resolve(RACING), "attention", {"steps": 10**8} | given).training
+    assert bool(training.curriculum) == refines

@@ -48,6 +48,8 @@ def one_thread() -> Any:
 class StrategySearch(BaseSearch):
     """A generation is the strategy's samples, or is imposed from outside. Then the mean moves to the best of it."""
 
+    can_refine = True
+
     def __init__(self, settings: StrategySettings, variation: GaussianVariation, seed: int) -> None:
         self._settings, self._space, self._seed = settings, variation.space, seed
         self._given = settings  # refining changes the others
