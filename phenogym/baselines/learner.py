@@ -22,7 +22,7 @@ from phenogym.baselines.base import Sb3Agent
 from phenogym.baselines.checkpoints import flat_part, model_state, restore_model
 from phenogym.baselines.crossing import INHERITED_OBSERVATIONS
 from phenogym.baselines.learning import Experience
-from phenogym.baselines.settings import DqnSettings, RecurrentPpoSettings
+from phenogym.baselines.settings import MOST_STRETCHES, STRETCH, DqnSettings, RecurrentPpoSettings
 from phenogym.baselines.training_envs import RecallingEnvs, TrainingEnvs
 from phenogym.errors import EvaluationError, PhenogymError
 from phenogym.genomes.vectors import Vectors
@@ -67,12 +67,16 @@ class Sb3Learner:
 
     def learn(self, generation: int, first_seed: int) -> Experience:
         model, settings = self.model, self._agent.settings
+        stretches = [STRETCH] * MOST_STRETCHES if settings.horizon == "auto" else [settings.horizon]
         with _seeded(self._seed, generation) as seed, self._explaining():
             self._envs.seed(first_seed)
             model.action_space.seed(seed)
             model._last_obs = None  # which makes it reset the environments
             try:
-                model.learn(settings.horizon * settings.n_envs, reset_num_timesteps=False, log_interval=None)
+                for actions in stretches:
+                    model.learn(actions * settings.n_envs, reset_num_timesteps=False, log_interval=None)
+                    if self._envs.has_finished.all():
+                        break
             except PhenogymError:
                 raise
             except ValueError as error:

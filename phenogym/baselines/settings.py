@@ -9,6 +9,7 @@ from phenogym.settings import Probability, Settings
 Count = Annotated[int, Field(ge=1, le=10_000_000)]
 Width = Annotated[int, Field(ge=1, le=4_096)]
 Factor = Annotated[float, Field(ge=0, le=1e3)]
+STRETCH, MOST_STRETCHES = 1_024, 32  # of an automatic horizon
 
 
 class BaselineSettings(Settings):
@@ -17,9 +18,9 @@ class BaselineSettings(Settings):
 
     n_envs: Annotated[int, Field(ge=1, le=4_096)] = 8
     """Environments that are stepped together."""
-    horizon: Count = 1_024
-    """The actions that each environment takes in a generation. Each generation starts new episodes, so make this at
-    least an episode long."""
+    horizon: Count | Literal["auto"] = "auto"
+    """The actions that each environment takes in a generation, which starts new episodes. With "auto" it is 1,024, and
+    as many again until each has finished an episode, up to 32 times."""
     repeat: Annotated[int, Field(ge=1, le=100)] = 1
     """Steps for which each action is held."""
     peaks: tuple[Annotated[int, Field(ge=0)], ...] = ()
@@ -58,7 +59,7 @@ class PpoSettings(BaselineSettings):
 
     @model_validator(mode="after")
     def _whole_rollouts(self) -> Self:
-        if self.horizon % self.n_steps:
+        if self.horizon != "auto" and self.horizon % self.n_steps:
             raise ValueError(f"horizon = {self.horizon} must be a multiple of n_steps = {self.n_steps}. Change one.")
         return self
 

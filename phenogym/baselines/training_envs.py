@@ -29,6 +29,8 @@ class TrainingEnvs(VecEnvWrapper):
             envs = DummyVecEnv([lambda: _Adapted(Monitor(task.make()), agent, self.has_masks)] * count)
         super().__init__(envs, *agent.training_spaces())
         self.episodes: list[float] = []
+        self.has_finished = np.zeros(count, bool)
+        """Whether each environment has finished an episode since the last reset."""
         self._finished_steps, self._running = 0, np.zeros(count, np.int64)
 
     @property
@@ -37,7 +39,7 @@ class TrainingEnvs(VecEnvWrapper):
         return self._finished_steps + int(self._running.sum()) * self._agent.settings.repeat
 
     def reset(self) -> Any:
-        self.episodes, self._finished_steps, self._running[:] = [], 0, 0
+        self.episodes, self._finished_steps, self._running[:], self.has_finished[:] = [], 0, 0, False
         return self._encode(self.venv.reset())
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -46,6 +48,7 @@ class TrainingEnvs(VecEnvWrapper):
     def step_wait(self) -> Any:
         observations, rewards, dones, infos = self.venv.step_wait()
         self._running = (self._running + 1) * ~dones
+        self.has_finished |= dones
         for lane in np.flatnonzero(dones):
             info = infos[lane]
             if self._native:

@@ -202,3 +202,16 @@ def test_a_baseline_plays_a_last_batch_that_is_not_full(tmp_path):
     options = {"random_direction": True, "max_episode_steps": 3}  # it has 16 lanes
     run = phenogym.train(WALK, "ppo", generations=1, settings=settings, env_kwargs=options, out=tmp_path, report=False)
     assert run.test.returns[16:].tolist() == plain_loop(run.champion, WALK, [16, 17], **options)[0]
+
+
+@pytest.mark.parametrize(
+    ("horizon", "limit", "steps", "episodes"),
+    [("auto", 1_024, 1_024, 1), ("auto", 1_500, 2_048, 1), ("auto", 10**6, 3_072, 0), (1_024, 1_500, 1_024, 0)],
+)
+def test_by_default_a_baseline_trains_on_the_end_of_a_long_episode(monkeypatch, horizon, limit, steps, episodes):
+    monkeypatch.setattr("phenogym.baselines.learner.MOST_STRETCHES", 3)
+    agent = make_agent("ppo", "Pendulum-v1", n_envs=1, n_epochs=1, hidden=[], horizon=horizon)
+    learner = agent.learner(Task.resolve("Pendulum-v1", {"max_episode_steps": limit}), 0)
+    for generation in (1, 2):
+        experience = learner.learn(generation, 0)
+        assert (experience.steps, len(experience.returns)) == (steps, episodes)
